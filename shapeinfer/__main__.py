@@ -1,0 +1,5 @@
+import sys
+
+from shapeinfer.cli import main
+
+sys.exit(main())

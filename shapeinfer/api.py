@@ -1,0 +1,86 @@
+"""The library's functions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+from shapeinfer import frontends, limits
+from shapeinfer.contracts import check_in_place
+from shapeinfer.ir import Diagnostic, Program
+from shapeinfer.registry import Registry
+from shapeinfer.report.facts import Facts
+from shapeinfer.rewrite import refine_in_place
+from shapeinfer.solver import Options, solve
+
+
+def load(source: str | os.PathLike[str]) -> Program:
+    """Read a file. Raises `InputError` if it cannot be read."""
+    return frontends.read_file(source)
+
+
+def parse(text: str, name: str = "<text>") -> Program:
+    """Read MLIR from a string. `name` stands for it in messages."""
+    return frontends.read_text(text, name)
+
+
+def _options(
+    inputs: Mapping[str, str] | None,
+    assume: Sequence[str],
+    ignore_declared: bool,
+    budget: int,
+    registry: Registry | None,
+) -> Options:
+    conditions = [assume] if isinstance(assume, str) else assume
+    return Options(
+        registry or Registry.ambient(), inputs or {}, conditions, ignore_declared, budget
+    )
+
+
+def infer(
+    program: Program,
+    *,
+    inputs: Mapping[str, str] | None = None,
+    assume: Sequence[str] = (),
+    ignore_declared: bool = False,
+    budget: int = limits.CONSTANT_ELEMENTS,
+    registry: Registry | None = None,
+) -> Facts:
+    """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
+    options = _options(inputs, assume, ignore_declared, budget, registry)
+    return Facts(program, solve(program, options))
+
+
+def refine(
+    program: Program,
+    *,
+    inputs: Mapping[str, str] | None = None,
+    assume: Sequence[str] = (),
+    ignore_declared: bool = False,
+    budget: int = limits.CONSTANT_ELEMENTS,
+    registry: Registry | None = None,
+    fold: bool = True,
+    keep_signatures: bool = False,
+    bind_symbols: bool = False,
+) -> Program:
+    """A refined copy of the program. Raises `ConflictError` if the program cannot run."""
+    refined = program.copy()
+    options = _options(inputs, assume, ignore_declared, budget, registry)
+    refine_in_place(
+        refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
+    )
+    return refined
+
+
+def check(
+    program: Program,
+    *,
+    inputs: Mapping[str, str] | None = None,
+    assume: Sequence[str] = (),
+    ignore_declared: bool = False,
+    budget: int = limits.CONSTANT_ELEMENTS,
+    registry: Registry | None = None,
+) -> list[Diagnostic]:
+    """What breaks the contract. An error is what `refine` cannot mend."""
+    options = _options(inputs, assume, ignore_declared, budget, registry)
+    return check_in_place(program.copy(), options)

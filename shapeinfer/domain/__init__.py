@@ -1,0 +1,22 @@
+"""Abstract values, with their join and meet, and the heap of those that can change."""
+
+from shapeinfer.domain.heap import Heap, Ref
+from shapeinfer.domain.values import (
+    NONE,
+    Abstract,
+    Constant,
+    Items,
+    Maybe,
+    Ranked,
+    Scalar,
+    Tensor,
+    Tuple,
+    Unknown,
+    abstract,
+    varies,
+)
+
+__all__ = [
+    "NONE", "Abstract", "Constant", "Heap", "Items", "Maybe", "Ranked", "Ref", "Scalar", "Tensor",
+    "Tuple", "Unknown", "abstract", "varies",
+]  # fmt: skip

@@ -1,0 +1,143 @@
+"""Lists and tensors that can change. Values refer to them, and read them as they are at the use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from shapeinfer.domain.values import Abstract, Items, Maybe, Tensor, Tuple
+from shapeinfer.ir import Cause
+
+State = dict["Ref", Abstract]
+
+
+class Ref(Abstract):
+    """One mutable object. It may be the same object as any other in its `group`."""
+
+    __slots__ = ("contents", "escaped", "group", "reshaped", "serial")
+
+    def __init__(self, contents: Abstract, serial: int) -> None:
+        self.contents, self.serial = contents, serial
+        self.group: list[Ref] | None = None
+        self.escaped: Cause | None = None  # code that we cannot see may change it at any time
+        self.reshaped: Cause | None = None  # its type is not the same throughout its life
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._serials = count()
+        self._journals: list[tuple[int, State]] = []
+        self._with_elements: list[Ref] = []
+        self._summaries: dict[Ref, None] = {}
+        # Whatever comes from outside, or out of a list whose items we do not tell apart.
+        self._strangers = self.allocate(Tensor())
+        self.losses: list[int] = []  # the objects that have escaped or been linked, by serial
+
+    def allocate(self, contents: Abstract, *, stranger: bool = False) -> Ref:
+        ref = Ref(contents, next(self._serials))
+        self._note(ref)
+        if stranger:
+            self.link(ref, self._strangers)
+        return ref
+
+    def next_serial(self) -> int:
+        return next(self._serials)
+
+    def _note(self, ref: Ref) -> None:
+        contents = ref.contents
+        if isinstance(contents, Tensor) and contents.data:
+            self._with_elements.append(ref)
+        elif isinstance(contents, Items) and contents.items is None:
+            self._summaries[ref] = None
+
+    def store(self, ref: Ref, contents: Abstract) -> None:
+        """Change this object alone."""
+        if self._journals and ref.serial < self._journals[-1][0]:
+            self._journals[-1][1].setdefault(ref, ref.contents)
+        ref.contents = contents
+        self._note(ref)
+
+    def write(self, ref: Ref, contents: Abstract, cause: Cause) -> None:
+        """Change a list's items or a tensor's shape. What may be the same object is forgotten."""
+        if ref.escaped:
+            self.escape(contents, cause)
+        self.store(ref, contents)
+        if isinstance(contents, Tensor):
+            ref.reshaped = cause
+        for other in ref.group or ():
+            if other is not ref:
+                self.escape(contents, cause)
+                self._lose(other, cause)
+        self._forget_listed_shapes(ref, cause)
+
+    def forget_elements(self) -> None:
+        """Something was written into a tensor, with which any other may share its memory."""
+        refs, self._with_elements = self._with_elements, []
+        for ref in refs:
+            if isinstance(ref.contents, Tensor) and ref.contents.data:
+                self.store(ref, ref.contents.without_data())
+
+    def link(self, a: Ref, b: Ref) -> None:
+        """The two may be one object."""
+        if a is b or (a.group is not None and a.group is b.group):
+            return
+        small, large = sorted((a.group or [a], b.group or [b]), key=len)
+        self.losses.append(max(min(ref.serial for ref in small), large[0].serial))
+        large += small
+        large[0].group = large
+        for ref in small:
+            ref.group = large
+        if cause := a.escaped or b.escaped:
+            self.escape(a, cause)
+
+    def lose_track(self, ref: Ref) -> None:
+        """The tensor can now be reached in ways that we do not follow."""
+        self.link(ref, self._strangers)
+
+    def escape(self, value: Abstract, cause: Cause) -> None:
+        for ref in refs_in(value):
+            self._forget_listed_shapes(ref, cause)
+            for member in ref.group or [ref]:
+                self._lose(member, cause)
+
+    def _lose(self, ref: Ref, cause: Cause) -> None:
+        if not ref.escaped:
+            ref.escaped = ref.reshaped = cause
+            self.losses.append(ref.serial)
+            self.escape(ref.contents, cause)
+            if isinstance(ref.contents, Items) and isinstance(ref.contents.element, Tensor):
+                self.escape(self._strangers, cause)
+
+    def _forget_listed_shapes(self, ref: Ref, cause: Cause) -> None:
+        if ref.group is not None and ref.group is self._strangers.group:
+            summaries, self._summaries = self._summaries, {}
+            for listed in summaries:
+                if isinstance(listed.contents, Items) and isinstance(
+                    listed.contents.element, Tensor
+                ):
+                    self._lose(listed, cause)
+
+    @contextmanager
+    def trial(self) -> Iterator[State]:
+        """Undo the changes to older objects. Their new contents are in the dict afterwards."""
+        before: State = {}
+        after: State = {}
+        self._journals.append((next(self._serials), before))
+        try:
+            yield after
+        finally:
+            self._journals.pop()
+            for ref, contents in before.items():
+                after[ref], ref.contents = ref.contents, contents
+                self._note(ref)
+
+
+def refs_in(value: Abstract) -> Iterator[Ref]:
+    if isinstance(value, Ref):
+        yield value
+    elif isinstance(value, Items | Tuple):
+        for item in value.items or ():
+            yield from refs_in(item)
+    elif isinstance(value, Maybe):
+        yield from refs_in(value.value)

@@ -1,0 +1,277 @@
+"""Abstract values: what is known of a value in every run that does not fail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import prod
+from typing import Any
+
+from shapeinfer.domain.data import Array, Data, Style, budget
+from shapeinfer.ir import Cause, DType, Literal
+from shapeinfer.ir.types import ScalarKind
+from shapeinfer.symbolic import Dim, Ratio, Shape, dims
+
+
+class Abstract:
+    """Any abstract value. As a rule's type hint, it asks for the operand as it is."""
+
+    __slots__ = ()
+    cause: Cause | None = None
+
+
+class Tensor(Abstract):
+    """A dtype, a shape and elements, each None if unknown. An unknown size is a symbol."""
+
+    __slots__ = ("cause", "data", "dtype", "shape")
+    shape: Shape | None
+    dtype: DType | None
+    data: Data | None
+
+    def __new__(
+        cls,
+        shape: Iterable[Dim] | None = None,
+        dtype: DType | None = None,
+        data: Data | None = None,
+        cause: Cause | None = None,
+    ) -> Tensor:
+        self: Tensor = object.__new__(Tensor if shape is None else Ranked)
+        self.shape = None if shape is None else tuple(shape)
+        self.dtype, self.data, self.cause = dtype, data, cause
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tensor):
+            return NotImplemented
+        return self.shape == other.shape and self.dtype is other.dtype and self.data is other.data
+
+    def __hash__(self) -> int:
+        return hash((self.shape, self.dtype))
+
+    def __repr__(self) -> str:
+        return self.text(str)
+
+    def text(self, size: Callable[[Dim], str]) -> str:
+        sizes = "*" if self.shape is None else ", ".join(map(size, self.shape))
+        return f"{self.dtype.short if self.dtype else '?'}[{sizes}]"
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+    @property
+    def static_shape(self) -> tuple[int, ...] | None:
+        """The shape, if all its sizes are numbers."""
+        for size in self.shape or ():
+            if type(size) is not int:
+                return None
+        return self.shape  # type: ignore[return-value]
+
+    def with_shape(self, shape: Iterable[Dim] | None) -> Tensor:
+        """A tensor of this dtype. Its elements are not known."""
+        return Tensor(shape, self.dtype)
+
+    def with_dtype(self, dtype: DType | None) -> Tensor:
+        """A tensor of this shape. Its elements are not known."""
+        return Tensor(self.shape, dtype)
+
+    def without_data(self) -> Tensor:
+        return self if self.data is None else Tensor(self.shape, self.dtype, None, self.cause)
+
+    # Elements. Nothing is computed until `array` or `elements` is read.
+
+    @staticmethod
+    def of(elements: Sequence[Any], dtype: DType, shape: Sequence[int] | None = None) -> Tensor:
+        """A tensor of these numbers, sizes or ratios; of one axis, unless a shape is given."""
+        shape = (len(elements),) if shape is None else tuple(shape)
+        return Tensor(shape, dtype, Data.of(shape, dtype, elements))
+
+    @staticmethod
+    def from_literal(literal: Literal) -> Tensor:
+        declared = literal.type
+        if not declared.is_static:
+            return Tensor(None, declared.dtype)
+        shape: Any = declared.shape
+        if declared.dtype is None or not (literal.is_splat or prod(shape) <= budget.get()):
+            return Tensor(shape, declared.dtype)
+        return Tensor(shape, declared.dtype, Data(shape, declared.dtype, literal.load))
+
+    @property
+    def array(self) -> Array | None:
+        """The elements. The dtype is `object` if some are symbolic."""
+        return self.data.get() if self.data else None
+
+    @property
+    def elements(self) -> list[Any] | None:
+        """The elements in row-major order, as Python numbers, sizes and ratios."""
+        array = self.array
+        return None if array is None or array.size > budget.get() else array.ravel().tolist()
+
+    def computed(
+        self,
+        function: Callable[..., Any],
+        *operands: Tensor,
+        symbolic: Callable[..., Any] | None = None,
+    ) -> Tensor:
+        """This tensor, whose elements `function` computes from the operands' numpy arrays.
+
+        `symbolic` does the same for arrays of objects. Either may return None for unknown.
+        """
+        return self._with_data(function, operands, "computes", symbolic)
+
+    def moved(self, function: Callable[..., Any], *operands: Tensor) -> Tensor:
+        """As `computed`, for a function that only picks elements: symbols and splats survive."""
+        return self._with_data(function, operands, "moves", None)
+
+    def mapped(
+        self,
+        function: Callable[..., Any],
+        *operands: Tensor,
+        symbolic: Callable[..., Any] | None = None,
+    ) -> Tensor:
+        """As `computed`, for an elementwise function. `symbolic` takes one element of each."""
+        return self._with_data(function, operands, "maps", symbolic)
+
+    def _with_data(
+        self,
+        function: Callable[..., Any],
+        operands: Sequence[Tensor],
+        style: Style,
+        symbolic: Callable[..., Any] | None,
+    ) -> Tensor:
+        sources = [operand.data for operand in operands if operand.data]
+        if len(sources) < len(operands) or self.dtype is None:
+            return self.without_data()
+        shape = self.static_shape
+        if shape is None or (not sources and style != "maps" and prod(shape) > budget.get()):
+            return self.without_data()
+        data = Data(shape, self.dtype, function, sources, style, symbolic)
+        return Tensor(shape, self.dtype, data)
+
+
+class Ranked(Tensor):
+    """A tensor whose rank is known. `Tensor(shape)` makes one whenever it is given a shape."""
+
+    __slots__ = ()
+    shape: Shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def numel(self) -> Dim:
+        return dims.product(self.shape)
+
+
+class Scalar(Abstract):
+    """A number outside any tensor.
+
+    An int is always a size, and a bool a flag. Other kinds have the value None if it is unknown.
+    """
+
+    __slots__ = ("cause", "dtype", "kind", "value")
+
+    def __init__(
+        self,
+        kind: ScalarKind,
+        value: Dim | float | complex | Ratio | None,
+        dtype: DType | None = None,
+        cause: Cause | None = None,
+    ) -> None:
+        self.kind, self.value, self.dtype, self.cause = kind, value, dtype, cause
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Scalar):
+            return NotImplemented
+        if isinstance(self.value, float):  # 0.0 is not -0.0, and a NaN is itself
+            return self.kind == other.kind and repr(self.value) == repr(other.value)
+        return self.kind == other.kind and self.value == other.value
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    def __repr__(self) -> str:
+        return self.kind if self.value is None else f"{self.kind} {self.value}"
+
+    @staticmethod
+    def flag(value: Dim | bool) -> Scalar:
+        return Scalar("bool", int(value) if isinstance(value, bool) else value)
+
+    @property
+    def is_constant(self) -> bool:
+        return isinstance(self.value, int | float | complex)
+
+
+@dataclass(frozen=True, slots=True)
+class Constant(Abstract):
+    """None, a string, or anything else that is only ever equal or not."""
+
+    value: object
+
+
+NONE = Constant(None)
+
+
+@dataclass(frozen=True, slots=True)
+class Items(Abstract):
+    """What a list holds: each item, or else a length and an `element` that describes them all.
+
+    A size of `element` is `varies()` where the items differ. Read one with `cx.any_item`.
+    """
+
+    items: tuple[Abstract, ...] | None
+    length: Dim
+    element: Abstract | None = None
+
+    @staticmethod
+    def of(items: Iterable[Abstract]) -> Items:
+        known = tuple(items)
+        return Items(known, len(known))
+
+    @staticmethod
+    def alike(element: Abstract, length: Dim) -> Items:
+        return Items(None, length, element)
+
+
+@dataclass(frozen=True, slots=True)
+class Tuple(Abstract):
+    items: tuple[Abstract, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Maybe(Abstract):
+    """None, or this value."""
+
+    value: Abstract
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown(Abstract):
+    cause: Cause | None = None
+
+
+@cache
+def varies() -> Dim:
+    """In a list's `element`, a size that differs from item to item."""
+    return dims.symbol(None)
+
+
+def abstract(value: object) -> Abstract:
+    """What a rule means by a Python value."""
+    if isinstance(value, Abstract):
+        return value
+    if isinstance(value, bool):
+        return Scalar("bool", int(value))
+    if isinstance(value, float | Ratio):
+        return Scalar("float", value)
+    if isinstance(value, int) or dims.is_symbolic(value):
+        return Scalar("int", value)  # type: ignore[arg-type]
+    if isinstance(value, complex):
+        return Scalar("complex", value)
+    if isinstance(value, list | tuple):
+        return Items.of(map(abstract, value))
+    if isinstance(value, Literal):
+        return Tensor.from_literal(value)
+    return NONE if value is None else Constant(value)

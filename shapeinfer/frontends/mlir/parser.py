@@ -1,0 +1,292 @@
+"""Reads ops, blocks and regions. What follows an op's name is left to that op's `Syntax`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from shapeinfer import ir
+from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME, AttributeParser
+from shapeinfer.frontends.mlir.forms import GENERIC, OPAQUE
+from shapeinfer.frontends.mlir.scanner import (
+    BLOCK_LABEL,
+    SUFFIX,
+    TRIVIA,
+    VALUE,
+    VALUE_NAME,
+    ParseError,
+    token,
+)
+from shapeinfer.frontends.mlir.syntax import BlockSource, OpSource, RegionSource, syntax_of
+from shapeinfer.ir import Block, Op, Region, Value
+
+_OP_NAME = r"[A-Za-z_][\w$.]*+"
+_COMMON_HEAD = re.compile(rf"{TRIVIA}((%{SUFFIX}) = ({_OP_NAME}))")
+_NAME = token(_OP_NAME)
+_RESULT = token(rf"%{SUFFIX}")
+_NOT_A_RESULT = rf"(?!(?::\d++)?+(?:\s*,\s*%{SUFFIX}(?::\d++)?+)*+\s*=)"
+_OPERANDS = token(rf"{VALUE_NAME}(?:, {VALUE_NAME})*+")
+_FIRST_OPERAND = re.compile(rf"[ \t]*%|{TRIVIA}{VALUE_NAME}{_NOT_A_RESULT}")
+_TRAILER = re.compile(r"(\s*+loc\s*+(?=\())|[ \t]*+(?://[^\r\n]*+)?")
+_TYPE_ALIAS = token(rf"!{SUFFIX}")
+
+
+class Argument(NamedTuple):
+    name: str
+    type: ir.Type
+    suffix: str = ""  # its attributes and location, as written
+    attrs: dict[str, Any] | None = None
+
+
+class Parser(AttributeParser):
+    """Reads one chunk of a file."""
+
+    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
+        super().__init__(text, start, end)
+        self.modules: list[ir.Module] = []
+        self.functions: dict[Op, ir.Function] = {}  # those that no module has claimed yet
+        self.locations: dict[str, str] = {}
+        self._values: dict[str, Value] = {}
+        self._defined: list[str] = []  # in order, so that a region can drop its own
+        self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
+        self._blocks: dict[str, tuple[Block, int]] = {}
+
+    def top_level(self) -> Block:
+        block = Block()
+        block.source = BlockSource(self.pos, self.pos, self.pos)
+        lead = self.pos
+        while first := self.next_character():
+            if first in "#!":
+                self._alias()
+            elif self.accept("{-#"):
+                self.resource_section()
+            else:
+                self._op(block, lead)
+                lead = self.pos
+        self._check_all_defined()
+        block.source.ops = list(block.ops)
+        self.add_module(block)
+        return block
+
+    def add_module(self, body: Block) -> None:
+        functions = [self.functions.pop(op) for op in body.ops if op in self.functions]
+        by_name: dict[str, ir.Function] = {}
+        for function in functions:
+            if by_name.setdefault(function.name, function) is not function:
+                raise ParseError(f"`@{function.name}` is defined twice", function.op.start)
+        self.modules.append(ir.Module(body, by_name))
+
+    def _alias(self) -> None:
+        name = self.match(ATTRIBUTE_NAME) or self.need(_TYPE_ALIAS, "the name of an alias")
+        self.expect("=")
+        if name[0] == "!":
+            self.accept("type")
+            self.type_aliases[name] = self.type()
+        elif self.accept("loc"):
+            self.locations[name] = self.skip_brackets()
+        else:
+            self.attribute_aliases[name] = self.attribute()
+
+    # Values
+
+    def use(self, name: str) -> Value:
+        value = self._values.get(name) or self._values.get(name.removesuffix("#0"))
+        if value is None:
+            if name not in self._early:
+                at = self.text.rfind(name, 0, self.pos)
+                self._early[name] = Value(name, ir.UNSTATED, Block()), at
+            value = self._early[name][0]
+        return value
+
+    def known(self, name: str) -> Value | None:
+        return self._values.get(name) or self._values.get(name.removesuffix("#0"))
+
+    def _define(self, name: str, type: ir.Type, owner: Op | Block, at: int) -> Value:
+        if name in self._values:
+            raise ParseError(f"`{name}` is defined twice", at)
+        if self._early and name in self._early:
+            value = self._early.pop(name)[0]
+            value.type, value.owner = value.type if type is ir.UNSTATED else type, owner
+        else:
+            value = Value(name, type, owner)
+        self._values[name] = value
+        self._defined.append(name)
+        return value
+
+    def _check_all_defined(self) -> None:
+        for name, (_, at) in self._early.items():
+            raise ParseError(f"expected a value that is defined, but `{name}` is not", at)
+
+    def operand(self) -> Value:
+        return self.use(self.need(VALUE, "a value such as `%0`"))
+
+    def operands(self) -> list[Value]:
+        """Any number, with commas."""
+        if not _FIRST_OPERAND.match(self.text, self.pos, self.end):
+            return []
+        names = self.need(_OPERANDS, "a value such as `%0`").split(", ")
+        while self.next_character() == ",":
+            before = self.pos
+            self.expect(",")
+            if not (more := self.match(_OPERANDS)):
+                self.pos = before
+                break
+            names += more.split(", ")
+        return [self.use(name) for name in names]
+
+    def operands_in(self, brackets: str) -> list[Value]:
+        return [self.operand() for _ in self.separated(*brackets)]
+
+    def typed(self, operands: Sequence[Value], types: Sequence[ir.Type]) -> None:
+        """Take note of the types that an op states for its operands."""
+        if len(operands) != len(types):
+            message = f"expected {len(operands)} operand types, but found {len(types)}"
+            raise ParseError(message, self.pos)
+        for operand, type in zip(operands, types):
+            if operand.type is ir.UNSTATED:
+                operand.type = type
+
+    def typed_operands(self) -> list[Value]:
+        """`%a, %b : A, B`, or nothing."""
+        operands = self.operands()
+        if operands:
+            self.expect(":")
+            self.typed(operands, self.types())
+        return operands
+
+    def attr_dict(self, op: Op, keyword: str | None = None) -> None:
+        """The op's optional `{...}`."""
+        if self.accept(keyword) if keyword else self.next_character() == "{":
+            op.source.attributes = op.source.attributes or {}
+            op.attrs |= self.dictionary(op.source.attributes)
+
+    # Ops
+
+    def _op(self, block: Block, lead: int) -> None:
+        head = _COMMON_HEAD.match(self.text, self.pos, self.end)
+        if head:
+            start, self.pos, groups, name = head.start(1), head.end(), [(head[2], 1)], head[3]
+            generic = False
+        else:
+            start = self.next_offset()
+            groups = self._result_names()
+            generic = self.peek('"')
+            name = self.string() if generic else self.need(_NAME, "an operation")
+        own = syntax_of(name)
+        syntax = GENERIC if generic else own or OPAQUE
+        op = Op(name, [], {})
+        op.start, op.source = start, OpSource(lead, name, syntax)
+        block.append(op)
+        types = syntax.read(self, op)
+        op.end = self.pos
+        self._results(op, groups, types)
+        if own and own.finish:
+            own.finish(self, op)
+        while (trailer := _TRAILER.match(self.text, self.pos, self.end)) and trailer[1]:
+            self.pos = trailer.end()
+            op.source.location = self.skip_brackets()
+        self.pos = op.source.tail = trailer.end() if trailer else self.pos
+
+    def _result_names(self) -> list[tuple[str, int]]:
+        groups: list[tuple[str, int]] = []
+        while name := self.need(_RESULT, "a name") if groups else self.match(_RESULT):
+            groups.append((name, self.integer() if self.accept(":") else 1))
+            if not 0 < groups[-1][1] <= self.end:
+                raise ParseError("expected a number of results that an op can have", self.pos)
+            if not self.accept(","):
+                self.expect("=")
+                break
+        return groups
+
+    def _results(self, op: Op, groups: list[tuple[str, int]], types: Sequence[ir.Type]) -> None:
+        if len(groups) == 1 == len(types) == groups[0][1]:
+            op.results = [self._define(groups[0][0], types[0], op, op.start)]
+            return
+        names = [name if n == 1 else f"{name}#{i}" for name, n in groups for i in range(n)]
+        if len(types) != len(names) and op.source.syntax is OPAQUE:
+            types = [ir.UNSTATED] * len(names)
+        if not names:  # results need not be named
+            op.results = [Value("", type, op) for type in types]
+            return
+        if len(types) != len(names):
+            raise ParseError(
+                f"expected {len(names)} result types, but found {len(types)}", op.start
+            )
+        op.results = [self._define(name, type, op, op.start) for name, type in zip(names, types)]
+        for result in op.results:
+            if result.name.endswith("#0"):
+                self._values[result.name[:-2]] = result
+                self._defined.append(result.name[:-2])
+
+    # Regions
+
+    def argument(self) -> Argument:
+        name = self.need(_RESULT, "an argument such as `%arg0`")
+        self.expect(":")
+        return self.annotated(name, self.type())
+
+    def annotated(self, name: str, type: ir.Type) -> Argument:
+        start = self.pos
+        attrs = self.dictionary() if self.peek("{") else None
+        if self.accept("loc"):
+            self.skip_brackets()
+        return Argument(name, type, self.text[start : self.pos], attrs)
+
+    def successor(self, op: Op) -> Block:
+        label = self.need(BLOCK_LABEL, "a block such as `^bb1`")
+        block = self._blocks.setdefault(label, (Block(label), self.pos - len(label)))[0]
+        op.successors = [*op.successors, block]
+        return block
+
+    def region(self, op: Op, args: Sequence[Argument] = (), *, isolated: bool = False) -> Region:
+        """`args` are those of the entry block, if the op has named them before the region."""
+        region = Region(op)
+        op.regions = [*op.regions, region]
+        start = self.next_offset()
+        self.expect("{")
+        outer = self._values, self._early, self._blocks, len(self._defined)
+        self._blocks = {}
+        if isolated:
+            self._values, self._early = {}, {}
+        with self.nested():
+            if args or self.next_character() not in ("^", "}"):
+                self._block(region, Block(), BlockSource(self.pos, self.pos, self.pos), args)
+            while self.next_character() == "^":
+                self._labelled_block(region)
+        rest = self.pos
+        self.expect("}")
+        region.source = RegionSource(start, rest, self.pos)
+        for label, (block, at) in self._blocks.items():
+            if block.region is None:
+                raise ParseError(f"expected a block of this region, but `{label}` is not one", at)
+        if isolated:
+            self._check_all_defined()
+        for name in self._defined[outer[3] :]:
+            self._values.pop(name, None)
+        del self._defined[outer[3] :]
+        self._values, self._early, self._blocks = outer[:3]
+        return region
+
+    def _labelled_block(self, region: Region) -> None:
+        lead, start = self.pos, self.next_offset()
+        label = self.need(BLOCK_LABEL, "a block such as `^bb1`")
+        block = self._blocks.setdefault(label, (Block(label), start))[0]
+        if block.region:
+            raise ParseError(f"`{label}` is defined twice", start)
+        args = [self.argument() for _ in self.separated("(", ")")] if self.peek("(") else []
+        self.expect(":")
+        self._block(region, block, BlockSource(lead, start, self.pos), args)
+
+    def _block(
+        self, region: Region, block: Block, source: BlockSource, args: Sequence[Argument]
+    ) -> None:
+        region.append(block)
+        block.source = source
+        block.args = [self._define(arg.name, arg.type, block, source.start) for arg in args]
+        source.suffixes = {arg.name: arg.suffix for arg in args if arg.suffix}
+        while (first := self.next_character()) not in ("^", "}"):
+            if not first:
+                self.expected("`}`")
+            self._op(block, self.pos)
+        source.ops = list(block.ops)

@@ -1,0 +1,74 @@
+"""A file of MLIR."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cached_property
+from typing import BinaryIO
+
+from shapeinfer import limits
+from shapeinfer.frontends.mlir.chunks import chunks
+from shapeinfer.frontends.mlir.parser import Parser
+from shapeinfer.frontends.mlir.printer import Printer
+from shapeinfer.frontends.mlir.scanner import ParseError
+from shapeinfer.ir import Block, Function, FunctionType, InputError, Location, Op, Program
+
+
+class MlirProgram(Program):
+    format = "mlir"
+    value_prefix = "%"
+
+    def __init__(self, source: str, name: str) -> None:
+        super().__init__(name)
+        self.source = source
+        self._chunks: list[Block] = []
+        self.locations: list[tuple[int, dict[str, str]]] = []  # each chunk's start and aliases
+        try:
+            with limits.deep_stack():
+                for start, end in chunks(source):
+                    parser = Parser(source, start, end)
+                    self._chunks.append(parser.top_level())
+                    self.modules += parser.modules
+                    self.locations.append((start, parser.locations))
+        except ParseError as error:
+            location = self.position(error.offset)
+            raise InputError(error.message, kind=error.kind, file=name, location=location) from None
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.source))]
+
+    def position(self, offset: int) -> Location:
+        line = bisect_right(self._line_starts, offset)
+        return Location(line, offset - self._line_starts[line - 1] + 1)
+
+    def locate(self, op: Op) -> Location:
+        return self.position(op.start)
+
+    def signature_changed(self, function: Function) -> None:
+        inputs, attrs = tuple(arg.type for arg in function.args), function.op.attrs
+        signature = FunctionType("builtin", inputs, tuple(function.result_types))
+        attrs["function_type" if "function_type" in attrs else "type"] = signature
+        function.op.edited = True
+
+    def _print(self, emit: Callable[[str], object]) -> None:
+        printer, at = Printer(self.source, emit), 0
+        with limits.deep_stack():
+            for block in self._chunks:
+                printer.copy(at, block.source.lead)
+                printer.block(block)
+                at = block.source.ops[-1].source.tail if block.source.ops else block.source.lead
+        printer.copy(at, len(self.source))
+
+    def write(self, stream: BinaryIO) -> None:
+        self._print(lambda text: stream.write(text.encode()))
+
+    def __str__(self) -> str:
+        parts: list[str] = []
+        self._print(parts.append)
+        return "".join(parts)
+
+    def copy(self) -> MlirProgram:
+        return MlirProgram(str(self), self.name)

@@ -1,0 +1,264 @@
+"""Reading and spelling types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from shapeinfer import ir, limits
+from shapeinfer.frontends.mlir.scanner import ParseError, Scanner, token
+from shapeinfer.ir import DType, dtypes
+
+_NAME = r"[!A-Za-z_][\w$.]*+"
+_TYPE_NAME = token(_NAME)
+_ANGLES = r'<[^<>"(\n]*+(?:<[^<>"(\n]*+(?:<[^<>"(\n]*+>[^<>"(\n]*+)*+>[^<>"(\n]*+)*+>'
+_PLAIN = rf"{_NAME}(?:{_ANGLES})?+(?![ \t]*<)"
+# Most lists of types have been seen before, so each is looked up whole before it is parsed.
+_PLAIN_LIST = token(rf"{_PLAIN}(?:, {_PLAIN})*+(?!\s*[,<]|\s*//)")
+_BUILTIN_SIZE = token(r"(?:[0-9]{1,19}+|\?|\*)(?=\s*x)")
+_TORCH_SIZE = token(r"-?[0-9]{1,19}+|\?")
+_CROSS = token("x")
+_INTEGER_TYPE = re.compile(r"(s|u|)i([0-9]{1,8})")
+_BUILTIN_NAME = re.compile(
+    r"(?:[su]?i|t?f|bf)[0-9]\w*|index|none|tensor|memref|vector|complex|tuple"
+)
+
+_SPELLED: dict[str, DType] = {
+    "i1": dtypes.BOOL,
+    "index": dtypes.INDEX,
+    "f16": dtypes.FLOAT16,
+    "bf16": dtypes.BFLOAT16,
+    "f32": dtypes.FLOAT32,
+    "f64": dtypes.FLOAT64,
+    "f8E4M3FN": dtypes.FLOAT8_E4M3FN,
+    "f8E4M3FNUZ": dtypes.FLOAT8_E4M3FNUZ,
+    "f8E5M2": dtypes.FLOAT8_E5M2,
+    "f8E5M2FNUZ": dtypes.FLOAT8_E5M2FNUZ,
+    "f8E8M0FNU": dtypes.FLOAT8_E8M0FNU,
+    "f4E2M1FN": dtypes.FLOAT4_E2M1FN,
+    "complex<f16>": dtypes.COMPLEX32,
+    "complex<f32>": dtypes.COMPLEX64,
+    "complex<f64>": dtypes.COMPLEX128,
+    "!torch.qint8": dtypes.QINT8,
+    "!torch.quint8": dtypes.QUINT8,
+    "!torch.qint16": dtypes.QINT16,
+    "!torch.qint32": dtypes.QINT32,
+    "!torch.str": dtypes.STRING,
+}
+_SPELLING = {dtype: text for text, dtype in _SPELLED.items()}
+_TORCH_SCALARS: dict[str, ir.types.ScalarKind] = {
+    "int": "int", "float": "float", "bool": "bool", "number": "number",
+}  # fmt: skip
+
+
+def dtype_of(text: str) -> DType:
+    if found := _SPELLED.get(text):
+        return found
+    if integer := _INTEGER_TYPE.fullmatch(text):
+        return dtypes.integer(int(integer[2]), signed=integer[1] != "u")
+    return dtypes.named(text, "float" if re.fullmatch(r"t?f[0-9]\w*", text) else "other")
+
+
+def spell_dtype(dtype: DType, family: str) -> str | None:
+    """None if MLIR has no such type."""
+    if dtype in _SPELLING:
+        return _SPELLING[dtype]
+    if dtype.is_integer:
+        sign = "u" if dtype.kind == "uint" else "s" if family == "torch" else ""
+        return f"{sign}i{dtype.bits}"
+    return dtype.name if dtype.kind == "other" or dtype.bits == 0 else None
+
+
+@lru_cache(4096)
+def spell(type: ir.Type) -> str:
+    match type:
+        case ir.TensorType(family, shape, dtype, mutable, element, encoding):
+            element = element or (dtype and spell_dtype(dtype, family)) or "unk"
+            sizes = [str(size) if isinstance(size, int) else "?" for size in shape or ()]
+            if family != "torch":
+                body = "x".join([*(["*"] if shape is None else sizes), element])
+                return f"tensor<{body}, {encoding}>" if encoding else f"tensor<{body}>"
+            name = "!torch.tensor" if mutable else "!torch.vtensor"
+            if shape is None and element == "unk":
+                return name
+            parts = ["*" if shape is None else f"[{','.join(sizes)}]", element, encoding]
+            return f"{name}<{','.join(filter(None, parts))}>"
+        case ir.ListType(element=inner):
+            return (
+                f"!torch.list<{_inside_torch([inner])}>" if inner != ir.UNSTATED else "!torch.list"
+            )
+        case ir.OptionalType(element=inner):
+            return f"!torch.optional<{_inside_torch([inner])}>"
+        case ir.TupleType(items=items):
+            return f"!torch.tuple<{_inside_torch(items)}>"
+        case ir.FunctionType(inputs=inputs, results=results):
+            return f"({spell_all(inputs)}) -> {spell_results(results)}"
+    return type.text
+
+
+def _inside_torch(types: Iterable[ir.Type]) -> str:
+    return ", ".join(spell(type).removeprefix("!torch.") for type in types)
+
+
+def spell_all(types: Iterable[ir.Type]) -> str:
+    return ", ".join(map(spell, types))
+
+
+def spell_results(types: Iterable[ir.Type]) -> str:
+    listed = list(types)
+    bare = len(listed) == 1 and not isinstance(listed[0], ir.FunctionType)
+    return spell(listed[0]) if bare else f"({spell_all(listed)})"
+
+
+class TypeParser(Scanner):
+    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
+        super().__init__(text, start, end)
+        self.type_aliases: dict[str, ir.Type] = {}
+        self._lists: dict[str, tuple[ir.Type, ...]] = {}
+        self._depth = 0
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            if self._depth > limits.NESTING:
+                message = f"this is nested deeper than the limit of {limits.NESTING}"
+                raise ParseError(message, self.next_offset(), "limit")
+            yield
+        finally:
+            self._depth -= 1
+
+    def types(self) -> tuple[ir.Type, ...]:
+        """One or more, with commas."""
+        found = _PLAIN_LIST.match(self.text, self.pos, self.end)
+        if found and (known := self._lists.get(found[1])):
+            self.pos = found.end()
+            return known
+        listed = [self.type()]
+        while self.accept(","):
+            listed.append(self.type())
+        if found and found.end() == self.pos:
+            self._lists[found[1]] = tuple(listed)
+        return tuple(listed)
+
+    def types_in_parentheses(self) -> tuple[ir.Type, ...]:
+        self.expect("(")
+        if self.accept(")"):
+            return ()
+        types = self.types()
+        self.expect(")")
+        return types
+
+    def result_types(self) -> tuple[ir.Type, ...]:
+        """What follows an arrow: one type, or several in parentheses."""
+        return self.types_in_parentheses() if self.peek("(") else (self.type(),)
+
+    def function_type(self) -> ir.FunctionType:
+        inputs = self.types_in_parentheses()
+        self.expect("->")
+        return ir.FunctionType("builtin", inputs, self.result_types())
+
+    def type(self) -> ir.Type:
+        before = self.pos
+        name = self.match(_TYPE_NAME)
+        if name is None and self.peek("("):
+            with self.nested():
+                return self.function_type()
+        if name is None or not (name[0] == "!" or _BUILTIN_NAME.fullmatch(name)):
+            self.pos = before
+            self.expected("a type")
+        if name.startswith("!torch."):
+            return self._torch_type(name.removeprefix("!torch."))
+        if name == "tensor":
+            return self._builtin_tensor()
+        if name in self.type_aliases:
+            return self.type_aliases[name]
+        text = name + self._parameters()
+        dtype = dtype_of(text) if _BUILTIN_NAME.fullmatch(name) else None
+        if dtype and dtype.kind != "other":
+            kind: ir.types.ScalarKind = "int" if dtype.is_integer else dtype.kind  # type: ignore[assignment]
+            return ir.ScalarType("builtin", kind, text, dtype)
+        return ir.OtherType(name[1:].partition(".")[0] if name[0] == "!" else "builtin", text)
+
+    def _parameters(self) -> str:
+        return self.skip_brackets() if self.text.startswith("<", self.pos, self.end) else ""
+
+    def _element(self) -> tuple[DType, str]:
+        with self.nested():
+            text = spell(self.type())
+        return dtype_of(text.replace(" ", "") if text.startswith("complex") else text), text
+
+    def _encoding(self) -> str | None:
+        """The rest of a tensor type, up to its `>`."""
+        if not self.accept(","):
+            self.expect(">")
+            return None
+        start = self.next_offset()
+        while not self.accept(">"):
+            if self.next_character() in tuple("<([{"):
+                self.skip_brackets()
+            elif self.peek('"'):
+                self.skip_string()
+            else:
+                self.need(_ENCODING_WORD, "`>`")
+        return self.text[start : self.pos - 1].strip()
+
+    def _builtin_tensor(self) -> ir.Type:
+        self.expect("<")
+        sizes: list[str] = []
+        while size := self.match(_BUILTIN_SIZE):
+            sizes.append(size)
+            self.match(_CROSS)
+        if "*" in sizes and len(sizes) > 1:
+            self.expected("`*` to stand alone")
+        shape = None if sizes == ["*"] else tuple(None if s == "?" else int(s) for s in sizes)
+        return _tensor("builtin", shape, *self._element(), False, self._encoding())
+
+    def _torch_type(self, name: str) -> ir.Type:
+        if name in ("vtensor", "tensor"):
+            return self._torch_tensor(mutable=name == "tensor")
+        if name in _TORCH_SCALARS:
+            return ir.ScalarType("torch", _TORCH_SCALARS[name], f"!torch.{name}")
+        if name not in ("list", "optional", "tuple"):
+            return ir.OtherType("torch", f"!torch.{name}{self._parameters()}")
+        inner: list[ir.Type] = []
+        with self.nested():
+            for _ in self.separated("<", ">") if self.peek("<") else ():
+                short = self.next_character() != "!"
+                inner.append(
+                    self._torch_type(self.need(_TYPE_NAME, "a type")) if short else self.type()
+                )
+        if name == "tuple":
+            return ir.TupleType("torch", tuple(inner))
+        element = inner[0] if inner else ir.UNSTATED
+        return (
+            ir.ListType("torch", element) if name == "list" else ir.OptionalType("torch", element)
+        )
+
+    def _torch_tensor(self, *, mutable: bool) -> ir.Type:
+        if not self.accept("<"):
+            return ir.TensorType("torch", None, None, mutable)
+        shape = None
+        if not self.accept("*"):
+            sizes = [self.need(_TORCH_SIZE, "a size or `?`") for _ in self.separated("[", "]")]
+            shape = tuple(None if size[0] in "?-" else int(size) for size in sizes)
+        self.expect(",")
+        dtype, text = (None, None) if self.accept("unk") else self._element()
+        return _tensor("torch", shape, dtype, text, mutable, self._encoding())
+
+
+_ENCODING_WORD = token(r'[^\s<>(){}\[\]"]++')
+
+
+def _tensor(
+    family: str,
+    shape: ir.types.DeclaredShape,
+    dtype: DType | None,
+    element: str | None,
+    mutable: bool,
+    encoding: str | None,
+) -> ir.TensorType:
+    usual = dtype is None or spell_dtype(dtype, family) == element
+    return ir.TensorType(family, shape, dtype, mutable, None if usual else element, encoding)

@@ -1,0 +1,26 @@
+"""The program as data: ops, values, regions, declared types, and the SSA graph over them."""
+
+from shapeinfer.ir.attributes import AffineMap, Literal, Raw, SymbolRef
+from shapeinfer.ir.dtypes import DType
+from shapeinfer.ir.ops import Block, Function, Module, Op, Region, Value
+from shapeinfer.ir.problems import Cause, ConflictError, Diagnostic, Error, InputError, Location
+from shapeinfer.ir.program import Program
+from shapeinfer.ir.types import (
+    NONE,
+    UNSTATED,
+    FunctionType,
+    ListType,
+    OptionalType,
+    OtherType,
+    ScalarType,
+    TensorType,
+    TupleType,
+    Type,
+)
+
+__all__ = [
+    "NONE", "UNSTATED", "AffineMap", "Block", "Cause", "ConflictError", "DType", "Diagnostic",
+    "Error", "Function", "FunctionType", "InputError", "ListType", "Literal", "Location", "Module",
+    "Op", "OptionalType", "OtherType", "Program", "Raw", "Region", "ScalarType", "SymbolRef",
+    "TensorType", "TupleType", "Type", "Value",
+]  # fmt: skip

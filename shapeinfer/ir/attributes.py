@@ -1,0 +1,66 @@
+"""Attribute values other than Python's own numbers, strings, lists and dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from shapeinfer.ir.types import TensorType
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Literal:
+    """A constant tensor. `load` decodes it, or gives None where its bytes are not to be had."""
+
+    type: TensorType
+    load: Callable[[], NDArray[Any] | None]
+    is_splat: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SymbolRef:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Raw:
+    """An attribute that is only its text to us."""
+
+    text: str
+
+
+# A constant, ("d", position), ("s", position), or (operator, left, right).
+AffineExpr = int | tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AffineMap:
+    dims: int
+    symbols: int
+    results: tuple[AffineExpr, ...]
+
+    def apply(self, dims: Sequence[Any], symbols: Sequence[Any]) -> list[Any]:
+        """Evaluate the results on anything with integer arithmetic, symbolic sizes included."""
+
+        def value(expr: AffineExpr) -> Any:
+            if isinstance(expr, int):
+                return expr
+            if len(expr) == 2:
+                return (dims if expr[0] == "d" else symbols)[expr[1]]
+            return _AFFINE_OPERATORS[expr[0]](value(expr[1]), value(expr[2]))
+
+        return [value(result) for result in self.results]
+
+
+_AFFINE_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": lambda a, b: a + b,
+    "-": lambda a, b: a - b,
+    "*": lambda a, b: a * b,
+    "floordiv": lambda a, b: a // b,
+    "ceildiv": lambda a, b: -(-a // b),
+    "mod": lambda a, b: a % b,
+}

@@ -1,0 +1,155 @@
+"""Ops, values, blocks and regions: the one form into which every file is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from shapeinfer.ir.types import TensorType, Type
+
+# How far a declared type is believed. A promise adds to what is inferred, and may not be
+# contradicted. A hint fills in what inference lacks. A doubt is replaced, and never used.
+Trust = Literal["promise", "hint", "doubt"]
+
+
+class Value:
+    """An op's result, or a block's argument."""
+
+    __slots__ = ("name", "owner", "trust", "type")
+
+    def __init__(self, name: str, type: Type, owner: Op | Block, trust: Trust = "promise") -> None:
+        self.name, self.type, self.owner, self.trust = name, type, owner, trust
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def op(self) -> Op | None:
+        """The op that computes this value; None for an argument."""
+        return self.owner if isinstance(self.owner, Op) else None
+
+
+class Op:
+    """One operation. `start` and `end` are offsets into the source, for the sake of messages."""
+
+    __slots__ = (
+        "attrs", "edited", "end", "isolated", "label", "name", "operands", "parent", "regions",
+        "results", "source", "start", "successors", "version",
+    )  # fmt: skip
+
+    def __init__(self, name: str, operands: list[Value], attrs: dict[str, Any]) -> None:
+        self.name, self.operands, self.attrs = name, operands, attrs
+        self.results: list[Value] = []
+        self.regions: Sequence[Region] = ()
+        self.successors: Sequence[Block] = ()
+        self.parent: Block | None = None
+        self.version = 0  # the opset, in dialects that have them
+        self.label: str | None = None  # an ONNX node's name
+        self.isolated = False  # a function or a module: solved by itself, not where it stands
+        self.start = self.end = 0
+        self.source: Any = None  # what the frontend needs to write it back; None in a new op
+        self.edited = False
+
+    def __repr__(self) -> str:
+        return f"<{', '.join(value.name for value in self.results)} = {self.name}>"
+
+    def walk(self) -> Iterator[Op]:
+        """This op and all those inside it, in program order."""
+        yield self
+        if not self.isolated:
+            for region in self.regions:
+                yield from region.walk()
+
+    @property
+    def enclosing(self) -> Op | None:
+        """The op in whose region this one stands."""
+        return self.parent.region.op if self.parent and self.parent.region else None
+
+
+class Block:
+    __slots__ = ("args", "edited", "label", "ops", "region", "source")
+
+    def __init__(self, label: str | None = None) -> None:
+        self.label = label
+        self.args: list[Value] = []
+        self.ops: list[Op] = []
+        self.region: Region | None = None
+        self.source: Any = None
+        self.edited = False  # whether its arguments have changed
+
+    def append(self, op: Op) -> None:
+        op.parent = self
+        self.ops.append(op)
+
+    def walk(self) -> Iterator[Op]:
+        """The ops here and in their regions, in program order. Functions are not entered."""
+        for op in self.ops:
+            if op.regions:
+                yield from op.walk()
+            else:
+                yield op
+
+
+class Region:
+    __slots__ = ("blocks", "op", "source")
+
+    def __init__(self, op: Op | None, blocks: Sequence[Block] = ()) -> None:
+        self.op = op
+        self.blocks: list[Block] = []
+        self.source: Any = None
+        for block in blocks:
+            self.append(block)
+
+    def append(self, block: Block) -> None:
+        block.region = self
+        self.blocks.append(block)
+
+    def walk(self) -> Iterator[Op]:
+        for block in self.blocks:
+            yield from block.walk()
+
+    def values(self) -> Iterator[Value]:
+        """Every value that is defined here, however deep, in program order."""
+        for block in self.blocks:
+            yield from block.args
+            for op in block.ops:
+                if not op.isolated:
+                    for region in op.regions:
+                        yield from region.values()
+                yield from op.results
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    op: Op
+    result_types: list[Type]
+    public: bool = True
+    result_trust: Trust = "promise"
+    # What the file says of arguments apart from their types: bounds, and names for their sizes.
+    bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
+    symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
+
+    @property
+    def body(self) -> Region | None:
+        """None in a declaration."""
+        return self.op.regions[0] if self.op.regions and self.op.regions[0].blocks else None
+
+    @property
+    def args(self) -> list[Value]:
+        return self.body.blocks[0].args if self.body else []
+
+
+@dataclass(eq=False)
+class Module:
+    """The functions that can call one another, and the ops that stand beside them."""
+
+    body: Block
+    functions: dict[str, Function] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[Op]:
+        yield from self.body.walk()
+        for function in self.functions.values():
+            if function.body:
+                yield from function.body.walk()

@@ -1,0 +1,101 @@
+"""A whole file, whatever its format."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from shapeinfer.ir.graph import ssa_graph
+from shapeinfer.ir.ops import Function, Module, Op
+from shapeinfer.ir.problems import Diagnostic, InputError, Location
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Program(ABC):
+    """What `shapeinfer.load` returns. Each frontend has a subclass."""
+
+    format: str
+    value_prefix = ""  # what the name of a value starts with
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.modules: list[Module] = []
+        self.diagnostics: list[Diagnostic] = []  # warnings from reading
+
+    @abstractmethod
+    def write(self, stream: BinaryIO) -> None:
+        """Write the program in the format that it came in."""
+
+    @abstractmethod
+    def copy(self) -> Program:
+        """A program like this one that shares nothing with it."""
+
+    @abstractmethod
+    def locate(self, op: Op) -> Location:
+        """Where the op stands in the user's file."""
+
+    def signature_changed(self, function: Function) -> None:  # noqa: B027
+        """Called when the types of a function's arguments or results have been changed."""
+
+    def functions(self) -> Iterator[tuple[str, Function]]:
+        """Each function with a body. A name that comes again, as in a log, gets `#2`, `#3`..."""
+        seen: dict[str, int] = {}
+        for module in self.modules:
+            for name, function in module.functions.items():
+                if function.body:
+                    seen[name] = count = seen.get(name, 0) + 1
+                    yield name if count == 1 else f"{name}#{count}", function
+
+    def function(self, name: str | None = None) -> Function:
+        """The function of this name; by default `main`, or else the first public one."""
+        functions = dict(self.functions())
+        if name is None:
+            ranked = sorted(functions.values(), key=lambda f: (f.name != "main", not f.public))
+            if not ranked:
+                raise InputError("the program has no function", file=self.name)
+            return ranked[0]
+        if name.removeprefix("@") not in functions:
+            raise InputError(no_such("function", name, list(functions)), file=self.name)
+        return functions[name.removeprefix("@")]
+
+    def graph(self, function: str | None = None) -> nx.DiGraph[Any]:
+        """A function's SSA graph: edges run from values to ops, and from ops to their results."""
+        body = self.function(function).body
+        assert body
+        return ssa_graph(body)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the program to a file. A failure leaves whatever was there as it was."""
+        try:
+            if os.path.exists(path) and not os.path.isfile(path):
+                with open(path, "wb") as stream:  # a pipe or a device cannot be replaced
+                    self.write(stream)
+            else:
+                self._replace(Path(os.path.realpath(path)))
+        except OSError as error:
+            raise InputError(f"cannot write: {error.strerror}", file=str(path)) from error
+
+    def _replace(self, target: Path) -> None:
+        draft = target.with_name(f".shapeinfer-{os.urandom(6).hex()}")
+        try:
+            with open(draft, "xb") as stream:
+                self.write(stream)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def no_such(what: str, name: str, known: list[str]) -> str:
+    """Say that a name is not in the program, and which one comes nearest."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, known, n=1, cutoff=0)
+    return f"there is no {what} `{name}`" + (f"; did you mean `{nearest[0]}`?" if nearest else "")

@@ -1,0 +1,50 @@
+"""What can be declared about an op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from shapeinfer.ir import DType
+from shapeinfer.registry.binding import Signature
+
+# A parameter's name, a dtype, or None for unknown; or one of those for each result.
+DTypeSource = str | DType | tuple[str | DType | None, ...] | None
+
+
+@dataclass(eq=False)
+class Entry:
+    """A function that is called with an op's operands and attributes."""
+
+    function: Callable[..., Any]
+    since: int = 0
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.function)
+
+
+@dataclass(eq=False)
+class Rule(Entry):
+    """A transfer function, and what else is true of its op. `shapeinfer.rules.rule` lists it."""
+
+    dtype_from: DTypeSource = None
+    rank_from: str | None = None
+    otherwise: Callable[..., Any] | None = None
+    views: str | None = None
+    may_return: str | None = None
+    writes: tuple[str, ...] = ()
+    effects: bool = False
+    casts: bool = False
+    calls: str | None = None
+    terminator: bool = False
+
+    @cached_property
+    def fallback(self) -> Signature | None:
+        return Signature(self.otherwise) if self.otherwise else None
+
+    @property
+    def is_pure(self) -> bool:
+        return not (self.writes or self.effects or self.calls or self.terminator)

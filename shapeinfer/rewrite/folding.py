@@ -1,0 +1,127 @@
+"""Replaces ops by what is known of them, until nothing is left to replace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from shapeinfer.domain import Abstract, Scalar
+from shapeinfer.ir import Op, TensorType, Type, Value
+from shapeinfer.registry import Rule
+from shapeinfer.registry.binding import UnmetError
+from shapeinfer.rewrite.dead_code import remove_dead_code
+from shapeinfer.rewrite.rewriter import Rewriter
+from shapeinfer.solver.solution import Step
+from shapeinfer.symbolic import Scope
+
+
+class FoldContext:
+    """The first argument of a fold. The others are bound as a rule's are.
+
+    They are what was known before the op, so that no op justifies its own removal.
+    """
+
+    def __init__(self, rewriter: Rewriter, op: Op, step: Step) -> None:
+        self.rewriter, self.op = rewriter, op
+        self.may_fail = step.checks  # if so, a fold must decline, or keep the check
+
+    @property
+    def operands(self) -> list[Value]:
+        return self.op.operands
+
+    @property
+    def result(self) -> Abstract:
+        """What is known of the op's first result."""
+        return self.rewriter.known(self.op.results[0])
+
+    def build(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        type: Type,
+        attrs: dict[str, Any] | None = None,
+        *,
+        hint: str = "v",
+        checks: bool = False,
+    ) -> Value:
+        """The one result of a new op, which stands before the folded one."""
+        made = self.rewriter.build(self.op, name, operands, [type], attrs, hint=hint, checks=checks)
+        return made.results[0]
+
+    def constant(self, value: Abstract, type: Type) -> Value | None:
+        return self.rewriter.constant(self.op, value, type)
+
+
+class Folder:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter = rewriter
+        self.count = 0
+        self._no_facts = Scope()
+
+    def run(self) -> bool:
+        """Returns whether anything was folded."""
+        rewriter, before = self.rewriter, self.count
+        pending = list(rewriter.body.walk())
+        while pending:
+            rewriter.touched.clear()
+            for op in pending:
+                if op.parent and self._fold(op):
+                    self.count += 1
+            remove_dead_code(rewriter)
+            rewriter.flush()
+            pending = list(rewriter.touched)
+        return self.count > before
+
+    def _fold(self, op: Op) -> bool:
+        rewriter = self.rewriter
+        step, rule = rewriter.solution.steps.get(op), rewriter.rule(op)
+        if step is None:
+            return False
+        if rule and (self._to_constants(op, rule) or (rule.casts and self._fold_cast(op))):
+            return True
+        for entry in rewriter.registry.entries("fold", op.name, op.version):
+            try:
+                args, keywords = entry.signature.bind(
+                    step.operands, step.operands, op.attrs, self._no_facts
+                )
+            except UnmetError:
+                continue
+            found = entry.function(FoldContext(rewriter, op, step), *args, **keywords)
+            if found is not None:
+                if found is not op:  # which says that the op was changed in place
+                    self._replace(op, [found] if isinstance(found, Value) else found)
+                return True
+        return False
+
+    def _replace(self, op: Op, values: Sequence[Value]) -> None:
+        for result, value in zip(op.results, values):
+            self.rewriter.replace(result, value, before=op)
+        self.rewriter.erase(op)
+
+    def _to_constants(self, op: Op, rule: Rule) -> bool:
+        """Only the uses are replaced: the op itself goes if it then proves to be dead."""
+        rewriter, folded = self.rewriter, False
+        for result in op.results if op.operands else ():
+            known = rewriter.known(result)
+            if isinstance(known, Scalar) and known.is_constant and rewriter.is_used(result):
+                if constant := rewriter.constant(op, known, result.type):
+                    rewriter.replace(result, constant, before=op)
+                    folded = True
+        return folded
+
+    def _fold_cast(self, op: Op) -> bool:
+        source, wanted = op.operands[0], op.results[0].type
+        if source.type == wanted:
+            self._replace(op, [source])
+            return True
+        inner = source.op
+        rule = inner and self.rewriter.rule(inner)
+        step = inner and self.rewriter.solution.steps.get(inner)
+        if not (inner and rule and rule.casts and inner.name == op.name and step) or step.checks:
+            return False
+        first = inner.operands[0].type
+        if isinstance(first, TensorType) and isinstance(wanted, TensorType):
+            if first.is_compatible(wanted):
+                self.rewriter.set_operand(op, 0, inner.operands[0])
+                return True
+        return False

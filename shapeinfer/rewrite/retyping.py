@@ -1,0 +1,133 @@
+"""Writes the inferred types back, with a cast wherever a use needs another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shapeinfer.domain import Abstract, Tensor
+from shapeinfer.ir import Op, TensorType, Type, Value
+from shapeinfer.rewrite.rewriter import Rewriter, Use
+from shapeinfer.solver import Solution
+
+
+def narrowed(declared: Type, known: Abstract | None, *, trusted: bool = True) -> Type:
+    """The declared type, with all that it can hold of what is known."""
+    if not isinstance(declared, TensorType) or not isinstance(known, Tensor):
+        return declared
+    shape = None
+    if known.shape is not None:
+        shape = tuple([size if type(size) is int else None for size in known.shape])
+    if shape == declared.shape and known.dtype is declared.dtype:
+        return declared
+    found = replace(declared, shape=shape)
+    if known.dtype is not declared.dtype and (known.dtype or not trusted):
+        found = replace(found, dtype=known.dtype, element=None)
+    if trusted and declared.shape is not None and declared.is_compatible(found):
+        sizes = zip(shape or declared.shape, declared.shape)
+        return found.with_shape(tuple(old if new is None else new for new, old in sizes))
+    return found
+
+
+def best_type(solution: Solution, value: Value) -> Type:
+    known = solution.values.get(value)
+    if isinstance(known, Tensor) and value in solution.unstable:
+        known = Tensor(None, known.dtype)
+    return narrowed(value.type, known, trusted=value.trust == "promise")
+
+
+def common_type(types: Sequence[Type]) -> Type:
+    joined = types[0]
+    for each in types[1:]:
+        if isinstance(joined, TensorType) and isinstance(each, TensorType):
+            joined = joined.join(each)
+    return joined
+
+
+class Retyper:
+    """What a `@retype` function is given. It is called for each op that some run reaches.
+
+    An operand keeps the type that it had, through a cast, unless the function says otherwise.
+    """
+
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter = rewriter
+        self._before: dict[Value, Type] = {}
+        self._demands: dict[Use, Type | None] = {}
+        self._accepting: set[Op] = set()
+
+    def best(self, value: Value) -> Type:
+        """The most exact type that is true of the value."""
+        return best_type(self.rewriter.solution, value)
+
+    def before(self, value: Value) -> Type:
+        """The type that the value had."""
+        return self._before.get(value, value.type)
+
+    def give(self, value: Value, type: Type) -> None:
+        if type != value.type:
+            self._before.setdefault(value, value.type)
+            value.type = type
+
+    def refine(self, *values: Value) -> None:
+        """Give each its best type."""
+        for value in values:
+            if isinstance(value.type, TensorType):
+                self.give(value, self.best(value))
+
+    def accept(self, op: Op, *indices: int) -> None:
+        """These operands, or all if none is named, may have any type that is true of them."""
+        if not indices:
+            self._accepting.add(op)
+        for index in indices:
+            self._demands[op, index] = None
+
+    def demand(self, op: Op, index: int, type: Type) -> None:
+        self._demands[op, index] = type
+
+    def tie(self, values: Sequence[Value], uses: Sequence[Use]) -> Type:
+        """Give one type to values and operands that must agree, such as what a loop carries."""
+        reached = [value for value in values if value in self.rewriter.solution.values]
+        type = common_type([self.best(value) for value in reached or values])
+        for value in values:
+            self.give(value, type)
+        for op, index in uses:
+            self.demand(op, index, type)
+        return type
+
+    def visit(self, op: Op) -> None:
+        entry = self.rewriter.registry.retyper(op)
+        if entry and op in self.rewriter.solution.steps:
+            entry.function(self, op)
+
+    def finish(self) -> bool:
+        """Insert the casts. Returns whether anything changed."""
+        rewriter = self.rewriter
+        changed = False
+        demanded = (op.operands[index] for op, index in self._demands if index < len(op.operands))
+        for value in list(dict.fromkeys([*self._before, *demanded])):
+            wanted = {use: self._wanted(use, value) for use in rewriter.uses(value)}
+            rule = value.op and rewriter.rule(value.op)
+            if rule and rule.casts and set(wanted.values()) == {self.before(value)}:
+                value.type = self.before(value)  # or each run would add a cast to a cast
+            if value.type != self.before(value):
+                rewriter.mark_edited(value)
+                changed = True
+            for (op, index), type in wanted.items():
+                if type is not None and type != value.type:
+                    rewriter.set_operand(op, index, self._cast(op, value, type))
+                    changed = True
+        rewriter.flush()
+        return changed
+
+    def _wanted(self, use: Use, value: Value) -> Type | None:
+        if use in self._demands:
+            return self._demands[use]
+        return None if use[0] in self._accepting else self.before(value)
+
+    def _cast(self, before: Op, value: Value, type: Type) -> Value:
+        source = value.type
+        if isinstance(source, TensorType) and isinstance(type, TensorType):
+            if not source.is_compatible(type):  # no run gets here, but the cast must verify
+                value = self.rewriter.cast(before, value, source.join(type))
+        return self.rewriter.cast(before, value, type)

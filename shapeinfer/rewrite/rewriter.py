@@ -1,0 +1,237 @@
+"""Every edit to a function goes through here, so that its uses stay known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from shapeinfer.domain import Abstract, Unknown
+from shapeinfer.ir import Block, Function, Module, Op, Program, Region, Type, Value
+from shapeinfer.registry import Registry, Rule
+from shapeinfer.solver import Solution
+from shapeinfer.solver.solution import Step
+
+Use = tuple[Op, int]
+
+
+class Rewriter:
+    """New and erased ops reach their blocks' lists at `flush`; all else takes effect at once."""
+
+    def __init__(
+        self,
+        program: Program,
+        module: Module,
+        function: Function,
+        solution: Solution,
+        registry: Registry,
+    ) -> None:
+        assert function.body
+        self.program, self.module, self.function, self.body = (
+            program,
+            module,
+            function,
+            function.body,
+        )
+        self.solution, self.registry = solution, registry
+        self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
+        self.orphans: list[Op] = []  # ops that have lost a user, and may be dead
+        self._waiting: dict[Op | Block, list[Op]] = {}  # new ops, by what they stand before
+        self._stale: dict[Block, None] = {}
+        self._counters: dict[str, int] = {}
+        self._uses: dict[Value, dict[Use, None]] = {}
+        for op in self.body.walk():
+            self._link(op)
+
+    # Questions
+
+    def uses(self, value: Value) -> list[Use]:
+        return list(self._uses.get(value, ()))
+
+    def is_used(self, value: Value) -> bool:
+        return bool(self._uses.get(value))
+
+    def known(self, value: Value) -> Abstract:
+        """What the solver found, as it is at the value's definition."""
+        return self.solution.values.get(value) or Unknown()
+
+    def rule(self, op: Op) -> Rule | None:
+        return self.registry.rule(op)
+
+    # Names
+
+    @cached_property
+    def _names(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for value in self.body.values():
+            name = value.name.partition("#")[0] if self.program.value_prefix else value.name
+            counts[name] = counts.get(name, 0) + (name == value.name or value.name.endswith("#0"))
+        return counts
+
+    def fresh_name(self, hint: str) -> str:
+        name = stem = self.program.value_prefix + hint
+        while name in self._names:
+            self._counters[stem] = number = self._counters.get(stem, 0) + 1
+            name = f"{stem}_{number}"
+        self._names[name] = 1
+        return name
+
+    # Edits
+
+    def _link(self, op: Op) -> None:
+        for index, operand in enumerate(op.operands):
+            self._uses.setdefault(operand, {})[op, index] = None
+
+    def _unlink(self, op: Op) -> None:
+        for index, operand in enumerate(op.operands):
+            self._drop_use(operand, (op, index))
+
+    def _drop_use(self, value: Value, use: Use) -> None:
+        self._uses[value].pop(use, None)
+        if value.op and not self._uses[value]:
+            self.orphans.append(value.op)
+
+    def set_operand(self, op: Op, index: int, value: Value) -> None:
+        self._drop_use(op.operands[index], (op, index))
+        op.operands[index] = value
+        self._uses.setdefault(value, {})[op, index] = None
+        op.edited, self.touched[op] = True, None
+
+    def set_operands(self, op: Op, values: Iterable[Value]) -> None:
+        self._unlink(op)
+        op.operands = list(values)
+        self._link(op)
+        op.edited, self.touched[op] = True, None
+
+    def set_type(self, value: Value, type: Type) -> None:
+        """Whoever calls this answers for the value's users."""
+        if value.type != type:
+            value.type = type
+            self.mark_edited(value)
+
+    def mark_edited(self, value: Value) -> None:
+        """The value's name or type is new, so each op that spells it is written again."""
+        value.owner.edited = True
+        if isinstance(value.owner, Block) and value.owner.region and value.owner.region.op:
+            value.owner.region.op.edited = True
+        for user, _ in self._uses.get(value, ()):
+            user.edited = True
+
+    def insert(self, op: Op, before: Op | Block) -> Op:
+        """Put an op before another, or at the end of a block."""
+        block = before if isinstance(before, Block) else before.parent
+        assert block
+        op.parent = block
+        self._waiting.setdefault(before, []).append(op)
+        self._stale[block] = self.touched[op] = None
+        return op
+
+    def build(
+        self,
+        before: Op | Block,
+        name: str,
+        operands: Sequence[Value] = (),
+        types: Sequence[Type] = (),
+        attrs: dict[str, Any] | None = None,
+        *,
+        hint: str = "v",
+        checks: bool = True,
+    ) -> Op:
+        """A new op. With `checks=False` it cannot fail, and is removed if it comes to be unused."""
+        op = Op(name, list(operands), attrs or {})
+        op.results = [Value(self.fresh_name(hint), type, op) for type in types]
+        origin = before if isinstance(before, Op) else before.region and before.region.op
+        if origin:  # messages about the new op point at what it was made for
+            op.start, op.end, op.version = origin.start, origin.start, origin.version
+        self._link(op)
+        self.solution.steps[op] = Step([self.known(operand) for operand in operands], checks)
+        return self.insert(op, before)
+
+    def cast(self, before: Op | Block, value: Value, type: Type) -> Value:
+        """The value under another static type, which must be true of it."""
+        if value.type == type:
+            return value
+        for entry in self.registry.entries("cast", type.family):
+            made: Value = entry.function(self, before, value, type)
+            if value in self.solution.values:
+                self.solution.values.setdefault(made, self.solution.values[value])
+            return made
+        return value  # a format whose types are only annotations needs no casts
+
+    def constant(self, before: Op | Block, value: Abstract, type: Type) -> Value | None:
+        """An op that yields this value, if the dialect of the type has one."""
+        for entry in self.registry.entries("constant", type.family):
+            made: Value | None = entry.function(self, before, value, type)
+            if made:
+                self.solution.values.setdefault(made, value)
+                return made
+        return None
+
+    def replace(self, old: Value, new: Value, *, before: Op) -> None:
+        """Make every user of `old` use `new`, through a cast at `before` if the types differ."""
+        if uses := self.uses(old):
+            new = self.cast(before, new, old.type)
+            if old in self.solution.values:
+                self.solution.values.setdefault(new, self.solution.values[old])
+            for op, index in uses:
+                self.set_operand(op, index, new)
+
+    def erase(self, op: Op) -> None:
+        assert op.parent
+        self._stale[op.parent] = None
+        for inner in self._live(op):
+            self._unlink(inner)
+            inner.parent = None
+
+    def _live(self, op: Op) -> list[Op]:
+        blocks = (block for region in op.regions for block in region.blocks)
+        inner = [each for block in blocks for each in list(self._placed(block))]
+        return [op, *(deep for each in inner for deep in self._live(each))]
+
+    def inline(self, block: Block, before: Op, args: Sequence[Value] = ()) -> list[Value]:
+        """Move a block's ops out, but for its terminator, whose operands are returned."""
+        _ = self._names  # counted while the ops still stand in their region
+        ops = list(self._placed(block))
+        rule = self.rule(ops[-1]) if ops else None
+        last = ops.pop() if rule and rule.terminator else None
+        for arg, value in zip(block.args, args):
+            self.replace(arg, value, before=before)
+        block.ops = [last] if last else []
+        for op in (*ops, *block.ops):
+            self._waiting.pop(op, None)
+        self._waiting.pop(block, None)
+        for op in ops:
+            self.insert(op, before)
+            self._rename_if_taken(op)
+        return list(last.operands) if last else []
+
+    def _rename_if_taken(self, op: Op) -> None:
+        """Regions side by side may use one name, which would now clash."""
+        stems = {result.name.partition("#")[0] for result in op.results}
+        if any(self._names.get(stem, 0) > 1 for stem in stems):
+            for result in op.results:
+                result.name = self.fresh_name("v")
+                self.mark_edited(result)
+
+    def move_region(self, region: Region, to: Op) -> None:
+        """Give another op's region to a new op."""
+        if region.op:
+            region.op.regions = [each for each in region.op.regions if each is not region]
+        region.op, to.regions = to, [*to.regions, region]
+
+    def _placed(self, block: Block) -> Iterator[Op]:
+        pending: list[tuple[Op | Block, bool]] = [(block, False)]
+        pending += [(op, False) for op in reversed(block.ops)]
+        while pending:
+            anchor, expanded = pending.pop()
+            if not expanded and anchor in self._waiting:
+                pending.append((anchor, True))
+                pending += [(op, False) for op in reversed(self._waiting[anchor])]
+            elif isinstance(anchor, Op) and anchor.parent is block:
+                yield anchor
+
+    def flush(self) -> None:
+        for block, ops in [(block, list(self._placed(block))) for block in self._stale]:
+            block.ops = ops
+        self._waiting.clear()
+        self._stale.clear()

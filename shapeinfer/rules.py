@@ -1,0 +1,63 @@
+"""Everything that the author of a rule imports."""
+
+from shapeinfer import ir
+from shapeinfer.domain import (
+    NONE,
+    Abstract,
+    Constant,
+    Items,
+    Maybe,
+    Ranked,
+    Scalar,
+    Tensor,
+    Tuple,
+    Unknown,
+    abstract,
+    varies,
+)
+from shapeinfer.ir import DType, Op, Value, dtypes
+from shapeinfer.lazy import np, nx
+from shapeinfer.registry import Rule
+from shapeinfer.registry.rulesets import builder, fold, function_pass, retype, rule, variants
+from shapeinfer.rewrite.folding import FoldContext
+from shapeinfer.rewrite.retyping import Retyper
+from shapeinfer.rewrite.rewriter import Rewriter
+from shapeinfer.solver.context import Context
+from shapeinfer.symbolic import Dim, Ratio, Shape, dims
+
+__all__ = [
+    "NONE",
+    "Abstract",
+    "Constant",
+    "Context",
+    "DType",
+    "Dim",
+    "FoldContext",
+    "Items",
+    "Maybe",
+    "Op",
+    "Ranked",
+    "Ratio",
+    "Retyper",
+    "Rewriter",
+    "Rule",
+    "Scalar",
+    "Shape",
+    "Tensor",
+    "Tuple",
+    "Unknown",
+    "Value",
+    "abstract",
+    "builder",
+    "dims",
+    "dtypes",
+    "fold",
+    "function_pass",
+    "ir",
+    "np",
+    "nx",
+    "retype",
+    "rule",
+    "variants",
+    "varies",
+]

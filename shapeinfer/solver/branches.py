@@ -1,0 +1,76 @@
+"""Branches: one side if the condition is known, and otherwise the join of both."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from shapeinfer.domain import Abstract, Heap
+from shapeinfer.domain.heap import State
+from shapeinfer.domain.join import Join
+from shapeinfer.ir import Cause, Op
+from shapeinfer.solver.signals import Unreachable
+from shapeinfer.symbolic import Dim, Fact, dims
+
+if TYPE_CHECKING:
+    from shapeinfer.solver.solver import Solver
+
+Side = Callable[[], Sequence[Abstract]]
+
+
+class Outcome(NamedTuple):
+    results: Sequence[Abstract]
+    facts: list[Fact]
+    heap: State
+
+
+class Choice(Join):
+    """Where the inputs' sizes decide the branch, a size is `a if condition else b`."""
+
+    def __init__(self, cause: Cause, heap: Heap, flag: Dim) -> None:
+        super().__init__(cause, heap)
+        self._flag = flag
+
+    def sizes(self, a: Dim, b: Dim) -> Dim:
+        involved = (symbol for dim in (self._flag, a, b) for symbol in dims.symbols_in(dim))
+        if a != b and all(symbol.name for symbol in involved):
+            return dims.select(self._flag, a, b)
+        return super().sizes(a, b)
+
+
+def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Sequence[Abstract]:
+    decided = solver.scope.decide(Fact("!=", flag))
+    if decided is not None:
+        return then() if decided else otherwise()
+    flag = solver.scope.simplify(dims.differs(flag, 0))
+    left = _attempt(solver, Fact("!=", flag), then)
+    right = _attempt(solver, Fact("==", flag), otherwise)
+    if left is None or right is None:
+        only = left or right
+        if only is None:
+            raise Unreachable
+        solver.checks = True
+        solver.commit(only.facts, only.heap)
+        return only.results
+    join = Choice(Cause("disagreement", op, "the branches disagree"), solver.heap, flag)
+    join.left, join.right = left.heap, right.heap
+    results = list(map(join.values, left.results, right.results))
+    heap = {ref: join.contents(ref, ref) for ref in left.heap | right.heap}
+    on_both = set(right.facts)
+    solver.commit([fact for fact in left.facts if fact in on_both], heap)
+    return results
+
+
+def _attempt(solver: Solver, condition: Fact, side: Side) -> Outcome | None:
+    """None if no run leaves this side."""
+    solver.uncertainty += 1
+    try:
+        with solver.scope.trial() as facts, solver.heap.trial() as heap:
+            if not solver.scope.assume(condition):
+                return None
+            results = side()
+    except Unreachable:
+        return None
+    finally:
+        solver.uncertainty -= 1
+    return Outcome(results, facts, heap)

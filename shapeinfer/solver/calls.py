@@ -1,0 +1,147 @@
+"""Calls: each call site solves the callee for its own arguments. Recursion runs to a fixpoint."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from shapeinfer import limits
+from shapeinfer.domain import Abstract, Tuple, Unknown
+from shapeinfer.domain.heap import refs_in
+from shapeinfer.domain.mapping import Renaming, map_sizes
+from shapeinfer.ir import Cause, Function, Op
+from shapeinfer.solver.blocks import run_region
+from shapeinfer.solver.declared import as_declared
+from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
+from shapeinfer.solver.widening import Widening
+from shapeinfer.symbolic.clock import clock
+
+if TYPE_CHECKING:
+    from shapeinfer.solver.solver import Solver
+
+
+@dataclass
+class Activation:
+    function: Function
+    uncertainty: int
+    recursion: Recursion | None = None
+
+
+def run_function(
+    solver: Solver, function: Function, args: list[Abstract], recursion: Recursion | None = None
+) -> list[Abstract]:
+    """The function's results, with what its signature adds to them."""
+    assert function.body
+    saved = solver.function, solver.env, solver.settled
+    if any(active.function is function for active in solver.stack):
+        solver.env, solver.settled = {}, {}
+    solver.function = function
+    solver.stack.append(Activation(function, solver.uncertainty, recursion))
+    try:
+        results = run_region(solver, function.body, args)
+    finally:
+        solver.stack.pop()
+        solver.function, solver.env, solver.settled = saved
+    last = function.body.blocks[-1].ops[-1:]
+    at = last[0] if last else function.op
+    results += [Unknown()] * (len(function.result_types) - len(results))
+    checked = []
+    for index, (result, type) in enumerate(zip(results, function.result_types)):
+        what = f"result {index} of `@{function.name}`"
+        try:
+            checked.append(as_declared(solver, at, result, type, function.result_trust, what))
+        except Conflict as conflict:
+            checked.append(Unknown(solver.conflict(at, conflict)))
+    return checked
+
+
+def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstract]:
+    function = solver.module.functions.get(name)
+    if function is None or function.body is None:
+        raise GiveUp(f"the body of `@{name}` is not in the file", "external-function")
+    if len(args) != len(function.args):
+        raise Conflict(f"`@{name}` takes {len(function.args)} arguments, but is given {len(args)}")
+    if solver.recording:
+        solver.arguments[op] = [solver.read(arg) for arg in args]
+    outer = [active for active in solver.stack if active.function is function]
+    for active in outer:
+        if active.recursion:
+            return active.recursion.call(args)
+    if solver.fuel < 0 or len(solver.stack) > limits.CALL_DEPTH:
+        raise GiveUp("the calls are too deep or too many to follow", "limit")
+    if outer and (
+        outer[-1].uncertainty < solver.uncertainty or len(outer) > limits.CALL_DEPTH // 4
+    ):
+        return Recursion(solver, op, function, args).solve()
+    key = (function, solver.scope.stamp, *args) if _are_plain(args) else None
+    if key in solver.call_memo:
+        return solver.call_memo[key]
+    stamp, time = solver.scope.stamp, clock.now
+    outer_checks, solver.checks = solver.checks, False
+    with solver.unrecorded(reporting=True):
+        results = run_function(solver, function, args)
+    same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
+    if key and same_again and _are_plain(results) and not any(a.recursion for a in solver.stack):
+        solver.call_memo[key] = results
+    solver.checks |= outer_checks
+    return results
+
+
+def _are_plain(values: list[Abstract]) -> bool:
+    return not any(refs_in(Tuple(tuple(values))))
+
+
+class Recursion:
+    """Finds arguments that cover those of every call inside, and results that cover theirs."""
+
+    def __init__(self, solver: Solver, op: Op, function: Function, args: list[Abstract]) -> None:
+        self.solver, self.function = solver, function
+        self.cause = Cause("disagreement", op, "the recursive calls disagree")
+        self.for_args = Widening(self.cause, solver.heap, solver.scope, counted=False)
+        self.for_results = Widening(self.cause, solver.heap, solver.scope, counted=False)
+        self.args = self._detached(args)
+        self.results: list[Abstract] | None = None  # no call has been seen to return yet
+        self.widened = False
+
+    def _detached(self, values: list[Abstract]) -> list[Abstract]:
+        """Mutable objects are not followed through recursion."""
+        self.solver.heap.escape(Tuple(tuple(values)), self.cause)
+        return [value if _are_plain([value]) else Unknown(self.cause) for value in values]
+
+    def call(self, args: list[Abstract]) -> list[Abstract]:
+        self.for_args.start_pass()
+        self.args = list(map(self.for_args.values, self.args, self._detached(args)))
+        self.widened |= self.for_args.lost
+        return self._fresh_results()
+
+    def _fresh_results(self) -> list[Abstract]:
+        if self.results is None:
+            raise Unreachable
+        renaming = Renaming(self.for_args.mark)
+        return [map_sizes(result, renaming) for result in self.results]
+
+    def solve(self) -> list[Abstract]:
+        solver = self.solver
+        solver.checks = True
+        solver.heap.forget_elements()
+        for _ in range(limits.WIDENING_PASSES):
+            if solver.fuel < 0:
+                break
+            self.widened = False
+            with solver.scope.trial(), solver.heap.trial(), solver.unrecorded(reporting=False):
+                try:
+                    self._cover(run_function(solver, self.function, self.args, self))
+                except Unreachable:
+                    pass
+            if not self.widened:
+                return self._fresh_results()
+        raise GiveUp("the recursion takes too long to follow", "limit")
+
+    def _cover(self, returned: list[Abstract]) -> None:
+        results, widening = self._detached(returned), self.for_results
+        widening.start_pass()
+        if self.results is None:
+            self.results, self.widened = list(map(widening.one_sided, results)), True
+        else:
+            self.results = list(map(widening.values, self.results, results))
+            self.widened |= widening.lost

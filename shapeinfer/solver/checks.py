@@ -1,0 +1,172 @@
+"""What a rule can ask and require of sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import inf
+from typing import TYPE_CHECKING, NoReturn
+
+from shapeinfer.ir import Cause, DType, Op
+from shapeinfer.solver.signals import Conflict, GiveUp
+from shapeinfer.solver.solution import Constraint
+from shapeinfer.symbolic import Dim, Fact, Shape, dims
+
+if TYPE_CHECKING:
+    from shapeinfer.solver.solver import Solver
+
+
+def show(shape: Iterable[Dim]) -> str:
+    return f"[{', '.join(map(str, shape))}]"
+
+
+class Checks:
+    """Each `require` reports what is proved false, and otherwise makes it a fact from here on.
+
+    `what` is a noun phrase for the message, such as "the inner size".
+    """
+
+    __slots__ = ("_solver", "op")
+
+    def __init__(self, solver: Solver, op: Op) -> None:
+        self._solver, self.op = solver, op
+
+    # Questions
+
+    def simplify(self, dim: Dim) -> Dim:
+        return self._solver.scope.simplify(dim)
+
+    def bounds(self, dim: Dim) -> tuple[float, float]:
+        return self._solver.scope.bounds(dim)
+
+    def decide(self, flag: Dim) -> bool | None:
+        """Whether the condition holds in every run, in none, or (None) we cannot tell."""
+        return self._solver.scope.decide(Fact("!=", flag))
+
+    def proves(self, flag: Dim) -> bool:
+        return self.decide(flag) is True
+
+    def equal(self, a: Dim, b: Dim) -> bool | None:
+        return a == b or self._solver.scope.decide(Fact("==", a - b))
+
+    # Requirements
+
+    def _holds(self, fact: Fact, what: str) -> bool:
+        solver = self._solver
+        decided = solver.scope.decide(fact)
+        if decided is not None:
+            return decided
+        solver.checks = True
+        fact = Fact(fact.relation, solver.scope.simplify(fact.size))
+        if not solver.scope.assume(fact):
+            return False
+        if solver.reporting:
+            constraint = Constraint(fact, self.op, what, solver.uncertainty > 0)
+            solver.solution.constraints.append(constraint)
+        return True
+
+    def require(self, flag: Dim, what: str) -> None:
+        """Here `what` is a whole sentence: "the kernel must fit the input"."""
+        if not self._holds(Fact("!=", flag), what):
+            raise Conflict(what)
+
+    def require_equal(self, a: Dim, b: Dim, what: str) -> Dim:
+        """Returns the size that both then are."""
+        if a == b:
+            return a
+        if not self._holds(Fact("==", a - b), what):
+            raise Conflict(f"{what} must agree, but is {a} on one side and {b} on the other", a, b)
+        return self.simplify(b if isinstance(b, int) else a)
+
+    def require_exactly(self, dim: Dim, wanted: Dim, what: str) -> None:
+        if dim != wanted and not self._holds(Fact("==", dim - wanted), what):
+            raise Conflict(f"{what} must be {wanted}, but is {dim}", dim, wanted)
+
+    def require_at_least(self, dim: Dim, least: Dim, what: str) -> None:
+        if not self._holds(Fact(">=", dim - least), what):
+            raise Conflict(f"{what} must be at least {least}, but is {dim}", dim, least)
+
+    def require_at_most(self, dim: Dim, most: Dim, what: str) -> None:
+        if not self._holds(Fact(">=", most - dim), what):
+            raise Conflict(f"{what} must be at most {most}, but is {dim}", dim, most)
+
+    def require_nonzero(self, dim: Dim, what: str) -> None:
+        if not self._holds(Fact("!=", dim), what):
+            raise Conflict(f"{what} must not be 0", dim)
+
+    def require_divisible(self, dim: Dim, divisor: Dim, what: str) -> Dim:
+        """Returns the quotient."""
+        self.require_nonzero(divisor, f"the divisor of {what}")
+        if not self._holds(Fact("==", dim % divisor), what):
+            raise Conflict(f"{what} must be a multiple of {divisor}, but is {dim}", dim, divisor)
+        return self.simplify(dim // divisor)
+
+    def require_same_shape(self, a: Shape, b: Shape, what: str) -> Shape:
+        if len(a) != len(b):
+            raise Conflict(f"{what} must have one rank, but are {show(a)} and {show(b)}")
+        pairs = enumerate(zip(a, b))
+        return tuple(self.require_equal(x, y, f"dim {axis} of {what}") for axis, (x, y) in pairs)
+
+    def require_same_dtype(self, *dtypes: DType | None, what: str) -> DType | None:
+        known = list(dict.fromkeys(dtype for dtype in dtypes if dtype))
+        if len(known) > 1:
+            a, b = known[:2]
+            raise Conflict(f"{what} must have one dtype, but are {a.short} and {b.short}", a, b)
+        return known[0] if known else None
+
+    def normalize_axis(self, axis: int, rank: int) -> int:
+        """Count a negative axis from the end."""
+        if not -rank <= axis < rank:
+            raise Conflict(f"dim {axis} is out of range for a tensor of rank {rank}")
+        return axis % rank
+
+    def normalize_axes(self, axes: Iterable[int], rank: int) -> list[int]:
+        normal = [self.normalize_axis(axis, rank) for axis in axes]
+        if len(set(normal)) < len(normal):
+            raise Conflict(f"the dims {show(normal)} name one dim twice")
+        return normal
+
+    def fail(self, message: str, *sides: object) -> NoReturn:
+        """The op fails in every run. `sides` are the sizes or dtypes at fault."""
+        raise Conflict(message, *sides)
+
+    def may_fail(self) -> None:
+        """The op checks something that no `require` says, so it must not be folded away."""
+        self._solver.checks = True
+
+    # What cannot be known
+
+    def give_up(self, reason: str, kind: str = "unknown-operand") -> NoReturn:
+        """End the rule as if a type hint had not been met."""
+        raise GiveUp(reason, kind)
+
+    def assume(self, assumption: str) -> None:
+        """List in the report something on which the answer rests."""
+        self._solver.solution.assumptions.setdefault(assumption, self.op)
+
+    def data_dependent(self, low: Dim = 0, high: Dim | None = None) -> Dim:
+        """A new symbol for a size that depends on the contents of a tensor."""
+        return self._fresh(low, high, "data-dependent", "this size depends on a tensor's contents")
+
+    def unknown_size(self, low: Dim = 0, high: Dim | None = None) -> Dim:
+        """A new symbol for a size that we cannot tell."""
+        return self._fresh(low, high, "unknown-operand", "this size cannot be told")
+
+    def unknown_shape(self, rank: int) -> Shape:
+        return tuple(self.unknown_size() for _ in range(rank))
+
+    def unknown_int(self) -> Dim:
+        """A new symbol of either sign."""
+        return self._fresh(None, None, "data-dependent", "this number is known only at run time")
+
+    def _fresh(self, low: Dim | None, high: Dim | None, kind: str, message: str) -> Dim:
+        scope = self._solver.scope
+        least = -inf if low is None else scope.bounds(low)[0]
+        most = inf if high is None else scope.bounds(high)[1]
+        if least == most:
+            return int(least)
+        made = dims.symbol(None, least, most, Cause(kind, self.op, message))
+        if low is not None:
+            scope.assume(Fact(">=", made - low))
+        if high is not None:
+            scope.assume(Fact(">=", high - made))
+        return made

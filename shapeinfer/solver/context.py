@@ -1,0 +1,162 @@
+"""The first argument of every rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from shapeinfer import limits
+from shapeinfer.domain import Abstract, Items, Ref, Tensor, abstract
+from shapeinfer.domain.declared import any_item, any_of_type
+from shapeinfer.domain.join import Join, Summary
+from shapeinfer.ir import Cause, Module, Region, Type, Value
+from shapeinfer.registry import Rule
+from shapeinfer.registry.binding import UNMET, converter
+from shapeinfer.solver import blocks, branches, calls, loops
+from shapeinfer.solver.checks import Checks
+from shapeinfer.solver.signals import Unreachable
+from shapeinfer.symbolic import Dim, Fact, dims
+
+Values = Sequence[Abstract]
+
+
+class Context(Checks):
+    """Beyond the checks on sizes: the op's declared types, mutable objects, and control flow."""
+
+    __slots__ = ()
+
+    def cause(self, kind: str, message: str) -> Cause:
+        return Cause(kind, self.op, message)
+
+    def apply(self, rule: Rule, operands: Values) -> Values:
+        """What another rule makes of these operands, as if this op were its own."""
+        return self._solver.apply(self.op, rule, operands)
+
+    # Declared types
+
+    def unknown(self, type: Type | None = None, kind: str = "data-dependent") -> Abstract:
+        """Any value of this type; by default, of the type declared for the op's first result."""
+        cause = self.cause(kind, "this value is known only at run time")
+        return any_of_type(type or self.op.results[0].type, cause)
+
+    @property
+    def module(self) -> Module:
+        return self._solver.module
+
+    def outer_value(self, value: Value) -> Abstract | None:
+        """What is known of a value that is defined beside the functions of the module."""
+        return self._solver.solution.values.get(value)
+
+    def named_size(self, name: str, low: int, high: int) -> Dim:
+        """The size that the file calls so: an input's, or else a new one between these bounds."""
+        function = self._solver.function
+        known = self._solver.solution.symbols.get(function, {}) if function else {}
+        if name in known and len(self._solver.stack) == 1:
+            return known[name]
+        made = self.unknown_int() if low < -dims.INT64_MAX // 2 else self.data_dependent(low)
+        if high < dims.INT64_MAX - 1:
+            self._solver.scope.assume(Fact(">=", high - made))
+        return made
+
+    # Mutable objects. A parameter hinted `Abstract` is the object itself, not what it holds now.
+
+    def read(self, value: Abstract) -> Abstract:
+        """What the value is at this op, with every list and tensor in it read out."""
+        return self._solver.read(value)
+
+    def items(self, container: Abstract) -> Items:
+        """What a list holds at this op. The items are the objects themselves."""
+        contents = self._solver.contents(container)
+        if not isinstance(contents, Items):
+            self.give_up("the contents of the list are not known")
+        return contents
+
+    def any_item(self, items: Items) -> Abstract:
+        """What is known of one item, where we cannot tell which."""
+        cause = self.cause("disagreement", "the items of the list differ")
+        if items.items == ():
+            self.fail("the list is empty")
+        return any_item(items.element or self.summarized(items.items or ()), cause)
+
+    def item_at(self, items: Items, index: Dim) -> Abstract:
+        """The item at an index that is in range, and not negative."""
+        if items.items is None:
+            return self.any_item(items)
+        low, high = self.bounds(index)
+        first, last = int(max(low, 0)), int(min(high, len(items.items) - 1))
+        cause = self.cause("disagreement", "the items of the list differ")
+        heap, found = self._solver.heap, items.items[first]
+        for other in items.items[first + 1 : last + 1]:
+            found = Join(cause, heap).values(found, other)
+        return found
+
+    def either(self, flag: Dim, yes: Abstract, no: Abstract) -> Abstract:
+        return self.branch(flag, lambda: [yes], lambda: [no])[0]
+
+    def summarized(self, items: Values) -> Abstract:
+        """The `element` that describes all these items."""
+        cause = self.cause("disagreement", "the items of the list differ")
+        return Summary(cause, self._solver.heap).of_all(list(items))
+
+    def concatenated(self, first: Items, second: Items) -> Items:
+        length = first.length + second.length
+        if first.items is not None and second.items is not None:
+            if len(first.items) + len(second.items) <= limits.LIST_ITEMS:
+                return Items.of(first.items + second.items)
+        parts = [(part.element,) if part.element else part.items or () for part in (first, second)]
+        return Items.alike(self.summarized([*parts[0], *parts[1]]), length)
+
+    def update(self, target: Abstract, contents: Items | Tensor) -> None:
+        """Give a list new items, or a mutable tensor a new shape."""
+        if not isinstance(target, Ref):
+            return
+        now = self._solver.read(target)
+        if isinstance(contents, Tensor):
+            if isinstance(now, Tensor) and now.shape is not None and now.shape == contents.shape:
+                if now.dtype is contents.dtype:
+                    return
+            contents = contents.without_data()
+        cause = self.cause("mutation", "this op changes the object in place")
+        self._solver.heap.write(target, contents, cause)
+
+    def escape(self, *values: Abstract) -> None:
+        """Code that we cannot see can now reach these values, and change them at any time."""
+        cause = self.cause("mutation", "from here on, the object can be changed unseen")
+        for value in values:
+            self._solver.heap.escape(value, cause)
+
+    # Control flow
+
+    def run(self, region: int | Region, args: Sequence[object] = ()) -> list[Abstract]:
+        """Solve one of the op's regions, and return the operands of its terminator."""
+        chosen = self.op.regions[region] if isinstance(region, int) else region
+        return blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+
+    def flag(self, condition: Abstract) -> Dim:
+        """A bool, or a tensor of one, as a flag. An unknown one gets a symbol."""
+        found = converter(Dim)(self.read(condition), self._solver.scope)
+        return self.data_dependent(0, 1) if found is UNMET else dims.differs(found, 0)
+
+    def branch(
+        self, flag: Dim, then: Callable[[], Values], otherwise: Callable[[], Values]
+    ) -> tuple[Abstract, ...]:
+        """Take the side that the flag chooses, or else both, and join their results."""
+        return tuple(branches.branch(self._solver, self.op, flag, then, otherwise))
+
+    def loop(
+        self, body: loops.Body, initial: Values, *, trips: Dim | None = None, start: Dim = 1
+    ) -> tuple[tuple[Abstract, ...], Dim]:
+        """Run `body(round, carried) -> (go_on, carried)` at most `trips` times, if `start` holds.
+
+        Returns the carried values after the last round, and how many rounds there were.
+        """
+        carried, rounds = loops.Loop(self._solver, self.op, body, initial, trips, start).solve()
+        return tuple(carried), rounds
+
+    def call(self, name: str, args: Values) -> tuple[Abstract, ...]:
+        """Solve a function of the module for these arguments."""
+        return tuple(calls.call(self._solver, self.op, name, list(args)))
+
+    def unreachable(self) -> NoReturn:
+        """The program raises here, on purpose."""
+        raise Unreachable

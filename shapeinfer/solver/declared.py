@@ -1,0 +1,148 @@
+"""Holds what is inferred of a value against the type that the file declares for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shapeinfer import ir
+from shapeinfer.domain import NONE, Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
+from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain.meet import meet
+from shapeinfer.ir.ops import Trust
+from shapeinfer.solver.checks import Checks
+from shapeinfer.solver.signals import Conflict
+from shapeinfer.symbolic import Dim, Fact
+
+if TYPE_CHECKING:
+    from shapeinfer.solver.solver import Solver
+
+
+def as_declared(
+    solver: Solver, op: ir.Op, value: Abstract, type: ir.Type, trust: Trust, what: str
+) -> Abstract:
+    """The value, with what its type adds. Raises `Conflict` if a promise is broken."""
+    if isinstance(type, ir.TensorType):
+        if isinstance(value, Tensor):
+            return _tensor(solver, op, value, type, trust, what)
+        if isinstance(value, Ref) and isinstance(now := solver.read(value), Tensor):
+            met = _tensor(solver, op, now, type, trust, what)
+            if not type.mutable:
+                return met
+            if met != now and not value.escaped:
+                solver.heap.store(value, met)
+            return value
+    elif isinstance(type, ir.ScalarType) and isinstance(value, Scalar):
+        return _scalar(value, type)
+    if isinstance(value, Maybe) and isinstance(type, ir.TensorType | ir.ScalarType | ir.ListType):
+        return as_declared(solver, op, value.value, type, trust, what)
+    wrong_kind = isinstance(type, ir.TensorType | ir.ScalarType) and trust == "promise"
+    if isinstance(value, Unknown) or wrong_kind:
+        cause = value.cause or ir.Cause("unknown-operand", op, "the rule cannot tell this result")
+        return believed(solver, type, trust, cause)
+    return value
+
+
+def believed(solver: Solver, type: ir.Type, trust: Trust, cause: ir.Cause) -> Abstract:
+    """What the type alone says of a value."""
+    if isinstance(type, ir.TensorType) and trust != "promise":
+        if solver.options.ignore_declared:
+            return Tensor(cause=cause)
+        if trust == "doubt":
+            return Tensor(None, type.dtype, None, cause)
+    elif isinstance(type, ir.TensorType) and solver.options.ignore_declared:
+        return Tensor(None, type.dtype if type.family == "builtin" else None, None, cause)
+    return any_of_type(type, cause)
+
+
+def _scalar(value: Scalar, type: ir.ScalarType) -> Abstract:
+    if type.kind in (value.kind, "number"):
+        return value if value.dtype is type.dtype else Scalar(value.kind, value.value, type.dtype)
+    if {type.kind, value.kind} == {"bool", "int"}:
+        return Scalar(type.kind, value.value, type.dtype)
+    return any_of_type(type, value.cause)
+
+
+def _tensor(
+    solver: Solver, op: ir.Op, tensor: Tensor, type: ir.TensorType, trust: Trust, what: str
+) -> Tensor:
+    if type.shape is None or type.shape == tensor.shape:
+        if type.dtype is None or type.dtype is tensor.dtype:
+            return tensor
+    if solver.options.ignore_declared:
+        keeps_dtype = tensor.dtype is None and type.family == "builtin"
+        return Tensor(tensor.shape, type.dtype, None, tensor.cause) if keeps_dtype else tensor
+    cause = tensor.cause or ir.Cause("unknown-operand", op, "this size cannot be told")
+    if type.shape is not None and tensor.shape is not None and len(type.shape) == len(tensor.shape):
+        sizes = [new if isinstance(new, int) else old for old, new in zip(tensor.shape, type.shape)]
+        stated = Tensor(sizes, type.dtype)
+    else:
+        found = any_of_type(type, cause)
+        assert isinstance(found, Tensor)
+        stated = found
+    sides: list[object] = [tensor.dtype, type.dtype]
+
+    def promised(inferred: Dim, declared: Dim) -> Dim | None:
+        sides[:] = inferred, declared
+        try:
+            return Checks(solver, op).require_equal(inferred, declared, f"the type of {what}")
+        except Conflict:
+            return None
+
+    def hinted(inferred: Dim, declared: Dim) -> Dim | None:
+        if solver.scope.decide(Fact("==", inferred - declared)) is False:
+            return None
+        return declared if trust == "hint" and _is_blank(inferred) else inferred
+
+    met = meet(tensor, stated, promised if trust == "promise" else hinted)
+    if met is None:
+        message = f"{what} is declared as `{_text(type)}`, but is `{tensor}`"
+        if trust == "promise":
+            same_dtype = None in (tensor.dtype, type.dtype) or tensor.dtype is type.dtype
+            ranks_differ = same_dtype and tensor.rank != stated.rank
+            raise Conflict(message, *(() if ranks_differ else sides))
+        solver.report(ir.Diagnostic("warning", "stale-type", message, op))
+        return tensor
+    if trust == "doubt":
+        return Tensor(tensor.shape, met.dtype, tensor.data, tensor.cause)
+    if tensor.shape is None and met.shape is not None:
+        solver.checks = True
+    return met
+
+
+def _is_blank(dim: Dim) -> bool:
+    """Whether the size stands only for our ignorance: a hint cannot fix a data-dependent one."""
+    origin = getattr(dim, "origin", None)
+    return origin is not None and origin.kind not in ("input", "data-dependent", "disagreement")
+
+
+def _text(type: ir.TensorType) -> str:
+    sizes = (
+        "*"
+        if type.shape is None
+        else ", ".join(str(s) if s is not None else "?" for s in type.shape)
+    )
+    return f"{type.dtype.short if type.dtype else '?'}[{sizes}]"
+
+
+def allocated(solver: Solver, value: Abstract, type: ir.Type, *, stranger: bool) -> Abstract:
+    """The value with a place on the heap for each new mutable object in it.
+
+    A `stranger` may be an object that we already know by another way.
+    """
+    if isinstance(type, ir.TensorType):
+        if type.mutable and isinstance(value, Tensor):
+            return solver.heap.allocate(value, stranger=stranger)
+    elif isinstance(type, ir.ListType) and isinstance(value, Items):
+        if value.items is not None and not isinstance(type.element, ir.ScalarType):
+            items = (allocated(solver, x, type.element, stranger=stranger) for x in value.items)
+            value = Items.of(items)
+        return solver.heap.allocate(value, stranger=stranger) if type.mutable else value
+    elif isinstance(type, ir.TupleType) and isinstance(value, Tuple):
+        if len(type.items) == len(value.items):
+            pairs = zip(value.items, type.items)
+            return Tuple(tuple(allocated(solver, *pair, stranger=stranger) for pair in pairs))
+    elif isinstance(type, ir.OptionalType) and value != NONE:
+        if isinstance(value, Maybe):
+            return Maybe(allocated(solver, value.value, type.element, stranger=stranger))
+        return allocated(solver, value, type.element, stranger=stranger)
+    return value

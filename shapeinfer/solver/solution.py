@@ -1,0 +1,57 @@
+"""What the solver is asked, and what it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shapeinfer import limits
+from shapeinfer.domain import Abstract
+from shapeinfer.ir import Cause, Diagnostic, Function, Op, Value
+from shapeinfer.registry import Registry
+from shapeinfer.symbolic import Dim, Fact
+
+
+@dataclass(frozen=True)
+class Options:
+    registry: Registry
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    assume: Sequence[str] = ()
+    ignore_declared: bool = False
+    budget: int = limits.CONSTANT_ELEMENTS
+
+
+class Step(NamedTuple):
+    """One op as it was solved."""
+
+    operands: Sequence[Abstract]  # as they are at this op, under the facts from before it
+    checks: bool  # whether it may fail: it requires what was not proved, or its rule did not run
+
+
+class Constraint(NamedTuple):
+    fact: Fact
+    op: Op
+    what: str
+    conditional: bool  # needed only by the runs that reach the op
+
+
+@dataclass
+class Solution:
+    """A value or an op that no run reaches is in neither `values` nor `steps`."""
+
+    values: dict[Value, Abstract] = field(default_factory=dict)
+    steps: dict[Op, Step] = field(default_factory=dict)
+    returned: dict[Function, list[Abstract]] = field(default_factory=dict)
+    # Mutable tensors whose shape may change after their definition, where `values` describes them.
+    unstable: dict[Value, Cause] = field(default_factory=dict)
+    symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
+    internal: set[Function] = field(default_factory=set)  # all their callers are known
+    constraints: list[Constraint] = field(default_factory=list)
+    assumptions: dict[str, Op] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    skipped: dict[Op, Cause] = field(default_factory=dict)  # ops without an answer from a rule
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.severity == "error"]

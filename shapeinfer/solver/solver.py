@@ -1,0 +1,242 @@
+"""The worklist: runs each op's rule, in program order, and again when what it reads has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from shapeinfer import limits
+from shapeinfer.domain import Abstract, Heap, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
+from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain.heap import State, refs_in
+from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value
+from shapeinfer.ir.graph import ssa_graph
+from shapeinfer.registry import Rule
+from shapeinfer.solver.declared import allocated, as_declared, believed
+from shapeinfer.solver.signals import Conflict
+from shapeinfer.solver.solution import Options, Solution, Step
+from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
+from shapeinfer.symbolic import Fact, Ratio, Scope, dims
+from shapeinfer.symbolic.clock import clock
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from shapeinfer.solver.calls import Activation
+
+
+class Solver:
+    """Solves one module.
+
+    A block may be run many times: by trial passes over a loop, or for each call of its function.
+    Exactly one of those runs covers all the others, and that one is `recording`.
+    """
+
+    def __init__(self, module: Module, options: Options, solution: Solution) -> None:
+        self.module, self.options, self.solution = module, options, solution
+        self.scope, self.heap = Scope(), Heap()
+        self.env: dict[Value, Abstract] = {}
+        self.function: Function | None = None
+        self.recording = self.reporting = True
+        self.uncertainty = 0  # how many undecided branches and loops we are inside
+        self.checks = False  # whether the op at hand may fail
+        self.fuel = limits.TRIAL_STEPS
+        self.stack: list[Activation] = []
+        self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
+        self.call_memo: dict[Any, list[Abstract]] = {}
+        # Ops whose results still stand, each with the facts under which it ran.
+        self.settled: dict[Op, tuple[int, Step]] = {}
+        self._graphs: dict[Function, nx.DiGraph[Any]] = {}
+        self._mutable: list[tuple[Value, Ref]] = []
+        self._reported: set[tuple[str, Op | None]] = set()
+
+    @contextmanager
+    def unrecorded(self, *, reporting: bool) -> Iterator[None]:
+        before = self.recording, self.reporting
+        self.recording, self.reporting = False, reporting and self.reporting
+        try:
+            yield
+        finally:
+            self.recording, self.reporting = before
+
+    def commit(self, facts: Sequence[Fact], heap: State) -> None:
+        """Keep, after all, what a trial has taken back."""
+        for fact in facts:
+            self.scope.assume(fact)
+        for ref, contents in heap.items():
+            self.heap.store(ref, contents)
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self.checks = True
+        key = diagnostic.kind, diagnostic.op
+        if self.reporting and key not in self._reported:
+            self._reported.add(key)
+            self.solution.diagnostics.append(diagnostic)
+
+    def conflict(self, op: Op, conflict: Conflict) -> Cause:
+        self.report(Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides))
+        return Cause("conflict", op, conflict.message)
+
+    # Running
+
+    def run_block(self, block: Block, args: Sequence[Abstract]) -> list[Abstract]:
+        """Solve a block, and return the operands of its terminator."""
+        if block.args:
+            assert block.region and block.region.op
+            owner = block.region.op
+            given = [*args, *[Unknown()] * (len(block.args) - len(args))]
+            for arg, value in zip(block.args, given):
+                self._define(owner, arg, value, stranger=True)
+        find_rule = self.options.registry.rule
+        for op in block.ops:
+            if op.isolated:
+                continue
+            rule = find_rule(op)
+            raw = [self.env.get(operand) or self._foreign(op, operand) for operand in op.operands]
+            if op.successors or (rule and rule.terminator):
+                if self.recording:
+                    self.solution.steps[op] = Step([self.read(each) for each in raw], False)
+                return raw
+            self.fuel += limits.TRIAL_STEPS_PER_OP if self.recording else -1
+            step = self._standing(op) or self._run_op(op, rule, raw)
+            if self.recording:
+                self.solution.steps[op] = step
+        return []
+
+    def _standing(self, op: Op) -> Step | None:
+        stamp, step = self.settled.get(op, (-1, None))
+        if stamp != self.scope.stamp:
+            return None
+        if self.recording:
+            self.solution.values.update((result, self.env[result]) for result in op.results)
+        return step
+
+    def _run_op(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> Step:
+        outer_checks, self.checks = self.checks, False
+        stamp, time = self.scope.stamp, clock.now
+        seen = [self._read_operand(operand, value) for operand, value in zip(op.operands, raw)]
+        try:
+            results = apply_rule(self, op, rule, raw, seen)
+            # A rule that is handed objects may give back one of them that it could not tell.
+            stranger = self.checks and any(isinstance(value, Ref) for value in raw)
+            for result, value in zip(op.results, results):
+                self._define(op, result, value, stranger=stranger)
+            step = Step(seen, self.checks)
+        finally:
+            self.checks |= outer_checks
+        if rule and rule.may_return and op.results:
+            same = raw[rule.signature.position(rule.may_return)], self.env[op.results[0]]
+            if isinstance(same[0], Ref) and isinstance(same[1], Ref):
+                self.heap.link(same[0], same[1])
+        self.settled.pop(op, None)
+        if not self.recording:
+            repeatable = rule and rule.is_pure and not (step.checks or op.regions)
+            unchanged = stamp == self.scope.stamp and time == clock.now
+            values = (*raw, *(self.env[result] for result in op.results))
+            if repeatable and unchanged and not any(any(refs_in(value)) for value in values):
+                self.settled[op] = stamp, step
+        return step
+
+    def apply(self, op: Op, rule: Rule, raw: Sequence[Abstract]) -> Sequence[Abstract]:
+        return answer(self, op, rule, raw, [self.read(value) for value in raw])
+
+    def _foreign(self, op: Op, operand: Value) -> Abstract:
+        """A value that is used before it is defined, or whose definition we did not enter."""
+        return any_of_type(operand.type, Cause("unknown-operand", op, "its origin is not known"))
+
+    def _define(self, op: Op, target: Value, value: Abstract, *, stranger: bool) -> None:
+        lost = value.cause if isinstance(value, Unknown) else None
+        try:
+            value = as_declared(self, op, value, target.type, target.trust, f"`{target.name}`")
+        except Conflict as conflict:
+            # Neither side can be believed, and what follows from either would only be noise.
+            value = Unknown(self.conflict(op, conflict))
+        if isinstance(value, Tensor) and value.data is None and value.shape is not None:
+            if len(value.shape) <= 1 and (named := with_named_elements(op, value)) is not value:
+                value = named
+                clock.tick()  # as good as a new symbol
+        value = allocated(self, value, target.type, stranger=stranger and not lost)
+        if lost:
+            self.heap.escape(value, lost)
+        self.bind(target, value)
+
+    def bind(self, target: Value, value: Abstract) -> None:
+        old = self.env.get(target)
+        self.env[target] = value
+        if self.settled and old is not None and old != value:
+            self._unsettle_users(target)
+        if self.recording:
+            seen = value
+            if not isinstance(value, Tensor | Scalar):
+                seen = self._read_operand(target, value)
+                if isinstance(value, Ref) and isinstance(seen, Tensor):
+                    self._mutable.append((target, value))
+            self.solution.values[target] = seen
+
+    def _unsettle_users(self, value: Value) -> None:
+        function = self.function
+        if function is None or function.body is None:
+            self.settled.clear()
+            return
+        if function not in self._graphs:  # straight code never gets here, and needs no graph
+            self._graphs[function] = ssa_graph(function.body)
+        for user in self._graphs[function].successors(value):
+            self.settled.pop(user, None)
+
+    def settle_mutable_types(self) -> None:
+        """A mutable tensor's type must hold all its life, so one that is reshaped has no shape."""
+        for target, ref in self._mutable:
+            seen = self.solution.values[target]
+            assert isinstance(seen, Tensor)
+            self.solution.values[target] = seen.without_data()
+            if ref.reshaped:
+                self.solution.unstable[target] = ref.reshaped
+        self._mutable.clear()
+
+    # Reading
+
+    def contents(self, value: Abstract) -> Abstract:
+        if not isinstance(value, Ref):
+            return value
+        if not value.escaped:
+            return value.contents
+        if isinstance(value.contents, Tensor):
+            return Tensor(None, value.contents.dtype, None, value.escaped)
+        return Unknown(value.escaped)
+
+    def _read_operand(self, operand: Value, value: Abstract) -> Abstract:
+        if isinstance(value, Ref) and value.escaped:
+            stated = believed(self, operand.type, operand.trust, value.escaped)
+            left = self.contents(value)
+            if isinstance(stated, Tensor) and isinstance(left, Tensor):
+                return Tensor(stated.shape, stated.dtype or left.dtype, None, stated.cause)
+            return stated
+        return self.read(value)
+
+    def read(self, value: Abstract, inside: tuple[Ref, ...] = ()) -> Abstract:
+        """The value as it is now: mutable objects read out, and sizes as the facts make them."""
+        if isinstance(value, Tensor):
+            if self.scope.facts and value.shape:
+                shape = self.scope.simplify_shape(value.shape)
+                if shape != value.shape:
+                    return Tensor(shape, value.dtype, value.data, value.cause)
+            return value
+        if isinstance(value, Scalar):
+            number: Any = value.value
+            if dims.is_symbolic(number) and not isinstance(number, Ratio):
+                return Scalar(value.kind, self.scope.simplify(number), value.dtype, value.cause)
+            return value
+        if isinstance(value, Ref):
+            if value in inside:  # a list that holds itself
+                return Unknown()
+            return self.read(self.contents(value), (*inside, value))
+        if isinstance(value, Items):
+            if value.items is not None:
+                return Items.of([self.read(item, inside) for item in value.items])
+            return Items(None, self.scope.simplify(value.length), value.element)
+        if isinstance(value, Tuple):
+            return Tuple(tuple(self.read(item, inside) for item in value.items))
+        if isinstance(value, Maybe):
+            return Maybe(self.read(value.value, inside))
+        return value

@@ -1,0 +1,237 @@
+"""Applies one op's rule, and keeps what can be kept when the rule cannot answer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from shapeinfer import limits
+from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
+from shapeinfer.domain.data import Data, objects
+from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op
+from shapeinfer.registry import Rule
+from shapeinfer.registry.binding import Signature, UnmetError
+from shapeinfer.solver.context import Context
+from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
+from shapeinfer.symbolic import Fact, dims
+
+if TYPE_CHECKING:
+    from shapeinfer.solver.solver import Solver
+
+Values = Sequence[Abstract]
+SMALL_VECTOR = 16  # an integer tensor up to this length may be a shape
+
+
+def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Values) -> Values:
+    """One abstract value for each result of the op."""
+    if rule is None:
+        cause = Cause("missing-transfer-function", op, f"there is no rule for `{op.name}`")
+        return _opaque(solver, op, raw, cause)
+    try:
+        results = answer(solver, op, rule, raw, seen)
+        if rule.writes:
+            solver.heap.forget_elements()
+        return results
+    except Conflict as conflict:
+        return _opaque(solver, op, raw if not rule.is_pure else (), solver.conflict(op, conflict))
+    except (Unreachable, MemoryError):
+        raise
+    except Exception as error:
+        return _opaque(solver, op, raw, _crashed(solver, op, rule, error))
+
+
+def answer(solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values) -> Values:
+    try:
+        results = _call(solver, op, rule.function, rule.signature, raw, seen)
+    except (UnmetError, GiveUp) as reason:
+        return _partial(solver, op, rule, raw, seen, _why(op, reason, seen))
+    return [_checked(solver, op, result, seen) for result in results]
+
+
+def _call(
+    solver: Solver, op: Op, function: Any, signature: Signature, raw: Values, seen: Values
+) -> list[Abstract]:
+    args, keywords = signature.bind(raw, seen, op.attrs, solver.scope)
+    answer = function(Context(solver, op), *args, **keywords)
+    count = len(op.results)
+    if isinstance(answer, tuple):
+        results = [abstract(each) for each in answer[:count]]
+    else:
+        results = [abstract(answer)][:count]
+        listed = results[0] if results else None
+        if isinstance(listed, Items) and not isinstance(op.results[0].type, ListType):
+            # The fx importer gives an op that returns a list one result for each item.
+            results = list(listed.items) if listed.items and listed.length == count else results
+    return results + [Unknown()] * (count - len(results))
+
+
+def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract:
+    """The result in its simplest form, and with the reason for whatever it lacks."""
+    if not isinstance(result, Tensor):
+        if isinstance(result, Scalar) and result.value is None and result.cause is None:
+            return Scalar(result.kind, None, result.dtype, _inherited(op, seen))
+        return result
+    shape = result.shape
+    if shape is not None:
+        if len(shape) > limits.RANK:
+            cause = Cause("limit", op, f"the rank is above the limit of {limits.RANK}")
+            return Tensor(None, result.dtype, None, cause)
+        for size in shape:
+            if type(size) is not int or size < 0:
+                result = _with_valid_sizes(solver, result)
+                break
+    if (shape is None or result.dtype is None) and result.cause is None:
+        return Tensor(result.shape, result.dtype, result.data, _inherited(op, seen))
+    return result
+
+
+def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
+    assert tensor.shape is not None
+    shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in tensor.shape)  # type: ignore[union-attr]
+    for size in shape:
+        if dims.bounds(size)[0] < 0 and solver.scope.decide(Fact(">=", size)) is not True:
+            solver.checks = True
+            if not solver.scope.assume(Fact(">=", size)):
+                raise Conflict(f"the result would have the negative size {size}", size)
+    return Tensor(solver.scope.simplify_shape(shape), tensor.dtype, tensor.data, tensor.cause)
+
+
+def with_named_elements(op: Op, tensor: Tensor) -> Tensor:
+    """Give a short integer vector a symbol for each element, so that its uses as a shape agree."""
+    shape, dtype = tensor.static_shape, tensor.dtype
+    if shape is None or len(shape) > 1 or dtype is None or sum(shape) > SMALL_VECTOR:
+        return tensor
+    if dtype.kind not in ("bool", "int", "uint"):
+        return tensor
+    low = -float("inf") if dtype.kind == "int" else 0
+    high = 1 if dtype.kind == "bool" else float("inf")
+
+    def symbols() -> Any:
+        cause = Cause("data-dependent", op, "this number depends on a tensor's contents")
+        made = [dims.symbol(None, low, high, cause) for _ in range(shape[0] if shape else 1)]
+        return objects(made).reshape(shape)
+
+    data = Data(shape, dtype, symbols)
+    data.unknown = True
+    return Tensor(shape, dtype, data)
+
+
+def cause_in(value: Abstract, *, sizes: bool = False) -> Cause | None:
+    """Why a value is not fully known. With `sizes`, a symbol that no input gives counts too."""
+    if value.cause:
+        return value.cause
+    numbers: Sequence[object] = ()
+    if isinstance(value, Maybe):
+        return cause_in(value.value, sizes=sizes)
+    if isinstance(value, Items | Tuple):
+        inner = value.items if value.items is not None else [value.element]  # type: ignore[union-attr]
+        for item in inner:
+            if item and (found := cause_in(item, sizes=sizes)):
+                return found
+        numbers = [value.length] if isinstance(value, Items) else ()
+    elif sizes and isinstance(value, Scalar):
+        numbers = [value.value]
+    elif sizes and isinstance(value, Tensor):
+        numbers = [*(value.shape or ()), *(((value.rank or 0) <= 1 and value.elements) or ())]
+    symbols = [s for n in numbers for s in dims.symbols_in(n) if s.name is None and s.origin]
+    return min(symbols, key=lambda s: s.birth).origin if symbols and sizes else None
+
+
+def _inherited(op: Op, seen: Values) -> Cause:
+    for operand in seen:
+        if cause := cause_in(operand):
+            return cause
+    return Cause("unknown-operand", op, "the result cannot be told from what is known here")
+
+
+def _why(op: Op, reason: UnmetError | GiveUp, seen: Values) -> Cause:
+    if isinstance(reason, GiveUp):
+        inherited = next(filter(None, map(cause_in, seen)), None)
+        return inherited or Cause(reason.kind, op, reason.message)
+    name = reason.parameter.name
+    if reason.position is None:
+        return Cause("unknown-operand", op, f"`{name}` is missing, or not of the expected kind")
+    operand, value = op.operands[reason.position], seen[reason.position]
+    if isinstance(value, Tensor) and value.cause:
+        return value.cause
+    message = f"the rule needs to know `{name}`, which is `{operand.name}`"
+    return Cause("unknown-operand", op, message, operand, cause_in(value, sizes=True))
+
+
+def _partial(
+    solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values, cause: Cause
+) -> list[Abstract]:
+    solver.checks = True
+    if solver.recording:
+        solver.solution.skipped[op] = cause
+    if rule.fallback:
+        try:
+            results = _call(solver, op, rule.otherwise, rule.fallback, raw, seen)
+        except (UnmetError, GiveUp):
+            pass
+        else:
+            return [_blamed(_checked(solver, op, result, seen), cause) for result in results]
+    if op.regions or rule.calls:
+        return _opaque(solver, op, raw, cause)
+    for name in rule.writes:  # a rule that asks for the object itself may have meant to reshape it
+        for written in raw[rule.signature.position(name) :][:1]:
+            if _is_list(written) or rule.signature.parameter(name).convert is None:
+                solver.heap.escape(Tuple(tuple(raw)) if _is_list(written) else written, cause)
+
+    def tensor_named(name: str) -> Tensor:
+        named = seen[rule.signature.position(name) :][:1]
+        if named and isinstance(named[0], Items):
+            named = named[0].items or [named[0].element or Unknown()]
+        return named[0] if named and isinstance(named[0], Tensor) else Tensor()
+
+    sources = rule.dtype_from
+    rank = tensor_named(rule.rank_from).rank if rule.rank_from else None
+    results = []
+    for index, result in enumerate(op.results):
+        source = (*sources, *[None] * index, None)[index] if isinstance(sources, tuple) else sources
+        dtype = tensor_named(source).dtype if isinstance(source, str) else source
+        results.append(_hollow(result.type, dtype, rank, cause))
+    return results
+
+
+def _is_list(value: Abstract) -> bool:
+    return isinstance(value, Ref) and isinstance(value.contents, Items)
+
+
+def _hollow(type: object, dtype: DType | None, rank: int | None, cause: Cause) -> Abstract:
+    if dtype is None and rank is None:
+        return Unknown(cause)
+    if isinstance(type, ListType):
+        return Items.alike(Tensor(None, dtype, None, cause), dims.symbol(None, origin=cause))
+    shape = None if rank is None else [dims.symbol(None, origin=cause) for _ in range(rank)]
+    return Tensor(shape, dtype, None, None if dtype and shape is not None else cause)
+
+
+def _blamed(result: Abstract, cause: Cause) -> Abstract:
+    if isinstance(result, Tensor) and result.cause:
+        return Tensor(result.shape, result.dtype, result.data, cause)
+    return result
+
+
+def _opaque(solver: Solver, op: Op, raw: Values, cause: Cause) -> list[Abstract]:
+    """An op that we cannot follow may do anything to what it can reach."""
+    solver.checks = True
+    if solver.recording:
+        solver.solution.skipped[op] = cause
+    inner = (operand for each in op.walk() if each is not op for operand in each.operands)
+    captured = [solver.env[value] for value in inner if value in solver.env]
+    solver.heap.escape(Tuple((*raw, *captured)), cause)
+    solver.heap.forget_elements()
+    return [Unknown(cause)] * len(op.results)
+
+
+def _crashed(solver: Solver, op: Op, rule: Rule, error: Exception) -> Cause:
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename == rule.function.__code__.co_filename]
+    frame = (own or frames)[-1]
+    message = f"the rule for `{op.name}` raised {type(error).__name__}: {error}"
+    notes = [f"at {frame.filename}:{frame.lineno}"]
+    solver.report(Diagnostic("warning", "internal-error", message, op, notes=notes))
+    return Cause("internal-error", op, message)

@@ -1,0 +1,143 @@
+"""Arithmetic on sizes beyond `+ - * // %`. On numbers, none of it imports sympy.
+
+A condition is a size that is 0 or 1, and is called a flag.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from shapeinfer.lazy import LazyModule
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import algebra, nodes, ranges
+    from shapeinfer.symbolic.nodes import Size, Symbol
+
+    Dim: TypeAlias = int | Size
+else:
+    algebra, nodes, ranges = (
+        LazyModule(f"shapeinfer.symbolic.{name}") for name in ("algebra", "nodes", "ranges")
+    )
+
+    class Symbolic:
+        """Stands for `Size` in type hints, which are read at run time."""
+
+    Dim = int | Symbolic
+
+Shape: TypeAlias = tuple[Dim, ...]
+INT64_MAX = 2**63 - 1
+
+
+class Fact(NamedTuple):
+    """`size == 0`, `size >= 0` or `size != 0`."""
+
+    relation: str
+    size: Dim
+
+
+def symbol(name: str | None, low: float = 0, high: float = inf, origin: object = None) -> Symbol:
+    """A new symbol, unlike every other."""
+    return nodes.symbol(name, low, high, origin)
+
+
+def is_symbolic(value: object) -> bool:
+    return hasattr(value, "symbols")
+
+
+def symbols_in(dim: object) -> frozenset[Symbol]:
+    return getattr(dim, "symbols", frozenset())
+
+
+def bounds(dim: Dim) -> tuple[float, float]:
+    """The least and greatest value that the symbols' own ranges allow: ints, or infinities."""
+    return (dim, dim) if isinstance(dim, int) else ranges.FREE.of(dim)
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    total: Dim = 1
+    for dim in dims:
+        total *= dim
+    return total
+
+
+def maximum(a: Dim, b: Dim) -> Dim:
+    if isinstance(a, int) and isinstance(b, int):
+        return max(a, b)
+    for size, limit in ((a, b), (b, a)):
+        if isinstance(limit, int) and limit < -INT64_MAX:  # every integer of a run fits 64 bits
+            return size
+    return b + algebra.ramp(a - b)
+
+
+def minimum(a: Dim, b: Dim) -> Dim:
+    if isinstance(a, int) and isinstance(b, int):
+        return min(a, b)
+    for size, limit in ((a, b), (b, a)):
+        if isinstance(limit, int) and limit >= INT64_MAX:
+            return size
+    return a - algebra.ramp(a - b)
+
+
+def ceil_div(a: Dim, b: Dim) -> Dim:
+    return (a + b - 1) // b if bounds(b)[0] >= 0 and b != 0 else -(-a // b)
+
+
+def trunc_div(a: Dim, b: Dim) -> Dim:
+    """Division that rounds toward zero, as C's does."""
+    return select(at_least(a * b, 0), a // b, -(-a // b))
+
+
+def trunc_mod(a: Dim, b: Dim) -> Dim:
+    """The remainder with the sign of `a`."""
+    return a % b if at_least(a * b, 0) == 1 else a - b * trunc_div(a, b)
+
+
+def broadcast(a: Dim, b: Dim) -> Dim:
+    """The size to which `a` and `b` broadcast, if they do. It checks nothing."""
+    if a == b or b == 1:
+        return a
+    return b if a == 1 or isinstance(b, int) else algebra.broadcast(a, b)
+
+
+def equals(a: Dim, b: Dim) -> Dim:
+    gap = a - b
+    return int(gap == 0) if isinstance(gap, int) else algebra.is_zero(gap)
+
+
+def differs(a: Dim, b: Dim) -> Dim:
+    return 1 - equals(a, b)
+
+
+def at_least(a: Dim, b: Dim) -> Dim:
+    gap = a - b
+    return int(gap >= 0) if isinstance(gap, int) else algebra.non_negative(gap)
+
+
+def less(a: Dim, b: Dim) -> Dim:
+    return at_least(b, a + 1)
+
+
+def all_of(*flags: Dim) -> Dim:
+    return product(flags)
+
+
+def any_of(*flags: Dim) -> Dim:
+    return 1 - product(1 - flag for flag in flags)
+
+
+def select(flag: Dim, yes: Dim, no: Dim) -> Dim:
+    if isinstance(flag, int):
+        return yes if flag else no
+    return algebra.select(flag, yes, no)
+
+
+def substitute(dim: Dim, values: Mapping[Any, Dim]) -> Dim:
+    """Put sizes in the place of symbols."""
+    return dim if isinstance(dim, int) else algebra.substitute(dim, values)
+
+
+def evaluate(dim: Dim, sizes: Mapping[str, int]) -> Dim:
+    """Put numbers in the place of the symbols that have these names."""
+    return substitute(dim, {s: sizes[s.name] for s in symbols_in(dim) if s.name in sizes})

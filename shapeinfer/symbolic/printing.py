@@ -1,0 +1,148 @@
+"""Sizes as short Python expressions. `%`, `min` and `max` are found again in the normal form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from math import gcd
+
+from shapeinfer.symbolic import plain
+from shapeinfer.symbolic.nodes import (
+    Atom,
+    Broadcast,
+    Dim,
+    FloorDiv,
+    IsZero,
+    Mod,
+    Ramp,
+    Select,
+    Size,
+    Symbol,
+    Test,
+    atoms_of,
+    from_terms,
+    split,
+    terms_of,
+)
+
+# How tightly a piece of text binds.
+CHOICE, COMPARISON, SUM, QUOTIENT, PRODUCT, ATOM = range(6)
+Text = tuple[str, int]
+
+
+def _within(piece: Text, needed: int) -> str:
+    return piece[0] if piece[1] >= needed else f"({piece[0]})"
+
+
+class Printer:
+    """`name_of` names the symbols that no input gives."""
+
+    def __init__(self, name_of: Callable[[Symbol], str] = lambda made: f"u{made.birth}") -> None:
+        self.name_of = name_of
+        self._memo: dict[Size, Text] = {}
+
+    def text(self, dim: Dim) -> str:
+        return self._piece(dim)[0]
+
+    def relation(self, dim: Dim, operator: str) -> str:
+        """`dim >= 0`, `== 0` or `!= 0`, with each term on the side where it is positive."""
+        if isinstance(dim, Size):
+            for remainder, slope, rest in self._remainders(dim):
+                if isinstance(rest, int) and abs(slope) == 1:
+                    flipped = "<=" if operator == ">=" and slope < 0 else operator
+                    return f"{remainder[0]} {flipped} {-rest * slope}"
+        terms = terms_of(dim)
+        left = from_terms({term: factor for term, factor in terms.items() if term and factor > 0})
+        if left == 0:
+            left, dim, operator = terms.get((), 0) - dim, -dim, operator.replace(">", "<")
+        sides = (_within(self._piece(side), SUM) for side in (left, left - dim))
+        return f" {operator} ".join(sides)
+
+    def _piece(self, dim: Dim) -> Text:
+        if not isinstance(dim, Size):
+            return str(dim), ATOM if dim >= 0 else SUM
+        if dim not in self._memo:
+            forms = [self._atom(dim)] if isinstance(dim, Atom) else self._forms(dim)
+            self._memo[dim] = min(forms, key=lambda form: len(form[0]))
+        return self._memo[dim]
+
+    def _atom(self, part: Atom) -> Text:
+        if isinstance(part, Symbol):
+            return part.name or self.name_of(part), ATOM
+        if isinstance(part, Test):
+            operator = "==" if isinstance(part, IsZero) else ">="
+            return self.relation(part.operands[0], operator), COMPARISON
+        if isinstance(part, FloorDiv | Mod):
+            top, bottom = part.operands
+            return self._division(top, bottom, "//" if isinstance(part, FloorDiv) else " % ")
+        if isinstance(part, Ramp):
+            return f"max({self.text(part.operands[0])}, 0)", ATOM
+        operands = [self._piece(operand) for operand in part.operands]
+        if isinstance(part, Select):
+            flag, yes = (_within(piece, COMPARISON) for piece in operands[:2])
+            return f"{yes} if {flag} else {operands[2][0]}", CHOICE
+        assert isinstance(part, Broadcast)
+        *first, last = (_within(piece, SUM) for piece in operands)
+        return "".join(f"{size} if {size} != 1 else " for size in first) + last, CHOICE
+
+    def _division(self, top: Dim, bottom: Dim, operator: str = "//") -> Text:
+        left, right = _within(self._piece(top), PRODUCT), _within(self._piece(bottom), ATOM)
+        return left + operator + right, QUOTIENT
+
+    def _forms(self, size: Size) -> Iterator[Text]:
+        for remainder, slope, rest in self._remainders(size):
+            yield self._sum([(slope, [remainder]), *self._terms(rest)])
+        for part in atoms_of(size)[:2]:
+            rest, slope = split(size, part)
+            if isinstance(part, Ramp) and isinstance(slope, int) and rest != 0:
+                sides = sorted((rest, rest + slope * part.operands[0]), key=_is_constant)
+                name = "max" if slope > 0 else "min"
+                yield f"{name}({self.text(sides[0])}, {self.text(sides[1])})", ATOM
+            if isinstance(part, FloorDiv) and slope == 1 and isinstance(part.operands[1], int):
+                yield self._division(part.operands[0] + rest * part.operands[1], part.operands[1])
+        yield self._sum(self._terms(size))
+        if len(size.terms) > 1 and any(len(term) > 1 for term in size.terms):
+            constant, factors = plain.factors(size)
+            if len(factors) > 1:
+                yield self._sum([(constant, [self._piece(factor) for factor in factors])])
+        elif len(size.terms) > 1 and (shared := gcd(*size.terms.values())) > 1:
+            yield self._sum([(shared, [self._piece(size // shared)])])
+
+    def _remainders(self, size: Size) -> Iterator[tuple[Text, int, Dim]]:
+        """Each way to see the size as `slope*(a % b) + rest`, with fewer terms in the rest."""
+        for part in atoms_of(size):
+            if isinstance(part, FloorDiv) and isinstance(divisor := part.operands[1], int):
+                factor, top = size.terms.get((part,), 0), part.operands[0]
+                if factor and factor % divisor == 0:
+                    slope = -factor // divisor
+                    rest = size - slope * (top - divisor * part)
+                    if _varying_terms(rest) < _varying_terms(size) - 1:
+                        yield self._division(top, divisor, " % "), slope, rest
+
+    def _terms(self, dim: Dim) -> list[tuple[int, list[Text]]]:
+        return [(f, [self._piece(part) for part in term]) for term, f in terms_of(dim).items()]
+
+    def _sum(self, terms: list[tuple[int, list[Text]]]) -> Text:
+        first = next((term for term in terms if term[0] > 0), terms[0])
+        text, binding = "", SUM
+        for factor, pieces in [first, *(term for term in terms if term is not first)]:
+            if abs(factor) != 1 or not pieces:
+                pieces = [(str(abs(factor)), ATOM), *pieces]
+            if len(pieces) == 1 and (text or factor > 0):
+                body, binding = _within(pieces[0], QUOTIENT), max(pieces[0][1], QUOTIENT)
+            else:
+                body, binding = "*".join(_within(piece, PRODUCT) for piece in pieces), PRODUCT
+            sign = "-" if factor < 0 else "+"
+            text += f" {sign} {body}" if text else sign.strip("+") + body
+        return text, binding if len(terms) == 1 and first[0] > 0 else SUM
+
+
+def _is_constant(dim: Dim) -> bool:
+    return isinstance(dim, int)
+
+
+def _varying_terms(dim: Dim) -> int:
+    return sum(map(bool, terms_of(dim)))
+
+
+def text(dim: Dim) -> str:
+    return Printer().text(dim)

@@ -1,0 +1,190 @@
+"""The least and greatest value of a size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import inf
+
+from shapeinfer.symbolic.nodes import (
+    MEMO,
+    Atom,
+    Bound,
+    Broadcast,
+    Dim,
+    FloorDiv,
+    Mod,
+    Ramp,
+    Select,
+    Size,
+    Symbol,
+    atoms_of,
+    primitive,
+    split,
+)
+
+Range = tuple[Bound, Bound]
+EVERYTHING: Range = (-inf, inf)
+DEPTH = 5  # how many atoms one question may open
+
+
+def plus(a: Range, b: Range) -> Range:
+    # An int too large for a float cannot be added to an infinity.
+    low = -inf if -inf in (a[0], b[0]) else a[0] + b[0]
+    return low, inf if inf in (a[1], b[1]) else a[1] + b[1]
+
+
+def times(a: Range, b: Range) -> Range:
+    corners = [_product(x, y) for x in a for y in b]
+    return min(corners), max(corners)
+
+
+def _product(a: Bound, b: Bound) -> Bound:
+    if a == 0 or b == 0:
+        return 0
+    if isinstance(a, float) or isinstance(b, float):
+        return inf if (a > 0) == (b > 0) else -inf
+    return a * b
+
+
+def floor_by(bound: Bound, divisor: int) -> Bound:
+    return bound if isinstance(bound, float) else bound // divisor
+
+
+def ceil_by(bound: Bound, divisor: int) -> Bound:
+    return -floor_by(-bound, divisor)
+
+
+def both(a: Range, b: Range) -> Range:
+    return max(a[0], b[0]), min(a[1], b[1])
+
+
+def either(*parts: Range) -> Range:
+    return min(low for low, _ in parts), max(high for _, high in parts)
+
+
+class Ranges:
+    """Bounds that follow from the symbols' own ranges. A scope adds what it has learned."""
+
+    def __init__(self) -> None:
+        self.memo: dict[tuple[Size, int], Range] = {}
+
+    def learned(self, core: Size) -> Range:
+        """What facts say of exactly this size."""
+        return EVERYTHING
+
+    def relations(self, core: Size) -> Iterator[Size]:
+        """Sizes of several terms that facts bound, and that may say something of this one."""
+        return iter(())
+
+    def is_nonzero(self, dim: Dim) -> bool:
+        low, high = self.of(dim)
+        return low > 0 or high < 0
+
+    def of(self, dim: Dim, depth: int = DEPTH) -> Range:
+        if not isinstance(dim, Size):
+            return dim, dim
+        found = self.memo.get((dim, depth))
+        if found is None:
+            scale, core, offset = primitive(dim)
+            if core is dim:
+                found = self._of_core(core, depth)
+            else:
+                found = plus(times(self.of(core, depth), (scale, scale)), (offset, offset))
+            if len(self.memo) > MEMO:
+                self.memo.clear()
+            self.memo[dim, depth] = found
+        return found
+
+    def interval(self, size: Size) -> Range:
+        """The bounds that hold if no atom has anything to do with another."""
+        total: Range = (0, 0)
+        for monomial, factor in size.terms.items():
+            term: Range = (factor, factor)
+            for part in monomial:
+                term = times(term, self.of(part, 0))
+            total = plus(total, term)
+        return total
+
+    def _of_core(self, core: Size, depth: int) -> Range:
+        alone = self._of_atom(core) if isinstance(core, Atom) else self.interval(core)
+        found = both(alone, self.learned(core))
+        if depth and len(core.terms) > 1:
+            found = both(found, self._opened(core, depth - 1))
+        if depth >= DEPTH - 1:  # only near the top, or facts would lead round in circles
+            for related in self.relations(core):
+                shared = next((term for term in related.terms if term in core.terms), None)
+                if shared and core.terms[shared] % related.terms[shared] == 0:
+                    scale = core.terms[shared] // related.terms[shared]
+                    known = times(self.learned(related), (scale, scale))
+                    found = both(found, plus(known, self.of(core - scale * related, depth - 1)))
+        return found
+
+    def _of_atom(self, part: Atom) -> Range:
+        if isinstance(part, Symbol):
+            return part.low, part.high
+        operands = [self.of(operand, DEPTH - 2) for operand in part.operands]
+        if isinstance(part, Ramp):
+            return max(operands[0][0], 0), max(operands[0][1], 0)
+        if isinstance(part, Select):
+            return either(*operands[1:])
+        if isinstance(part, Broadcast):
+            return max(either(*operands)[0], 0), max(either(*operands)[1], 0)
+        if not isinstance(part, FloorDiv | Mod):
+            return 0, 1
+        (low, high), (least, most) = operands
+        if least < 0:
+            return EVERYTHING
+        if isinstance(part, Mod):
+            return 0, max(min(most - 1, high if low >= 0 else inf), 0)
+        least = int(max(least, 1))  # a run that divides by 0 fails
+        far = int(max(most, 1)) if most < inf else None
+        return (
+            floor_by(low, least) if low < 0 else floor_by(low, far) if far else 0,
+            floor_by(high, least) if high >= 0 else floor_by(high, far) if far else -1,
+        )
+
+    def _opened(self, size: Size, depth: int) -> Range:
+        """Bounds from what one atom means, which see that `n - n//2` is never negative."""
+        parts = atoms_of(size)
+        for part in parts:
+            if isinstance(part, Ramp | Select | FloorDiv | Broadcast):
+                found = self._through(part, *split(size, part), depth)
+                if found is not None:
+                    return found
+        for part in parts:
+            if sum(part in term for term in size.terms) > 1:
+                return self._at_ends(part, *split(size, part), depth)
+        return EVERYTHING
+
+    def _through(self, part: Atom, rest: Dim, slope: Dim, depth: int) -> Range | None:
+        if isinstance(part, Select | Broadcast):
+            choices = part.operands[isinstance(part, Select) :]
+            return either(*(self.of(rest + slope * choice, depth) for choice in choices))
+        slopes = self.of(slope, depth)
+        if isinstance(part, Ramp):
+            flat, rising = self.of(rest, depth), self.of(rest + slope * part.operands[0], depth)
+            pick = max if slopes[0] >= 0 else min if slopes[1] <= 0 else None
+            if pick is None:
+                return either(flat, rising)
+            return pick(flat[0], rising[0]), pick(flat[1], rising[1])
+        top, divisor = part.operands
+        if isinstance(divisor, Size):
+            return None
+        # divisor*(top // divisor) is top, less a remainder
+        exact = self.of(divisor * rest + slope * top, depth)
+        low, high = plus(exact, times(slopes, (1 - divisor, 0)))
+        return ceil_by(low, divisor), floor_by(high, divisor)
+
+    def _at_ends(self, part: Atom, rest: Dim, slope: Dim, depth: int) -> Range:
+        """`rest + slope*part` moves one way with `part` if the slope keeps its sign."""
+        least, most = self.of(slope, depth)
+        if least < 0 < most:
+            return EVERYTHING
+        first, last = self.of(part, 0)[:: 1 if least >= 0 else -1]
+        return (
+            self.of(rest + slope * first, depth)[0] if isinstance(first, int) else -inf,
+            self.of(rest + slope * last, depth)[1] if isinstance(last, int) else inf,
+        )
+
+
+FREE = Ranges()

@@ -1,0 +1,80 @@
+"""The facts that hold at one point of a program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from shapeinfer.lazy import LazyModule
+from shapeinfer.symbolic.dims import Dim, Fact, Shape
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import knowledge
+else:
+    knowledge = LazyModule("shapeinfer.symbolic.knowledge")
+
+
+class Scope:
+    """Facts are added as ops require them, and taken back when a `trial` ends."""
+
+    def __init__(self) -> None:
+        self.facts: list[Fact] = []
+        self.stamp = 0  # the same number whenever the same facts hold
+        self._stamps: dict[tuple[int, Fact], int] = {}
+        self._shapes: dict[Shape, Shape] = {}
+
+    @cached_property
+    def _known(self) -> knowledge.Knowledge:
+        return knowledge.Knowledge()
+
+    def simplify(self, dim: Dim) -> Dim:
+        return dim if isinstance(dim, int) else self._known.simplify(dim)
+
+    def simplify_shape(self, shape: Shape) -> Shape:
+        found = self._shapes.get(shape)
+        if found is None:
+            found = self._shapes[shape] = tuple(map(self.simplify, shape))
+        return found
+
+    def bounds(self, dim: Dim) -> tuple[float, float]:
+        return (dim, dim) if isinstance(dim, int) else self._known.of(self.simplify(dim))
+
+    def decide(self, fact: Fact) -> bool | None:
+        """Yes, no, or None where the facts do not tell."""
+        relation, size = fact
+        if isinstance(size, int):
+            return size >= 0 if relation == ">=" else (size == 0) == (relation == "==")
+        return self._known.decide(fact)
+
+    def assume(self, fact: Fact) -> bool:
+        """Add a fact. If it cannot hold, add nothing and return False."""
+        decided = self.decide(fact)
+        if decided is not None:
+            return decided
+        length = len(self._known.trail)
+        try:
+            self._known.learn(*fact)
+        except knowledge.ContradictionError:
+            self._known.rewind(length)
+            return False
+        self.facts.append(fact)
+        self.stamp = self._stamps.setdefault((self.stamp, fact), len(self._stamps) + 1)
+        self._shapes = {}
+        return True
+
+    @contextmanager
+    def trial(self) -> Iterator[list[Fact]]:
+        """Take back what is learned inside. Those facts are in the list afterwards."""
+        count, stamp, shapes = len(self.facts), self.stamp, self._shapes
+        length = len(self._known.trail) if count else 0
+        learned: list[Fact] = []
+        try:
+            yield learned
+        finally:
+            if len(self.facts) > count:
+                learned += self.facts[count:]
+                del self.facts[count:]
+                self._known.rewind(length)
+                self.stamp, self._shapes = stamp, shapes

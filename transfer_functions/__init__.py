@@ -1,0 +1,23 @@
+"""The built-in rules. They reach the engine through `shapeinfer.rules` alone, as a user's do."""
+
+from importlib import import_module
+
+# The modules that declare the rules of each dialect, or the casts of each family of types.
+_MODULES = {
+    "torch": ["torch"],
+    "aten": ["torch"],
+    "prim": ["torch"],
+    "prims": ["torch"],
+    "func": ["mlir.func"],
+}
+
+
+def load(dialect: str) -> None:
+    """Declare one dialect's rules. Only the dialects that a file uses are paid for."""
+    for module in _MODULES.get(dialect, ()):
+        import_module(f"{__name__}.{module}")
+
+
+def load_all() -> None:
+    for dialect in _MODULES:
+        load(dialect)

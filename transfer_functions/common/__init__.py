@@ -1,0 +1,1 @@
+"""Arithmetic on shapes that the dialects share. Nothing here names an op."""

@@ -1,0 +1,97 @@
+"""New shapes for the same elements."""
+
+from collections.abc import Iterable, Sequence
+
+from shapeinfer.rules import Context, Dim, Shape, dims
+
+
+def reshaped(cx: Context, source: Shape | None, target: Sequence[Dim]) -> Shape:
+    """One entry of `target` may be -1, for whatever is left. A 0 is a real 0."""
+    sizes = [cx.simplify(size) for size in target]
+    for size in sizes:
+        cx.require_at_least(size, -1, "a size of the new shape")
+    if sizes.count(-1) > 1:
+        cx.fail("only one size of the new shape can be -1")
+    if -1 in sizes:
+        free = [sizes.index(-1)]
+        for axis, size in enumerate(sizes):
+            if axis not in free:
+                cx.require_at_least(size, 0, "a size of the new shape")
+    else:
+        free = [axis for axis, size in enumerate(sizes) if cx.bounds(size)[0] < 0]
+    if source is None or len(free) > 1:
+        cx.may_fail()
+        return tuple(cx.unknown_size() if i in free else size for i, size in enumerate(sizes))
+    others = dims.product(size for axis, size in enumerate(sizes) if axis not in free)
+    if not free:
+        _require_same_count(cx, source, sizes)
+    elif sizes[free[0]] == -1 or cx.equal(others, 0) is False:
+        cx.require_nonzero(others, "the product of the sizes beside -1")
+        if sizes[free[0]] != -1:
+            cx.may_fail()
+        sizes[free[0]] = _quotient(cx, dims.product(source), others)
+    else:  # it is -1 or the size itself; and if the others hold nothing, it cannot be -1
+        cx.may_fail()
+        given = sizes[free[0]]
+        left = given if others == 0 else dims.product(source) // others
+        sizes[free[0]] = dims.select(dims.at_least(given, 0), given, left)
+    return tuple(sizes)
+
+
+def _quotient(cx: Context, count: Dim, others: Dim) -> Dim:
+    quotient = count // others
+    if quotient * others == count:
+        return quotient
+    return cx.require_divisible(count, others, "the number of elements")
+
+
+def _require_same_count(cx: Context, source: Shape, target: Sequence[Dim]) -> None:
+    before, after = dims.product(source), dims.product(target)
+    if cx.equal(before, after) is False:
+        shapes = [f"[{', '.join(map(str, shape))}]" for shape in (source, target)]
+        message = f"{shapes[0]} has {before} elements, but the new shape {shapes[1]} has {after}"
+        cx.fail(message, before, after)
+    cx.require_equal(before, after, "the number of elements")
+
+
+def flattened(shape: Shape, first: int, last: int) -> Shape:
+    """The axes from `first` to `last`, inclusive, as one."""
+    return (*shape[:first], dims.product(shape[first : last + 1]), *shape[last + 1 :])
+
+
+def with_size(shape: Shape, axis: int, *sizes: Dim) -> Shape:
+    """The shape with these sizes, any number of them, in the place of one axis."""
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def without_axes(shape: Shape, axes: Iterable[int]) -> Shape:
+    dropped = set(axes)
+    return tuple(size for axis, size in enumerate(shape) if axis not in dropped)
+
+
+def with_unit_axes(shape: Shape, axes: Iterable[int]) -> Shape:
+    """`axes` are the places of the new 1s in the result."""
+    sizes = list(shape)
+    for axis in sorted(axes):
+        sizes.insert(axis, 1)
+    return tuple(sizes)
+
+
+def permuted(cx: Context, shape: Shape, order: Sequence[int]) -> Shape:
+    cx.require_exactly(len(order), len(shape), "the length of the permutation")
+    return tuple(shape[axis] for axis in cx.normalize_axes(order, len(shape)))
+
+
+def reduced(shape: Shape, axes: Iterable[int], *, keep: bool) -> Shape:
+    """The shape after a reduction over these axes."""
+    chosen = set(axes)
+    if keep:
+        return tuple(1 if axis in chosen else size for axis, size in enumerate(shape))
+    return without_axes(shape, chosen)
+
+
+def tiled(cx: Context, shape: Shape, repeats: Sequence[Dim]) -> Shape:
+    """`shape` and `repeats` have one length."""
+    for count in repeats:
+        cx.require_at_least(count, 0, "a number of repeats")
+    return tuple(size * count for size, count in zip(shape, repeats))

@@ -1,0 +1,71 @@
+"""Slices, ranges, padding and concatenation: sizes along one axis."""
+
+from collections.abc import Iterable, Sequence
+
+from shapeinfer.rules import Context, Dim, Shape, dims
+
+
+def clamped_index(cx: Context, index: Dim, size: Dim, low: Dim, high: Dim) -> Dim:
+    """A negative index counts from the end, once; then it is held between `low` and `high`."""
+    if isinstance(index, int) and abs(index) >= dims.INT64_MAX // 2:  # "to the end"
+        return high if index > 0 else low
+    from_start = cx.simplify(dims.minimum(index, high))
+    from_end = cx.simplify(dims.maximum(index + size, low))
+    return cx.simplify(dims.select(cx.simplify(dims.at_least(index, 0)), from_start, from_end))
+
+
+def range_length(cx: Context, start: Dim, end: Dim, step: Dim) -> Dim:
+    """`len(range(start, end, step))`"""
+    cx.require_nonzero(step, "the step")
+    if cx.proves(dims.less(step, 0)):
+        start, end, step = end, start, -step
+    if cx.proves(dims.less(0, step)):
+        return cx.simplify((cx.simplify(dims.maximum(end - start, 0)) + step - 1) // step)
+    return cx.simplify(dims.maximum(-((start - end) // step), 0))
+
+
+def slice_length(cx: Context, size: Dim, start: Dim | None, end: Dim | None, step: Dim) -> Dim:
+    """The length of Python's `x[start:end:step]`, for a positive step."""
+    first = 0 if start is None else clamped_index(cx, start, size, 0, size)
+    last = size if end is None else clamped_index(cx, end, size, 0, size)
+    if start is not None and cx.proves(dims.at_least(start, 0)):
+        first = start  # past the end it gives nothing either way, and the size prints shorter
+    return range_length(cx, first, last, step)
+
+
+def checked_index(cx: Context, index: Dim, size: Dim, what: str = "the index") -> Dim:
+    """An index that must be in range, counted from the start."""
+    if cx.decide(dims.all_of(dims.less(index, size), dims.at_least(index, -size))) is False:
+        cx.fail(f"{what} {index} is out of range for a size of {size}", size, index)
+    cx.require_at_most(index, size - 1, what)
+    cx.require_at_least(index, -size, what)
+    return cx.simplify(dims.select(dims.at_least(index, 0), index, index + size))
+
+
+def padded(cx: Context, shape: Shape, edges: Iterable[tuple[int, Dim, Dim]]) -> Shape:
+    """Grow each axis by its (axis, before, after). A negative amount crops."""
+    sizes = list(shape)
+    for axis, before, after in edges:
+        sizes[axis] += before + after
+        cx.require_at_least(sizes[axis], 0, f"the padded size of dim {axis}")
+    return tuple(sizes)
+
+
+def concatenated(cx: Context, shapes: Sequence[Shape | None], axis: int) -> Shape | None:
+    """`axis` may be negative. Operands of unknown rank leave only that axis unknown."""
+    ranked = [shape for shape in shapes if shape is not None]
+    if len(ranked) < len(shapes):
+        cx.may_fail()
+    if not ranked:
+        return None
+    sizes = list(ranked[0])
+    axis = cx.normalize_axis(axis, len(sizes))
+    for shape in ranked[1:]:
+        cx.require_equal(len(sizes), len(shape), "the rank of the operands")
+        for at, size in enumerate(shape):
+            sizes[at] = (
+                sizes[at] + size if at == axis else cx.require_equal(sizes[at], size, f"dim {at}")
+            )
+    if len(ranked) < len(shapes):
+        sizes[axis] += cx.unknown_size()
+    return tuple(sizes)

@@ -1,0 +1,1 @@
+"""The rules of the upstream dialects of MLIR, a module for each."""

@@ -1,0 +1,86 @@
+"""Ops that change a value's static type and nothing else, and which types the others may have."""
+
+from dataclasses import replace
+
+from shapeinfer.rules import (
+    NONE,
+    Abstract,
+    Context,
+    Maybe,
+    Op,
+    Retyper,
+    Rewriter,
+    Tensor,
+    Value,
+    builder,
+    ir,
+    retype,
+    rule,
+)
+
+
+@rule("tensor_static_info_cast", casts=True)
+def static_info_cast(cx: Context, operand: Abstract) -> Abstract:
+    return operand
+
+
+@rule("derefine")
+def derefine(cx: Context, operand: Abstract) -> Abstract:
+    return operand
+
+
+@rule("prim.unchecked_cast")
+def unchecked_cast(cx: Context, x: Abstract) -> Abstract:
+    if x == NONE:
+        return cx.unknown()
+    return x.value if isinstance(x, Maybe) else x
+
+
+@rule("copy.to_tensor", "copy.to_vtensor")
+def copy(cx: Context, operand: Tensor) -> Tensor:
+    return operand
+
+
+@rule("overwrite.tensor.contents", writes="overwritten")
+def overwrite(cx: Context, value: Tensor, overwritten: Tensor) -> None:
+    if value.shape is None or overwritten.shape is None:
+        cx.may_fail()
+    else:
+        cx.require_same_shape(value.shape, overwritten.shape, "the value and what it overwrites")
+
+
+@builder("cast", "torch")
+def build_cast(rewriter: Rewriter, before: Op | ir.Block, value: Value, type: ir.Type) -> Value:
+    name = "tensor_static_info_cast" if isinstance(type, ir.TensorType) else "derefine"
+    made = rewriter.build(before, f"torch.{name}", [value], [type], hint="cast", checks=False)
+    return made.results[0]
+
+
+@retype(
+    "aten.*", "prim.*", "prims.*", "quantized.*", "quantized_decomposed.*", "torchvision.*",
+    "valsem.*", "tensor_static_info_cast", "tensor.literal", "bind_symbolic_shape", "derefine",
+)  # fmt: skip
+def any_types(rx: Retyper, op: Op) -> None:
+    rx.accept(op)
+    rx.refine(*op.results)
+
+
+@retype("prim.CallMethod", "prim.GetAttr", "prim.SetAttr", "prim.DictConstruct")
+def fixed_types(rx: Retyper, op: Op) -> None:
+    """Their types are checked against a class or a container."""
+
+
+def with_mutability(type: ir.Type, mutable: bool) -> ir.Type:
+    return replace(type, mutable=mutable) if isinstance(type, ir.TensorType) else type
+
+
+@retype("copy.to_tensor", "copy.to_vtensor")
+def retype_copy(rx: Retyper, op: Op) -> None:
+    rx.refine(*op.results)
+    rx.demand(op, 0, with_mutability(op.results[0].type, op.name.endswith("vtensor")))
+
+
+@retype("overwrite.tensor.contents")
+def retype_overwrite(rx: Retyper, op: Op) -> None:
+    rx.accept(op, 1)
+    rx.demand(op, 0, with_mutability(op.operands[1].type, False))

@@ -1,0 +1,59 @@
+"""Constants and literals."""
+
+from typing import Any
+
+from shapeinfer.rules import (
+    NONE,
+    Abstract,
+    Context,
+    Op,
+    Rewriter,
+    Scalar,
+    Tensor,
+    Value,
+    builder,
+    ir,
+    rule,
+)
+
+
+@rule("constant.int", "constant.bool", "constant.number", "constant.str", "constant.device")
+def constant(cx: Context, *, value: Any) -> Any:
+    return value
+
+
+@rule("constant.float")
+def constant_float(cx: Context, *, value: float) -> float:
+    return value
+
+
+@rule("constant.none")
+def constant_none(cx: Context) -> None:
+    return None
+
+
+@rule("vtensor.literal", "tensor.literal")
+def literal(cx: Context, *, value: Tensor) -> Tensor:
+    """The attribute's builtin type can only say how the elements are stored."""
+    declared = cx.op.results[0].type
+    dtype = declared.dtype if isinstance(declared, ir.TensorType) else None
+    return value if dtype in (None, value.dtype) else value.with_dtype(dtype)
+
+
+@builder("constant", "torch")
+def build_constant(
+    rewriter: Rewriter, before: Op | ir.Block, value: Abstract, type: ir.Type
+) -> Value | None:
+    attrs: dict[str, Any] = {}
+    if value == NONE and type == ir.NONE:
+        kind = hint = "none"
+    elif isinstance(value, Scalar) and isinstance(type, ir.ScalarType) and type.kind == value.kind:
+        kind = value.kind
+        attrs["value"] = number = bool(value.value) if kind == "bool" else value.value
+        if kind == "number" or (isinstance(number, int) and not -(2**63) <= number < 2**63):
+            return None
+        hint = {"int": f"int{number}", "bool": str(number).lower()}.get(kind, kind)
+    else:
+        return None
+    name = f"torch.constant.{kind}"
+    return rewriter.build(before, name, [], [type], attrs, hint=hint, checks=False).results[0]
