@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from shapeinfer import frontends, limits
 from shapeinfer.contracts import check_in_place
@@ -13,10 +14,13 @@ from shapeinfer.report.facts import Facts
 from shapeinfer.rewrite import refine_in_place
 from shapeinfer.solver import Options, solve
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
-def load(source: str | os.PathLike[str]) -> Program:
-    """Read a file. Raises `InputError` if it cannot be read."""
-    return frontends.read_file(source)
+
+def load(source: str | os.PathLike[str] | ModelProto) -> Program:
+    """Read a file or a model. Raises `InputError` if it cannot be read."""
+    return frontends.read(source)
 
 
 def parse(text: str, name: str = "<text>") -> Program:

@@ -8,6 +8,11 @@ _MODULES = {
     "aten": ["torch"],
     "prim": ["torch"],
     "prims": ["torch"],
+    "quantized": ["torch"],
+    "quantized_decomposed": ["torch"],
+    "torchvision": ["torch"],
+    "onnx": ["onnx"],
+    "com": ["onnx"],
     "func": ["mlir.func"],
 }
 

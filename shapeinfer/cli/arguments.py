@@ -25,6 +25,8 @@ def _shared() -> argparse.ArgumentParser:
     add("--rules", action="append", default=[], metavar="FILE.py", help="load rules of your own")
     add("--budget", type=int, default=limits.CONSTANT_ELEMENTS, metavar="N",
         help="the most elements of a constant to evaluate (default: %(default)s)")  # fmt: skip
+    add("--jobs", "-j", type=int, default=1, metavar="N", help="work on N files at a time")
+    add("--timeout", type=float, metavar="SECONDS", help="give up on a file after this long")
     return shared
 
 

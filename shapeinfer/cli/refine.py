@@ -39,7 +39,8 @@ def _summary(done: Refinement) -> str:
     before, after = done.before, done.after
     return (
         f"unknown ranks {before.ranks} -> {after.ranks}, sizes {before.sizes} -> {after.sizes}, "
-        f"dtypes {before.dtypes} -> {after.dtypes}; {done.folded} op{'s' * (done.folded != 1)} folded"
+        f"dtypes {before.dtypes} -> {after.dtypes}; "
+        f"{done.folded} op{'s' * (done.folded != 1)} folded"
     )
 
 

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 from shapeinfer.ir import InputError, Program
+
+
+def read(source: Any) -> Program:
+    return read_file(source)
 
 
 def read_text(text: str, name: str) -> Program:

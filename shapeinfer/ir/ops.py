@@ -34,8 +34,8 @@ class Op:
     """One operation. `start` and `end` are offsets into the source, for the sake of messages."""
 
     __slots__ = (
-        "attrs", "edited", "end", "isolated", "label", "name", "operands", "parent", "regions",
-        "results", "source", "start", "successors", "version",
+        "attrs", "carrier", "edited", "end", "isolated", "label", "name", "operands", "parent",
+        "regions", "results", "source", "start", "successors", "version",
     )  # fmt: skip
 
     def __init__(self, name: str, operands: list[Value], attrs: dict[str, Any]) -> None:
@@ -46,6 +46,7 @@ class Op:
         self.parent: Block | None = None
         self.version = 0  # the opset, in dialects that have them
         self.label: str | None = None  # an ONNX node's name
+        self.carrier: str | None = None  # the op that stands for it in the file, if another
         self.isolated = False  # a function or a module: solved by itself, not where it stands
         self.start = self.end = 0
         self.source: Any = None  # what the frontend needs to write it back; None in a new op

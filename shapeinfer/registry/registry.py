@@ -91,13 +91,16 @@ class Registry:
         return None
 
     def retyper(self, op: Op) -> Entry | None:
-        """The function for the op's own name, or else for the longest prefix of it."""
-        if op.name not in self._retypers:
-            parts = op.name.split(".")
+        """The function for the op's own name, or else for the longest prefix, or its carrier."""
+        return self._retyper(op.name) or (self._retyper(op.carrier) if op.carrier else None)
+
+    def _retyper(self, name: str) -> Entry | None:
+        if name not in self._retypers:
+            parts = name.split(".")
             prefixes = (".".join([*parts[:n], "*"]) for n in range(len(parts) - 1, 0, -1))
-            found = (e for name in (op.name, *prefixes) for e in self.entries("retype", name))
-            self._retypers[op.name] = next(found, None)
-        return self._retypers[op.name]
+            found = (e for each in (name, *prefixes) for e in self.entries("retype", each))
+            self._retypers[name] = next(found, None)
+        return self._retypers[name]
 
     def names(self, kind: str = "rule") -> list[str]:
         """Every name with a declaration of this kind, in all dialects."""

@@ -24,7 +24,7 @@ def _caller_set() -> RuleSet:
     return declared.setdefault(frame.f_globals.get("__name__", "").partition(".")[0], {})
 
 
-def _declare(kind: str, names: tuple[str, ...], make: Callable[[F], Entry]) -> Callable[[F], F]:
+def _declare(kind: str, names: tuple[str, ...], make: Callable[..., Entry]) -> Callable[[F], F]:
     if not names or not all(isinstance(name, str) for name in names):
         raise TypeError(f'@{kind} takes the names of ops, as in @{kind}("aten.relu")')
     target = _caller_set()

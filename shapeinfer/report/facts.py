@@ -55,7 +55,7 @@ class Facts(Mapping[str, ValueInfo]):
         if not isinstance(known, Tensor):
             return ValueInfo(None, None, text)
         shape = None if known.shape is None else tuple(map(self._plain, known.shape))
-        return ValueInfo(known.dtype and known.dtype.name, shape, text)
+        return ValueInfo(known.dtype.name if known.dtype else None, shape, text)
 
     def _plain(self, dim: Any) -> Any:
         if not isinstance(size := self._names.size(dim), str):

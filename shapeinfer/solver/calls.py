@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -129,10 +130,8 @@ class Recursion:
                 break
             self.widened = False
             with solver.scope.trial(), solver.heap.trial(), solver.unrecorded(reporting=False):
-                try:
+                with suppress(Unreachable):
                     self._cover(run_function(solver, self.function, self.args, self))
-                except Unreachable:
-                    pass
             if not self.widened:
                 return self._fresh_results()
         raise GiveUp("the recursion takes too long to follow", "limit")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from shapeinfer import ir
@@ -129,7 +129,7 @@ class Inputs:
         )
 
     def _size(
-        self, arg: ir.Value, axis: int, statement: ir.TensorType, known: list[tuple[object, ...]]
+        self, arg: ir.Value, axis: int, statement: ir.TensorType, known: Sequence[Sequence[object]]
     ) -> Dim:
         assert statement.shape is not None
         said = [statement.shape[axis], *(sizes[axis] for sizes in known)]

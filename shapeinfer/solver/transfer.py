@@ -124,7 +124,7 @@ def cause_in(value: Abstract, *, sizes: bool = False) -> Cause | None:
     if isinstance(value, Maybe):
         return cause_in(value.value, sizes=sizes)
     if isinstance(value, Items | Tuple):
-        inner = value.items if value.items is not None else [value.element]  # type: ignore[union-attr]
+        inner = value.items if value.items is not None else [value.element]
         for item in inner:
             if item and (found := cause_in(item, sizes=sizes)):
                 return found

@@ -140,4 +140,5 @@ def substitute(dim: Dim, values: Mapping[Any, Dim]) -> Dim:
 
 def evaluate(dim: Dim, sizes: Mapping[str, int]) -> Dim:
     """Put numbers in the place of the symbols that have these names."""
-    return substitute(dim, {s: sizes[s.name] for s in symbols_in(dim) if s.name in sizes})
+    named = (symbol for symbol in symbols_in(dim) if symbol.name in sizes)
+    return substitute(dim, {symbol: sizes[str(symbol.name)] for symbol in named})

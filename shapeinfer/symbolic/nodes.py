@@ -68,10 +68,10 @@ class Size(Expr):
     __hash__ = object.__hash__
     __eq__ = object.__eq__
     __ne__ = object.__ne__
-    __add__ = __radd__ = _operator(lambda a, b: add(a, b))
-    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b))
-    __sub__ = _operator(lambda a, b: add(a, b, -1))
-    __rsub__ = _operator(lambda a, b: add(b, a, -1))
+    __add__ = __radd__ = _operator(lambda a, b: add(a, b))  # type: ignore[has-type]
+    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b))  # type: ignore[has-type]
+    __sub__ = _operator(lambda a, b: add(a, b, -1))  # type: ignore[has-type]
+    __rsub__ = _operator(lambda a, b: add(b, a, -1))  # type: ignore[has-type]
     __floordiv__ = _operator(lambda a, b: algebra.floor_div(a, b))
     __rfloordiv__ = _operator(lambda a, b: algebra.floor_div(b, a))
     __mod__ = _operator(lambda a, b: algebra.modulo(a, b))
@@ -280,7 +280,7 @@ def split(size: Size, part: Atom) -> tuple[Dim, Dim]:
 
 @lru_cache(MEMO)
 def primitive(size: Size) -> tuple[int, Size, int]:
-    """`(scale, core, offset)` with `size == scale*core + offset`; a core's first term is positive."""
+    """`(scale, core, offset)` with `size == scale*core + offset`; a core starts positive."""
     varying = {term: factor for term, factor in size.terms.items() if term}
     scale = gcd(*varying.values()) * (1 if next(iter(varying.values())) > 0 else -1)
     core = from_terms({term: factor // scale for term, factor in varying.items()})

@@ -89,8 +89,8 @@ class Printer:
         return left + operator + right, QUOTIENT
 
     def _forms(self, size: Size) -> Iterator[Text]:
-        for remainder, slope, rest in self._remainders(size):
-            yield self._sum([(slope, [remainder]), *self._terms(rest)])
+        for remainder, times, rest in self._remainders(size):
+            yield self._sum([(times, [remainder]), *self._terms(rest)])
         for part in atoms_of(size)[:2]:
             rest, slope = split(size, part)
             if isinstance(part, Ramp) and isinstance(slope, int) and rest != 0:

@@ -1,4 +1,4 @@
-"""The rules of torch-mlir's dialect. Each module here is a family of ops, and is found by itself."""
+"""The rules of torch-mlir's dialect. Each module is a family of ops, and is found by itself."""
 
 from importlib import import_module
 from pkgutil import iter_modules

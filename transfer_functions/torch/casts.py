@@ -59,6 +59,7 @@ def build_cast(rewriter: Rewriter, before: Op | ir.Block, value: Value, type: ir
 @retype(
     "aten.*", "prim.*", "prims.*", "quantized.*", "quantized_decomposed.*", "torchvision.*",
     "valsem.*", "tensor_static_info_cast", "tensor.literal", "bind_symbolic_shape", "derefine",
+    "operator",
 )  # fmt: skip
 def any_types(rx: Retyper, op: Op) -> None:
     rx.accept(op)

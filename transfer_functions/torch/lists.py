@@ -96,8 +96,9 @@ def slice_(
 ) -> Items:
     items = cx.items(list)
     cx.require_nonzero(step, "the step")
-    if items.items is not None and not any(map(dims.is_symbolic, (start, end, step))):
-        return Items.of(items.items[slice(start, end, step)])
+    if isinstance(start, int | None) and isinstance(end, int | None) and isinstance(step, int):
+        if items.items is not None:
+            return Items.of(items.items[start:end:step])
     if cx.proves(dims.less(0, step)):
         return _summary(cx, items, slice_length(cx, items.length, start, end, step))
     return _summary(cx, items, cx.unknown_size(0, items.length))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from shapeinfer import ir
@@ -139,10 +140,8 @@ class AttributeParser(TypeParser):
         self.expect(":")
         type = self.type()
         if isinstance(type, ir.OtherType) and type.text.startswith("vector<"):
-            try:
+            with suppress(ParseError):
                 type = TypeParser(type.text.replace("vector", "tensor", 1)).type()
-            except ParseError:
-                pass
         return type if isinstance(type, ir.TensorType) else ir.TensorType("builtin", None, None)
 
     def _dense(self) -> ir.Literal:

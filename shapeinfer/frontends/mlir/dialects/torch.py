@@ -171,7 +171,8 @@ def _read_overwrite(parser: Parser, op: Op) -> Types:
 
 def _write_overwrite(op: Op) -> Parts:
     value, target = op.operands
-    return f" {value.name} overwrites {target.name}{pieces.attr_dict(op)} : {pieces.types(op.operands)}"
+    types = pieces.types(op.operands)
+    return f" {value.name} overwrites {target.name}{pieces.attr_dict(op)} : {types}"
 
 
 Syntax(_read_overwrite, _write_overwrite).serves("torch.overwrite.tensor.contents")
@@ -189,7 +190,7 @@ def _read_operator(parser: Parser, op: Op) -> Types:
 def _finish_operator(parser: Parser, op: Op) -> None:
     """The op is known by the name that it carries, and ONNX's attributes by ONNX's names."""
     if isinstance(op.attrs.get("name"), str):
-        op.name = op.attrs.pop("name")
+        op.carrier, op.name = op.name, op.attrs.pop("name")
     op.attrs = {key.removeprefix("torch.onnx."): value for key, value in op.attrs.items()}
 
 

@@ -1,0 +1,34 @@
+# Each target sets up the environment that it needs.
+PYTHON ?= python3
+DEMO = .venv-demo
+DEV = .venv
+export PATH := $(CURDIR)/$(DEV)/bin:$(PATH)
+
+.PHONY: demo test oracles lint fuzz
+
+demo: $(DEMO)/.ready
+	$(DEMO)/bin/shapeinfer refine examples/attention.mlir
+
+test: $(DEV)/.test
+	$(DEV)/bin/pytest -n auto $(PYTEST_FLAGS)
+
+# PyTorch, onnxruntime and the compilers. Without them, the tests that compare with them are skipped.
+oracles: $(DEV)/.oracles
+
+lint: $(DEV)/.lint
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy
+
+fuzz: $(DEV)/.test $(DEV)/.oracles
+	HYPOTHESIS_PROFILE=long $(DEV)/bin/pytest -n auto -m hypothesis $(PYTEST_FLAGS)
+
+$(DEMO)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(DEMO)
+	$(DEMO)/bin/pip install --quiet --editable .
+	touch $@
+
+$(DEV)/.%: pyproject.toml
+	test -x $(DEV)/bin/pip || $(PYTHON) -m venv $(DEV)
+	$(DEV)/bin/pip install --quiet --editable '.[$*]'
+	touch $@
