@@ -1,0 +1,119 @@
+"""Checks a rule against a reference that really runs the op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+from hypothesis import strategies as st
+
+from shapeinfer.domain import Abstract, Items
+from shapeinfer.registry import Registry
+from shapeinfer.testing.disguise import Disguise, in_full, realized
+from shapeinfer.testing.judging import Judge, gaps
+from shapeinfer.testing.single_op import Outcome, Results, solve_op
+
+DISGUISES = 2  # of each call
+OTHER_SIZES = 2  # at which each disguised claim is checked too
+
+
+def check_call(
+    data: st.DataObject,
+    name: str,
+    reference: Callable[..., Any],
+    /,
+    *operands: Any,
+    exact: bool = True,
+    refused: Callable[[Exception], bool] | None = None,
+    results: Results = 1,
+    version: int = 0,
+    registry: Registry | None = None,
+    **attrs: Any,
+) -> bool:
+    """Run `reference(*operands, **attrs)`, and hold the rule for `name` against it.
+
+    Operands are numpy arrays or PyTorch tensors, plain Python values, and lists of these. The
+    reference returns one such value, or a tuple with one for each result. `data` is `st.data()`.
+
+    The rule is first told everything, and then twice less: some sizes and integers become symbols,
+    and some ranks, dtypes and contents are hidden. Each claim, with its elements and the facts that
+    it teaches, must be true of the run, and of runs at other sizes. No call that runs may be a
+    conflict, and knowing more may never give less. If `exact`, the rule that is told everything
+    must give each dtype, rank and size that does not depend on contents.
+
+    Returns whether the reference ran. If it raises an error for which `refused` is true, the rule
+    must find the conflict; it is then asked for as many `results` as are given here.
+    """
+
+    def solve(told: Sequence[Abstract]) -> Outcome:
+        return solve_op(name, told, attrs, results, version, registry)
+
+    def run(args: Sequence[Any]) -> Any:
+        return reference(*deepcopy(args), **attrs)
+
+    everything = [in_full(operand) for operand in operands]
+    try:
+        real = run(operands)
+    except Exception as error:
+        if refused and refused(error) and not solve(everything).solution.errors:
+            raise AssertionError(f"{_call(name, everything)} is no conflict: {error}") from None
+        return False
+    if isinstance(results, int):
+        results = len(real) if isinstance(real, tuple) else list if type(real) is list else 1
+    best = solve(everything)
+    _judge(name, everything, best, real, {})
+    left_open = _gaps(best)
+    assert not (exact and left_open), f"{_call(name, everything)} gives only {best.results}"
+    for _ in range(DISGUISES):
+        disguise = Disguise(data)
+        told = [disguise.of(operand) for operand in operands]
+        outcome = solve(told)
+        _judge(name, told, outcome, real, disguise.truth)
+        lost = left_open - _gaps(outcome)
+        assert not lost, f"{_call(name, told)} gives {outcome.results}, but more is {best.results}"
+        for _ in range(OTHER_SIZES if disguise.sizes else 0):
+            truth = disguise.other_truth()
+            try:
+                other = run([realized(*pair, truth) for pair in zip(operands, told)])
+            except Exception:
+                continue
+            if not isinstance(real, tuple) or len(other) == len(real):
+                _judge(name, told, outcome, other, truth)
+    return True
+
+
+def _gaps(outcome: Outcome) -> set[str]:
+    return {gap for at, claim in enumerate(outcome.results) for gap in gaps(claim, f"{at} ")}
+
+
+def _call(name: str, told: Sequence[Abstract]) -> str:
+    return f"{name}({', '.join(map(_shown, told))})"
+
+
+def _shown(value: Abstract) -> str:
+    if isinstance(value, Items):
+        return f"[{', '.join(map(_shown, value.items or ()))}]"
+    elements = getattr(value, "elements", None)
+    return f"{value} {elements}" if elements and len(elements) <= 8 else str(value)
+
+
+def _judge(
+    name: str, told: Sequence[Abstract], outcome: Outcome, real: Any, truth: Mapping[Any, int]
+) -> None:
+    if outcome.solution.assumptions and any(value <= 0 for value in truth.values()):
+        return  # what a rule assumes of a symbol is at most that it is positive
+    reals = list(real) if isinstance(real, tuple) else [real]
+    claims = outcome.results
+    if claims and isinstance(claims[0], Items) and not isinstance(reals[0], list | tuple):
+        claims, reals = claims[:1], [reals]  # a list that could not be told apart into results
+    judge = Judge(truth)
+    try:
+        for conflict in outcome.solution.errors:
+            raise AssertionError(f"the op runs, but the rule says: {conflict.message}")
+        for claim, each in zip(claims, reals):
+            judge.value(claim, each)
+        judge.facts(outcome.facts)
+    except AssertionError as error:
+        where = f" at {dict(truth)}" if truth else ""
+        raise AssertionError(f"{_call(name, told)}{where}: {error}") from None
