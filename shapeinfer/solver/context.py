@@ -153,6 +153,10 @@ class Context(Checks):
         carried, rounds = loops.Loop(self._solver, self.op, body, initial, trips, start).solve()
         return tuple(carried), rounds
 
+    def jump(self, successor: int, args: Values, flag: Dim = 1) -> None:
+        """Say that a terminator goes to this successor only where the flag holds, and with what."""
+        self._solver.jumps[successor] = flag, args
+
     def call(self, name: str, args: Values) -> tuple[Abstract, ...]:
         """Solve a function of the module for these arguments."""
         return tuple(calls.call(self._solver, self.op, name, list(args)))

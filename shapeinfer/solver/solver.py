@@ -17,7 +17,7 @@ from shapeinfer.solver.declared import allocated, as_declared, believed
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.solver.solution import Options, Solution, Step
 from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
-from shapeinfer.symbolic import Fact, Ratio, Scope, dims
+from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, dims
 from shapeinfer.symbolic.clock import clock
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class Solver:
         self.fuel = limits.TRIAL_STEPS
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
+        self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
         self.call_memo: dict[Any, list[Abstract]] = {}
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}
@@ -140,6 +141,15 @@ class Solver:
 
     def apply(self, op: Op, rule: Rule, raw: Sequence[Abstract]) -> Sequence[Abstract]:
         return answer(self, op, rule, raw, [self.read(value) for value in raw])
+
+    def jumps_of(
+        self, op: Op, raw: Sequence[Abstract]
+    ) -> dict[int, tuple[Dim, Sequence[Abstract]]]:
+        """For each successor that the op's rule names: when it is taken, and its arguments."""
+        self.jumps = {}
+        if rule := self.options.registry.rule(op):
+            apply_rule(self, op, rule, raw, [self.read(value) for value in raw])
+        return self.jumps
 
     def _foreign(self, op: Op, operand: Value) -> Abstract:
         """A value that is used before it is defined, or whose definition we did not enter."""

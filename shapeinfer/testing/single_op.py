@@ -110,8 +110,8 @@ def infer_op(
 
     An operand is a `tensor`, a `size`, a plain Python value, or a list of these. `results` is their
     number (several come as a tuple), `list` for one list, or their declared types. `version` is
-    the opset, and other keywords are attributes. Tensors come without their elements' history:
-    compare `.without_data()` with a `tensor`, and `.elements` with a list.
+    the opset, and other keywords are attributes. Of a result with known elements, compare
+    `.without_data()` with a `tensor`, and `.elements` with a list.
     """
     outcome = solve_op(name, operands, attrs, results, version, registry, assume)
     if outcome.solution.errors:
