@@ -14,6 +14,7 @@ from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
 from shapeinfer.solver import blocks, branches, calls, loops
 from shapeinfer.solver.checks import Checks
+from shapeinfer.solver.declared import allocated
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.symbolic import Dim, Fact, dims
 
@@ -118,6 +119,10 @@ class Context(Checks):
             contents = contents.without_data()
         cause = self.cause("mutation", "this op changes the object in place")
         self._solver.heap.write(target, contents, cause)
+
+    def shared(self, value: Abstract) -> Abstract:
+        """The op's result, as an object that the program may also know by another way."""
+        return allocated(self._solver, value, self.op.results[0].type, stranger=True)
 
     def escape(self, *values: Abstract) -> None:
         """Code that we cannot see can now reach these values, and change them at any time."""

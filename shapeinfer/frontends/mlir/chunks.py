@@ -1,23 +1,58 @@
-"""Finds the pieces of a file that are read each by itself."""
+"""Finds the IR in a file: the pieces that are read each by itself, and the noise around them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
 
-_MARKER = re.compile(r"^[ \t]*// (?:-----|\*\*\* IR Dump)", re.M)
 BOM = "\ufeff"
+_LANDMARK = (
+    r"[ \t]*+(?:(?P<fence>```|~~~)|// (?:(?P<dump>(?:-----//|\*\*\*) IR Dump)|-----))"
+    r"|(?P<message>(?!//)(?:[^\s:]{1,500}+(?::\d++)*+: |loc\(.{0,2000}?\): )?(?:error|warning): )"
+)
+_FIRST_LANDMARK, _NEXT_LANDMARK = (
+    re.compile(f"()(?:{_LANDMARK})"),
+    re.compile(f"\n()(?:{_LANDMARK})"),
+)
+
+# A compiler's message quotes IR too: a line above a caret, or the whole op that it was at.
+_QUOTED_OR_UNIT = re.compile(
+    r"see current operation:\s*+[^\n]*\{\r?\n(?:(?!\})[^\n]*+\n)*+"
+    r"|see current operation:\s*+[^\n]*+"
+    r"|^[^\n]*+\n[ \t]*+\^[~ ]*+\r?$"
+    r"|^\ufeff?[ \t]*+(?P<unit>(?:builtin\.)?module\s*+(?:[@{]|attributes\b)"
+    r"|(?:func\.|builtin\.)?func\s++(?:\w++\s++)?@"
+    r'|"(?:builtin\.module|func\.func)"\(|[#!][\w$.]++ = |\{-#)',
+    re.M,
+)
 
 
-def chunks(text: str) -> Iterator[tuple[int, int]]:
-    """The spans between `// -----` lines, which also head the dumps in a compiler's log."""
-    start = at = int(text.startswith(BOM))
-    while (at := text.find("// ", at)) >= 0:  # far quicker over weights than a regex search
-        line = text.rfind("\n", start, at) + 1
-        if line > start and _MARKER.match(text, line):
-            yield start, line
-            start = line
-        at = text.find("\n", at)
-        if at < 0:
-            break
-    yield start, len(text)
+class Chunks(NamedTuple):
+    spans: list[tuple[int, int]]
+    noisy: bool  # a log or a bug report, in which text stands between the modules and functions
+
+
+def chunks(text: str) -> Chunks:
+    """A file is cut at `// -----` lines, which also head the dumps in a log, and at fences."""
+    start = int(text.startswith(BOM))
+    first = _FIRST_LANDMARK.match(text, start)
+    marks = list(chain(filter(None, [first]), _NEXT_LANDMARK.finditer(text, start)))
+    noisy = any(mark["fence"] or mark["dump"] or mark["message"] for mark in marks)
+    cuts = [(start, False)]
+    for mark in marks:
+        if not mark["message"]:
+            cuts.append((mark.start(1), cuts[-1][1] != bool(mark["fence"])))
+    spans = [(a, b, fenced) for (a, fenced), (b, _) in pairwise([*cuts, (len(text), False)])]
+    fenced = [(a, b) for a, b, inside in spans if inside and next_unit(text, a, b) < b]
+    return Chunks(fenced or [(a, b) for a, b, _ in spans if a < b], noisy)
+
+
+def next_unit(text: str, start: int, end: int) -> int:
+    """Where the next module, function, alias or resource section of a noisy file starts."""
+    at = 0 if start == 1 and text.startswith(BOM) else start
+    while found := _QUOTED_OR_UNIT.search(text, at, end):
+        if found["unit"]:
+            return found.start("unit")
+        at = found.end()
+    return end

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME, AttributeParser
+from shapeinfer.frontends.mlir.chunks import next_unit
 from shapeinfer.frontends.mlir.forms import GENERIC, OPAQUE
 from shapeinfer.frontends.mlir.scanner import (
     BLOCK_LABEL,
@@ -24,6 +25,7 @@ from shapeinfer.ir import Block, Op, Region, Value
 _OP_NAME = r"[A-Za-z_][\w$.]*+"
 _COMMON_HEAD = re.compile(rf"{TRIVIA}((%{SUFFIX}) = ({_OP_NAME}))")
 _NAME = token(_OP_NAME)
+_BARE_WORD = token(r"\w++(?!\.\w)")
 _RESULT = token(rf"%{SUFFIX}")
 _NOT_A_RESULT = rf"(?!(?::\d++)?+(?:\s*,\s*%{SUFFIX}(?::\d++)?+)*+\s*=)"
 _OPERANDS = token(rf"{VALUE_NAME}(?:, {VALUE_NAME})*+")
@@ -52,15 +54,21 @@ class Parser(AttributeParser):
         self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
         self._blocks: dict[str, tuple[Block, int]] = {}
 
-    def top_level(self) -> Block:
+    def top_level(self, *, noisy: bool = False) -> Block:
         block = Block()
         block.source = BlockSource(self.pos, self.pos, self.pos)
         lead = self.pos
-        while first := self.next_character():
+        while True:
+            if noisy:  # what is passed over stays in the text, before the next op
+                self.pos = next_unit(self.text, self.pos, self.end)
+            if not (first := self.next_character()):
+                break
             if first in "#!":
                 self._alias()
             elif self.accept("{-#"):
                 self.resource_section()
+            elif (word := _BARE_WORD.match(self.text, self.pos)) and not syntax_of(word[1]):
+                self.expected("an operation such as `func.func`")
             else:
                 self._op(block, lead)
                 lead = self.pos

@@ -25,16 +25,19 @@ class MlirProgram(Program):
         self.source = source
         self._chunks: list[Block] = []
         self.locations: list[tuple[int, dict[str, str]]] = []  # each chunk's start and aliases
+        spans, noisy = chunks(source)
         try:
             with limits.deep_stack():
-                for start, end in chunks(source):
+                for start, end in spans:
                     parser = Parser(source, start, end)
-                    self._chunks.append(parser.top_level())
+                    self._chunks.append(parser.top_level(noisy=noisy))
                     self.modules += parser.modules
                     self.locations.append((start, parser.locations))
         except ParseError as error:
             location = self.position(error.offset)
             raise InputError(error.message, kind=error.kind, file=name, location=location) from None
+        if noisy and not any(block.ops for block in self._chunks):
+            raise InputError("this text holds no MLIR module or function", file=name)
 
     @cached_property
     def _line_starts(self) -> list[int]:

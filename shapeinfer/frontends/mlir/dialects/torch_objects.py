@@ -131,6 +131,21 @@ def _write_method_call(op: Op) -> Parts:
 Syntax(_read_method_call, _write_method_call).serves("torch.prim.CallMethod")
 
 
+def _read_global_slot(parser: Parser, op: Op) -> Types:
+    if parser.peek('"'):
+        op.attrs["sym_visibility"] = parser.string()
+    op.attrs["sym_name"] = parser.symbol_name()
+    parser.attr_dict(op)
+    parser.expect(":")
+    op.attrs["typeBound"] = parser.type()
+    if parser.peek("{") and not parser.peek("{-#"):  # its initializer, before 2023
+        parser.region(op)
+    return ()
+
+
+Syntax(_read_global_slot, _never_changed).serves("torch.global_slot")
+
+
 def _read_global_access(parser: Parser, op: Op) -> Types:
     op.attrs["slot"] = ir.SymbolRef(parser.symbol_name())
     if parser.accept("="):
