@@ -5,13 +5,18 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
 
 from shapeinfer import frontends
+from shapeinfer.cli.progress import with_progress
 from shapeinfer.diagnostics import as_json
 from shapeinfer.ir import InputError, Program
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
+
+T = TypeVar("T")
 
 
 def options_from(args: Namespace) -> Options:
@@ -29,28 +34,42 @@ def print_json(report: object) -> None:
     print(json.dumps(report), flush=True)
 
 
-def read(name: str) -> Program:
-    if name == "-":
-        return frontends.read_bytes(sys.stdin.buffer.read(), name)
-    return frontends.read_file(name)
+def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
+    try:
+        if name == "-":
+            return work(frontends.read_bytes(sys.stdin.buffer.read(), name))
+        return work(frontends.read_file(name))
+    except InputError as error:
+        return error
+    except BrokenPipeError:
+        raise
+    except MemoryError:
+        return InputError("there is not enough memory for this file", kind="limit")
+    except Exception as error:
+        message = f"shapeinfer itself failed, with {type(error).__name__}: {error}"
+        return InputError(message, kind="internal-error")
+
+
+def outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | InputError]:
+    """What `work` returns for each file, in order, or the error that has been printed for it.
+
+    `work` may run in another process. What it prints is relayed, and its result is pickled.
+    """
+    names, attempt = args.files, partial(_attempt, work)
+    results: Iterator[T | InputError] = map(attempt, names)
+    if (args.jobs > 1 and len(names) > 1) or args.timeout:
+        from shapeinfer.cli.workers import in_processes
+
+        results = in_processes(attempt, names, args.jobs, args.timeout)
+    for name, result in zip(names, with_progress(results, len(names)), strict=True):
+        if isinstance(result, InputError):
+            result.file = result.file or name
+            complain(result)
+            if getattr(args, "format", None) == "json" and args.command != "coverage":
+                print_json({"file": name, "diagnostics": [as_json(result.diagnostic, None)]})
+        yield result
 
 
 def for_each(args: Namespace, work: Callable[[Program], int]) -> int:
     """The worst of the files' exit codes."""
-    status = 0
-    for name in args.files:
-        try:
-            status = max(status, work(read(name)))
-            continue
-        except InputError as error:
-            failure = error
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            message = f"shapeinfer itself failed, with {type(error).__name__}: {error}"
-            failure = InputError(message, kind="internal-error")
-        failure.file, status = failure.file or name, 2
-        complain(failure)
-        if getattr(args, "format", None) == "json":
-            print_json({"file": name, "diagnostics": [as_json(failure.diagnostic, None)]})
-    return status
+    return max(2 if isinstance(each, InputError) else each for each in outcomes(args, work))
