@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from shapeinfer.rules import Context, Dim, Shape, dims
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 
 
 def reshaped(cx: Context, source: Shape | None, target: Sequence[Dim]) -> Shape:
@@ -95,3 +95,17 @@ def tiled(cx: Context, shape: Shape, repeats: Sequence[Dim]) -> Shape:
     for count in repeats:
         cx.require_at_least(count, 0, "a number of repeats")
     return tuple(size * count for size, count in zip(shape, repeats))
+
+
+def in_shape(tensor: Tensor, shape: Iterable[Dim]) -> Tensor:
+    """The same elements, in the same row-major order, in another shape."""
+    result = tensor.with_shape(shape)
+    if tensor.data is None:
+        return result
+    return result.moved(lambda array: array.reshape(result.static_shape), tensor)
+
+
+def transposed(cx: Context, tensor: Ranked, order: Sequence[int]) -> Tensor:
+    """The tensor, with its elements, whose axis `i` is the axis `order[i]` of this one."""
+    result = tensor.with_shape(permuted(cx, tensor.shape, order))
+    return result.moved(lambda array: array.transpose(order), tensor)

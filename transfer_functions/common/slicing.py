@@ -1,8 +1,7 @@
-"""Slices, ranges, padding and concatenation: sizes along one axis."""
+"""Slices, ranges and single indices: sizes along one axis."""
 
-from collections.abc import Iterable, Sequence
-
-from shapeinfer.rules import Context, Dim, Shape, dims
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.reshaping import with_size
 
 
 def clamped_index(cx: Context, index: Dim, size: Dim, low: Dim, high: Dim) -> Dim:
@@ -42,30 +41,11 @@ def checked_index(cx: Context, index: Dim, size: Dim, what: str = "the index") -
     return cx.simplify(dims.select(dims.at_least(index, 0), index, index + size))
 
 
-def padded(cx: Context, shape: Shape, edges: Iterable[tuple[int, Dim, Dim]]) -> Shape:
-    """Grow each axis by its (axis, before, after). A negative amount crops."""
-    sizes = list(shape)
-    for axis, before, after in edges:
-        sizes[axis] += before + after
-        cx.require_at_least(sizes[axis], 0, f"the padded size of dim {axis}")
-    return tuple(sizes)
-
-
-def concatenated(cx: Context, shapes: Sequence[Shape | None], axis: int) -> Shape | None:
-    """`axis` may be negative. Operands of unknown rank leave only that axis unknown."""
-    ranked = [shape for shape in shapes if shape is not None]
-    if len(ranked) < len(shapes):
-        cx.may_fail()
-    if not ranked:
-        return None
-    sizes = list(ranked[0])
-    axis = cx.normalize_axis(axis, len(sizes))
-    for shape in ranked[1:]:
-        cx.require_equal(len(sizes), len(shape), "the rank of the operands")
-        for at, size in enumerate(shape):
-            sizes[at] = (
-                sizes[at] + size if at == axis else cx.require_equal(sizes[at], size, f"dim {at}")
-            )
-    if len(ranked) < len(shapes):
-        sizes[axis] += cx.unknown_size()
-    return tuple(sizes)
+def sliced(tensor: Ranked, axis: int, start: Dim, length: Dim, step: Dim = 1) -> Tensor:
+    """`length` elements along an axis, from an index that is in range. It checks nothing."""
+    result = tensor.with_shape(with_size(tensor.shape, axis, length))
+    if not (isinstance(start, int) and isinstance(length, int) and isinstance(step, int)):
+        return result
+    end = start + length * step
+    chosen = slice(start, end if end >= 0 else None, step) if length else slice(0)
+    return result.moved(lambda array: array[(*[slice(None)] * axis, chosen)], tensor)

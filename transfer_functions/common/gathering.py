@@ -1,0 +1,57 @@
+"""Elements picked by a tensor of indices."""
+
+from typing import Any
+
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, np
+from transfer_functions.common.reshaping import with_size
+
+FEW_INDICES = 16  # more than these are not worth computing just to check them
+
+
+def require_in_range(cx: Context, indices: Tensor, size: Dim, *, wrap: bool = True) -> None:
+    """Each index must be below `size`, and at least `-size` if they `wrap`, or else 0."""
+    count = None if indices.shape is None else dims.product(indices.shape)
+    if count == 0:
+        return
+    few = isinstance(count, int) and count <= FEW_INDICES
+    elements = indices.elements if few and indices.data and not indices.data.unknown else None
+    if elements is None or not (indices.dtype and indices.dtype.is_integer):
+        cx.may_fail()
+        return
+    for index in dict.fromkeys(elements):
+        least = -size if wrap else 0
+        if cx.proves(dims.at_least(index, size)) or cx.proves(dims.less(index, least)):
+            cx.fail(f"the index {index} is out of range for a size of {size}", size, index)
+        cx.require_at_most(index, size - 1, "an index")
+        cx.require_at_least(index, least, "an index")
+
+
+def taken(data: Ranked, indices: Ranked, axis: int) -> Tensor:
+    """numpy's `take`, with its elements: the axes of `indices` stand in the place of `axis`."""
+    result = data.with_shape(with_size(data.shape, axis, *indices.shape))
+    return result.moved(lambda array, at: array.take(at, axis), data, indices)
+
+
+def taken_along(data: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """One element for each index: `out[i, j] = data[indices[i, j], j]` if `axis` is 0."""
+    result = data.with_shape(indices.shape)
+    return result.moved(lambda array, at: array[positions_along(at, axis)], data, indices)
+
+
+def positions_along(indices: Any, axis: int) -> tuple[Any, ...]:
+    """The numpy index of the elements that an array of indices along an axis names."""
+    grid = list(np.indices(indices.shape, sparse=True))
+    grid[axis] = indices
+    return tuple(grid)
+
+
+def gathered_nd(cx: Context, data: Shape, indices: Shape, batch: int = 0) -> Shape | None:
+    """The last axis of `indices` holds coordinates into `data`, after `batch` shared axes.
+
+    None if the number of coordinates is not known.
+    """
+    cx.require_at_least(len(indices), batch + 1, "the rank of the indices")
+    cx.require_at_most(indices[-1], len(data) - batch, "the number of coordinates in an index")
+    cx.may_fail()
+    depth = cx.simplify(indices[-1])
+    return (*indices[:-1], *data[batch + depth :]) if isinstance(depth, int) else None
