@@ -12,3 +12,15 @@ def matmul_shape(cx: Context, a: Shape, b: Shape) -> Shape:
     batch = broadcast_shapes(cx, a[:-2], b[:-2])
     assert batch is not None
     return (*batch, *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+
+
+def gemm_shape(
+    cx: Context, a: Shape, b: Shape, *, transpose_a: bool = False, transpose_b: bool = False
+) -> Shape:
+    """The product of two matrices, or of two batches of them that do not broadcast."""
+    if len(a) < 2 or len(a) != len(b):
+        cx.fail(f"the operands must be matrices of one rank, but have ranks {len(a)} and {len(b)}")
+    rows, inner = (a[-1], a[-2]) if transpose_a else a[-2:]
+    other, columns = (b[-1], b[-2]) if transpose_b else b[-2:]
+    cx.require_equal(inner, other, "the inner size of the matrix product")
+    return (*cx.require_same_shape(a[:-2], b[:-2], "the batches"), rows, columns)
