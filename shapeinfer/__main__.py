@@ -1,5 +1,5 @@
-import sys
+"""`python -m shapeinfer`"""
 
-from shapeinfer.cli import main
+from shapeinfer.cli import run
 
-sys.exit(main())
+run()

@@ -13,6 +13,7 @@ from shapeinfer.domain import (
     Tuple,
     Unknown,
     abstract,
+    position,
     varies,
 )
 from shapeinfer.ir import DType, Op, Value, dtypes
@@ -56,6 +57,7 @@ __all__ = [
     "ir",
     "np",
     "nx",
+    "position",
     "retype",
     "rule",
     "variants",

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from shapeinfer.cli.arguments import parser
+
+
+def run() -> NoReturn:
+    """`main` as a whole process, which has no use for collecting garbage or tidying up."""
+    gc.disable()  # `files` collects between files
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    atexit._run_exitfuncs()  # a user's rules may have registered some
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

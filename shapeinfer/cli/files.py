@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -17,6 +18,7 @@ from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
 
 T = TypeVar("T")
+GARBAGE = 300_000  # new objects, after which it pays to collect before the next file
 
 
 def options_from(args: Namespace) -> Options:
@@ -35,6 +37,8 @@ def print_json(report: object) -> None:
 
 
 def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
+    if not gc.isenabled() and gc.get_count()[0] > GARBAGE:
+        gc.collect()
     try:
         if name == "-":
             return work(frontends.read_bytes(sys.stdin.buffer.read(), name))

@@ -13,10 +13,11 @@ from shapeinfer.domain.values import (
     Tuple,
     Unknown,
     abstract,
+    position,
     varies,
 )
 
 __all__ = [
     "NONE", "Abstract", "Constant", "Heap", "Items", "Maybe", "Ranked", "Ref", "Scalar", "Tensor",
-    "Tuple", "Unknown", "abstract", "varies",
+    "Tuple", "Unknown", "abstract", "position", "varies",
 ]  # fmt: skip

@@ -136,7 +136,7 @@ class Join:
     def _items(self, a: Items, b: Items) -> Items:
         if a.items is not None and b.items is not None and a.length == b.length:
             return Items.of(map(self.values, a.items, b.items))
-        self.lost |= a.items is not None
+        self.lost |= a.items is not None or a.indexed is not None
         summary = self.summary()
         element = summary.of_all([*_described(a), *_described(b)])
         self.lost |= a.items is None and element != a.element

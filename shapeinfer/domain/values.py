@@ -219,11 +219,13 @@ class Items(Abstract):
     """What a list holds: each item, or else a length and an `element` that describes them all.
 
     A size of `element` is `varies()` where the items differ. Read one with `cx.any_item`.
+    `indexed` may say more: it is the item at `position()`, in terms of that symbol.
     """
 
     items: tuple[Abstract, ...] | None
     length: Dim
     element: Abstract | None = None
+    indexed: Tensor | None = None
 
     @staticmethod
     def of(items: Iterable[Abstract]) -> Items:
@@ -255,6 +257,12 @@ class Unknown(Abstract):
 @cache
 def varies() -> Dim:
     """In a list's `element`, a size that differs from item to item."""
+    return dims.symbol(None)
+
+
+@cache
+def position() -> Dim:
+    """In a list's `indexed`, the index of the item."""
     return dims.symbol(None)
 
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Items, Ref, Tensor, abstract
+from shapeinfer.domain import Abstract, Items, Ref, Tensor, abstract, position
 from shapeinfer.domain.declared import any_item, any_of_type
 from shapeinfer.domain.join import Join, Summary
+from shapeinfer.domain.mapping import map_sizes
 from shapeinfer.ir import Cause, Module, Region, Type, Value
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
@@ -81,6 +82,9 @@ class Context(Checks):
 
     def item_at(self, items: Items, index: Dim) -> Abstract:
         """The item at an index that is in range, and not negative."""
+        if items.indexed:
+            at = {position(): index}
+            return map_sizes(items.indexed, lambda size: self.simplify(dims.substitute(size, at)))
         if items.items is None:
             return self.any_item(items)
         low, high = self.bounds(index)

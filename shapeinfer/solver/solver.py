@@ -244,7 +244,7 @@ class Solver:
         if isinstance(value, Items):
             if value.items is not None:
                 return Items.of([self.read(item, inside) for item in value.items])
-            return Items(None, self.scope.simplify(value.length), value.element)
+            return Items(None, self.scope.simplify(value.length), value.element, value.indexed)
         if isinstance(value, Tuple):
             return Tuple(tuple(self.read(item, inside) for item in value.items))
         if isinstance(value, Maybe):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
 from shapeinfer.domain.data import Data, objects
-from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op
+from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op, TensorType
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
@@ -52,7 +52,8 @@ def _call(
     solver: Solver, op: Op, function: Any, signature: Signature, raw: Values, seen: Values
 ) -> list[Abstract]:
     args, keywords = signature.bind(raw, seen, op.attrs, solver.scope)
-    answer = function(Context(solver, op), *args, **keywords)
+    cx = Context(solver, op)
+    answer = function(cx, *args, **keywords)
     count = len(op.results)
     if isinstance(answer, tuple):
         results = [abstract(each) for each in answer[:count]]
@@ -61,7 +62,11 @@ def _call(
         listed = results[0] if results else None
         if isinstance(listed, Items) and not isinstance(op.results[0].type, ListType):
             # The fx importer gives an op that returns a list one result for each item.
-            results = list(listed.items) if listed.items and listed.length == count else results
+            if listed.items and listed.length == count:
+                results = list(listed.items)
+            elif count > 1 or isinstance(op.results[0].type, TensorType):
+                cx.require_exactly(listed.length, count, "the number of results")
+                results = [cx.item_at(listed, index) for index in range(count)]
     return results + [Unknown()] * (count - len(results))
 
 

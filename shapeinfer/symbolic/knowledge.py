@@ -222,14 +222,15 @@ class Knowledge(Ranges):
         self._set(self._ranges, core, (low, high))
 
     def _learn_nonzero(self, size: Size) -> None:
+        for part in common_factors(size)[:1]:
+            if part is not size:
+                self.learn("!=", part)
+                self.learn("!=", split(size, part)[1])
         low, high = self.of(size)
         if low == 0 or high == 0:
             self.learn(">=", size - 1 if low == 0 else -size - 1)
         else:
             self._set(self._nonzero, _reduced(size), True)
-        for part in common_factors(size):
-            if part is not size:
-                self.learn("!=", part)
 
     def _learn_zero(self, size: Size) -> None:
         for part in common_factors(size):

@@ -97,6 +97,7 @@ class Printer:
                 sides = sorted((rest, rest + slope * part.operands[0]), key=_is_constant)
                 name = "max" if slope > 0 else "min"
                 yield f"{name}({self.text(sides[0])}, {self.text(sides[1])})", ATOM
+                yield from self._beside_extremum(size, part, slope)
             if isinstance(part, FloorDiv) and slope == 1 and isinstance(part.operands[1], int):
                 yield self._division(part.operands[0] + rest * part.operands[1], part.operands[1])
         yield self._sum(self._terms(size))
@@ -106,6 +107,20 @@ class Printer:
                 yield self._sum([(constant, [self._piece(factor) for factor in factors])])
         elif len(size.terms) > 1 and (shared := gcd(*size.terms.values())) > 1:
             yield self._sum([(shared, [self._piece(size // shared)])])
+
+    def _beside_extremum(self, size: Size, part: Ramp, slope: int) -> Iterator[Text]:
+        """`min(n, 3) + m`, and not `min(n + m, m + 3)`."""
+        inner = terms_of(part.operands[0])
+        for sign in (1, -1):
+            # max(a - b, 0) is max(a, b) - b, and also a - min(a, b)
+            side = from_terms({t: sign * f for t, f in inner.items() if sign * f > 0})
+            extremum = part + side if sign < 0 else side - part
+            rest = size + sign * slope * extremum
+            if side != 0 and len(terms_of(rest)) < len(size.terms) - 1:
+                other = side - sign * part.operands[0]
+                first, last = map(self.text, sorted((side, other), key=_is_constant))
+                call = f"{'min' if sign > 0 else 'max'}({first}, {last})", ATOM
+                yield self._sum([(-sign * slope, [call]), *self._terms(rest)])
 
     def _remainders(self, size: Size) -> Iterator[tuple[Text, int, Dim]]:
         """Each way to see the size as `slope*(a % b) + rest`, with fewer terms in the rest."""

@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from shapeinfer.domain import NONE, Abstract, Items, Maybe, Scalar, Tensor, Tuple, Unknown, varies
+from shapeinfer.domain import (
+    NONE,
+    Abstract,
+    Items,
+    Maybe,
+    Scalar,
+    Tensor,
+    Tuple,
+    Unknown,
+    position,
+    varies,
+)
 from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, dims
 from shapeinfer.testing.disguise import contents_of, dtype_of, is_array
 
@@ -54,6 +65,9 @@ class Judge:
             self._number(claim.length, len(real), "the length")
             for item, each in zip(claim.items or [claim.element or Unknown()] * len(real), real):
                 self.value(item, each)
+            for index, each in enumerate(real if claim.indexed else ()):
+                self._truth[position()] = index
+                self.value(claim.indexed or Unknown(), each)
         elif isinstance(claim, Tuple):
             self.value(Items.of(claim.items), real)
         elif isinstance(claim, Maybe) and real is not None:

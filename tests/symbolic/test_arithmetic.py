@@ -104,6 +104,8 @@ def test_plain_sympy_has_the_same_values(text):
         ("m*min(n, 4)", "m*min(n, 4)"),
         ("(6*n*m)//(3*m)", "2*n"),
         ("(n*m + m)//(n + 1)", "m"),
+        ("max(n, 2) + n//10", "max(n, 2) + n//10"),
+        ("min(n, 3) + 2*m", "min(n, 3) + 2*m"),
         ("n % 8 % 4", "n % 4"),
         ("n if n >= 2 else 2", "max(n, 2)"),
         ("min(n - n//2, n)", "n - n//2"),

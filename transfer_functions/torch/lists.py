@@ -156,7 +156,10 @@ def clear(cx: Context, self: Abstract) -> None:
 @rule("aten.reverse.t", writes="self")
 def reverse(cx: Context, self: Abstract) -> None:
     items = cx.items(self)
-    cx.update(self, items if items.items is None else Items.of(items.items[::-1]))
+    if items.items is None:
+        cx.update(self, _summary(cx, items, items.length))
+    else:
+        cx.update(self, Items.of(items.items[::-1]))
 
 
 @rule("aten.sort.int", writes="self")

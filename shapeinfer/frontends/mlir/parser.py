@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shapeinfer import ir
+from shapeinfer.frontends.mlir import repeats
 from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME, AttributeParser
 from shapeinfer.frontends.mlir.chunks import next_unit
 from shapeinfer.frontends.mlir.forms import GENERIC, OPAQUE
@@ -53,6 +54,8 @@ class Parser(AttributeParser):
         self._defined: list[str] = []  # in order, so that a region can drop its own
         self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
         self._blocks: dict[str, tuple[Block, int]] = {}
+        self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
+        self._untyped = False  # whether an op has left a result's type to its users
 
     def top_level(self, *, noisy: bool = False) -> Block:
         block = Block()
@@ -118,6 +121,7 @@ class Parser(AttributeParser):
             value.type, value.owner = value.type if type is ir.UNSTATED else type, owner
         else:
             value = Value(name, type, owner)
+        self._untyped |= type is ir.UNSTATED
         self._values[name] = value
         self._defined.append(name)
         return value
@@ -293,8 +297,37 @@ class Parser(AttributeParser):
         block.source = source
         block.args = [self._define(arg.name, arg.type, block, source.start) for arg in args]
         source.suffixes = {arg.name: arg.suffix for arg in args if arg.suffix}
-        while (first := self.next_character()) not in ("^", "}"):
-            if not first:
+        while True:
+            if line := repeats.LINE.match(self.text, self.pos, self.end):
+                self._line(block, line)
+            elif (first := self.next_character()) in ("^", "}"):
+                break
+            elif first:
+                self._op(block, self.pos)
+            else:
                 self.expected("`}`")
-            self._op(block, self.pos)
         source.ops = list(block.ops)
+
+    def _line(self, block: Block, line: re.Match[str]) -> None:
+        key, location = repeats.key_of(line)
+        pattern = self._patterns.get(key)
+        if pattern is None:
+            self._op(block, self.pos)
+            if len(self._patterns) < repeats.PATTERNS:
+                self._patterns[key] = repeats.Pattern.of(block.ops[-1], line, location)
+            return
+        op = pattern.repeat(line, self.pos, location)
+        if line[4]:
+            try:
+                op.operands = [self._values[name] for name in line[4].split(", ")]
+            except KeyError:
+                self._op(block, self.pos)
+                return
+            if self._untyped and any(operand.type is ir.UNSTATED for operand in op.operands):
+                self._op(block, self.pos)  # which learns their types from this line
+                return
+        if pattern.type is not None:
+            op.results = [self._define(line[2], pattern.type, op, op.start)]
+            op.results[0].trust = pattern.trust
+        block.append(op)
+        self.pos = line.end()
