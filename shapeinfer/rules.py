@@ -19,7 +19,15 @@ from shapeinfer.domain import (
 from shapeinfer.ir import DType, Op, Value, dtypes
 from shapeinfer.lazy import np, nx
 from shapeinfer.registry import Rule
-from shapeinfer.registry.rulesets import builder, fold, function_pass, retype, rule, variants
+from shapeinfer.registry.rulesets import (
+    builder,
+    contract,
+    fold,
+    function_pass,
+    retype,
+    rule,
+    variants,
+)
 from shapeinfer.rewrite.folding import FoldContext
 from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
@@ -50,6 +58,7 @@ __all__ = [
     "Value",
     "abstract",
     "builder",
+    "contract",
     "dims",
     "dtypes",
     "fold",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from shapeinfer.cli.arguments import parser
 def run() -> NoReturn:
     """`main` as a whole process, which has no use for collecting garbage or tidying up."""
     gc.disable()  # `files` collects between files
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     with suppress(OSError):
         sys.stdout.flush()

@@ -54,7 +54,7 @@ def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
         return InputError(message, kind="internal-error")
 
 
-def outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | InputError]:
+def _outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | InputError]:
     """What `work` returns for each file, in order, or the error that has been printed for it.
 
     `work` may run in another process. What it prints is relayed, and its result is pickled.
@@ -69,11 +69,19 @@ def outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | Inpu
         if isinstance(result, InputError):
             result.file = result.file or name
             complain(result)
-            if getattr(args, "format", None) == "json" and args.command != "coverage":
-                print_json({"file": name, "diagnostics": [as_json(result.diagnostic, None)]})
         yield result
 
 
+def gather(args: Namespace, work: Callable[[Program], T]) -> list[T | InputError]:
+    """For a command that makes one report of all its files."""
+    return list(_outcomes(args, work))
+
+
 def for_each(args: Namespace, work: Callable[[Program], int]) -> int:
-    """The worst of the files' exit codes."""
-    return max(2 if isinstance(each, InputError) else each for each in outcomes(args, work))
+    """For a command that reports as it goes. Returns the worst of the files' exit codes."""
+    status = 0
+    for name, result in zip(args.files, _outcomes(args, work), strict=True):
+        if isinstance(result, InputError) and getattr(args, "format", None) == "json":
+            print_json({"file": name, "diagnostics": [as_json(result.diagnostic, None)]})
+        status = max(status, 2 if isinstance(result, InputError) else result)
+    return status

@@ -27,6 +27,13 @@ class Entry:
 
 
 @dataclass(eq=False)
+class Clause(Entry):
+    """One demand of a contract, which makes all those of the contracts that it `extends` too."""
+
+    extends: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
 class Rule(Entry):
     """A transfer function, and what else is true of its op. `shapeinfer.rules.rule` lists it."""
 

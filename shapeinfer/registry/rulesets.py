@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from shapeinfer.registry.entries import DTypeSource, Entry, Rule
+from shapeinfer.registry.entries import Clause, DTypeSource, Entry, Rule
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,13 +16,18 @@ RuleSet = dict[tuple[str, str], list[Entry]]
 
 # What each top-level package or script has declared. A registry chooses among these.
 declared: dict[str, RuleSet] = {}
+# Where users' declarations go instead, while a registry is taking them for itself.
+capturing: ContextVar[RuleSet | None] = ContextVar("capturing", default=None)
 
 
 def _caller_set() -> RuleSet:
     frame = sys._getframe(1)
     while frame.f_globals is globals() and frame.f_back:
         frame = frame.f_back
-    return declared.setdefault(frame.f_globals.get("__name__", "").partition(".")[0], {})
+    package, captured = frame.f_globals.get("__name__", "").partition(".")[0], capturing.get()
+    if captured is not None and package != "transfer_functions":
+        return captured
+    return declared.setdefault(package, {})
 
 
 def _declare(kind: str, names: tuple[str, ...], make: Callable[..., Entry]) -> Callable[[F], F]:
@@ -74,6 +80,15 @@ def rule(
 def fold(*names: str, since: int = 0) -> Callable[[F], F]:
     """Declare a function that names what can replace these ops, or returns None to decline."""
     return _declare("fold", names, lambda function: Entry(function, since))
+
+
+def contract(name: str, *, extends: str | tuple[str, ...] = ()) -> Callable[[F], F]:
+    """Declare `f(item)`, which says why the contract refuses an item, or returns None.
+
+    The type hint chooses the items: `Op`, or declared types such as `ir.TensorType`.
+    """
+    bases = (extends,) if isinstance(extends, str) else extends
+    return _declare("contract", (name,), lambda function: Clause(function, extends=bases))
 
 
 def retype(*names: str) -> Callable[[F], F]:

@@ -50,12 +50,13 @@ def refine_in_place(
     program: Program,
     options: Options,
     *,
+    solution: Solution | None = None,
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
 ) -> Refinement:
     """Raises `ConflictError`, before any edit, if the program cannot run."""
-    solution = solve(program, options)
+    solution = solution or solve(program, options)
     if solution.errors:
         raise ConflictError(solution.errors)
     done = Refinement(solution, Unknowns.of(program), diagnostics=list(solution.diagnostics))

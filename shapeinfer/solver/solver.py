@@ -163,7 +163,8 @@ class Solver:
             # Neither side can be believed, and what follows from either would only be noise.
             value = Unknown(self.conflict(op, conflict))
         if isinstance(value, Tensor) and value.data is None and value.shape is not None:
-            if len(value.shape) <= 1 and (named := with_named_elements(op, value)) is not value:
+            named = with_named_elements(op, target, value) if len(value.shape) <= 1 else value
+            if named is not value:
                 value = named
                 clock.tick()  # as good as a new symbol
         value = allocated(self, value, target.type, stranger=stranger and not lost)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
 from shapeinfer.domain.data import Data, objects
-from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op, TensorType
+from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op, TensorType, Value
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
@@ -101,7 +101,7 @@ def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
     return Tensor(solver.scope.simplify_shape(shape), tensor.dtype, tensor.data, tensor.cause)
 
 
-def with_named_elements(op: Op, tensor: Tensor) -> Tensor:
+def with_named_elements(op: Op, value: Value, tensor: Tensor) -> Tensor:
     """Give a short integer vector a symbol for each element, so that its uses as a shape agree."""
     shape, dtype = tensor.static_shape, tensor.dtype
     if shape is None or len(shape) > 1 or dtype is None or sum(shape) > SMALL_VECTOR:
@@ -112,7 +112,7 @@ def with_named_elements(op: Op, tensor: Tensor) -> Tensor:
     high = 1 if dtype.kind == "bool" else float("inf")
 
     def symbols() -> Any:
-        cause = Cause("data-dependent", op, "this number depends on a tensor's contents")
+        cause = Cause("data-dependent", op, "this number depends on a tensor's contents", value)
         made = [dims.symbol(None, low, high, cause) for _ in range(shape[0] if shape else 1)]
         return objects(made).reshape(shape)
 
