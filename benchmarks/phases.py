@@ -1,0 +1,48 @@
+"""Refines one file, and prints the time and the peak memory at the end of each phase.
+
+Start-up is a run on a small file of the same kind, since most imports wait for their first use.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import resource
+import sys
+import time
+from collections.abc import Iterator
+
+PHASES = ("start-up", "read", "solve", "rewrite", "write")
+
+
+def _refine(source: str, target: str) -> Iterator[None]:
+    from shapeinfer import frontends
+    from shapeinfer.registry import Registry
+    from shapeinfer.rewrite import refine_in_place
+    from shapeinfer.solver import Options, solve
+
+    options = Options(Registry())
+    program = frontends.read_file(source)
+    yield
+    solution = solve(program, options)
+    yield
+    refine_in_place(program, options, solution=solution)
+    yield
+    program.save(target)
+    yield
+
+
+def _mark() -> tuple[float, float]:
+    return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def main(small: str, source: str, target: str) -> None:
+    gc.disable()  # as the command does
+    list(_refine(small, target))
+    marks = [(0.0, 0.0), _mark(), *(_mark() for _ in _refine(source, target))]
+    steps = zip(PHASES, marks, marks[1:])
+    print(json.dumps({name: [now[0] - before[0], now[1]] for name, before, now in steps}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
