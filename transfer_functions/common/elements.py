@@ -1,0 +1,274 @@
+"""Arithmetic on elements: by numpy on numbers, and by formulas on sizes.
+
+An element is a Python number, a size (a bool is a flag), or a `Ratio`; None is one that is unknown.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, np
+from transfer_functions.common import ratios
+
+Element: TypeAlias = Dim | float | complex | Ratio
+
+
+class Kernel(NamedTuple):
+    """One elementwise function, three times. Each may return None for unknown."""
+
+    numeric: str | Callable[..., Any]  # on arrays of one dtype; a string names a numpy function
+    whole: Callable[..., Any] | None = None  # on sizes and Python ints, without overflow
+    real: Callable[..., Any] | None = None  # on ratios
+
+    def on_arrays(self, *arrays: Any) -> Any:
+        function = getattr(np, self.numeric) if isinstance(self.numeric, str) else self.numeric
+        return function(*arrays)
+
+
+def mapped(cx: Context, kernel: Kernel, result: Tensor, *operands: Tensor) -> Tensor:
+    """`result`, with the kernel's values as its elements. The operands are not promoted."""
+    if not all(operand.data for operand in operands):
+        return result
+    kinds = [operand.dtype for operand in operands]
+    return result.mapped(
+        kernel.on_arrays,
+        *operands,
+        symbolic=lambda *values: _element(cx, kernel, values, kinds, result.dtype),
+    )
+
+
+def compute(
+    cx: Context, kernel: Kernel, dtype: DType, *values: Element | None, result: DType | None = None
+) -> Any:
+    """The kernel's value for single elements of this dtype, in that of the `result`."""
+    try:
+        return _element(cx, kernel, values, [dtype] * len(values), result or dtype)
+    except (ArithmeticError, TypeError, ValueError):
+        return None
+
+
+def _element(
+    cx: Context,
+    kernel: Kernel,
+    values: Sequence[Any],
+    kinds: Sequence[DType | None],
+    result: DType | None,
+) -> Any:
+    if result is None or any(value is None for value in values):
+        return None
+    if kernel.whole and all(kind and is_whole(kind) for kind in kinds):
+        found = kernel.whole(*(+value if isinstance(value, bool) else value for value in values))
+    elif any(map(dims.is_symbolic, values)):
+        exact = [ratios.exactly(value) for value in values]
+        found = kernel.real(*exact) if kernel.real and None not in exact else None
+    else:
+        names = [kind and kind.numpy_name for kind in kinds]
+        if None in names:
+            return None
+        with np.errstate(all="ignore"):
+            found = kernel.on_arrays(*map(np.array, values, names))
+        found = None if found is None else found.item()
+    return converted(cx, found, result)
+
+
+# Casts
+
+
+def is_whole(dtype: DType) -> bool:
+    return dtype.kind in ("bool", "int", "uint")
+
+
+def limits_of(dtype: DType) -> tuple[int, int]:
+    """The least and greatest value of a whole dtype."""
+    low = -(1 << dtype.bits - 1) if dtype.kind == "int" else 0
+    return low, low + (1 << dtype.bits) - 1
+
+
+def wrapped(cx: Context, value: Dim, dtype: DType) -> Dim:
+    """An integer as this integer dtype holds it."""
+    low, high = limits_of(dtype)
+    least, most = dims.bounds(value)
+    if low <= least and most <= high:
+        return value
+    if dims.is_symbolic(value) and dtype.bits >= 32 and (dtype.kind == "int" or least >= 0):
+        if dtype.bits < 64:
+            cx.assume(f"a size that is held in {dtype} does not overflow it")
+        return value
+    return (value - low) % (high - low + 1) + low
+
+
+def converted(cx: Context, value: Element | None, dtype: DType) -> Any:
+    """One element after C's cast: integers wrap, floats are cut toward 0, and non-zero is true."""
+    if value is None:
+        return None
+    if isinstance(value, float | complex):
+        return _converted_number(value, dtype)
+    if dtype.kind == "bool":
+        return dims.differs(value.top if isinstance(value, Ratio) else value, 0)
+    if dtype.is_integer:
+        return wrapped(cx, value.trunc() if isinstance(value, Ratio) else value + 0, dtype)
+    if isinstance(value, int):
+        return _converted_number(value, dtype)
+    if not dtype.is_float or dtype.bits < 32:
+        return None
+    cx.assume(f"arithmetic on a size that is cast to {dtype} is exact")
+    return Ratio.of(value)
+
+
+def _converted_number(value: complex, dtype: DType) -> Any:
+    if dtype.name == "float64":
+        return float(value.real)
+    with np.errstate(all="ignore"):
+        array = _converted_array(np.array(value), dtype)
+    if array is None:
+        return None
+    return int(array) if is_whole(dtype) else array.item()
+
+
+def _converted_array(array: Any, dtype: DType) -> Any:
+    if dtype.numpy_name is None:
+        return None
+    if array.dtype.kind == "c" and dtype.kind not in ("complex", "bool"):
+        array = array.real
+    if array.dtype.kind == "f" and dtype.is_integer:
+        low, high = limits_of(dtype)
+        whole = np.trunc(array.astype("float64"))
+        if not np.all((whole >= low) & (whole < float(high + 1))):
+            return None  # C leaves it undefined, and machines differ
+    return array.astype(dtype.numpy_name)
+
+
+def cast(cx: Context, tensor: Tensor, dtype: DType | None) -> Tensor:
+    """The tensor in another dtype, with its elements."""
+    if dtype is tensor.dtype:
+        return tensor
+    result = tensor.with_dtype(dtype)
+    if dtype is None or tensor.data is None:
+        return result
+    return result.mapped(
+        lambda array: _converted_array(array, dtype),
+        tensor,
+        symbolic=lambda value: converted(cx, value, dtype),
+    )
+
+
+def filled(cx: Context, result: Tensor, value: Element | None) -> Tensor:
+    """`result`, with this value in every element. It costs nothing, whatever the shape."""
+    dtype = result.dtype
+    if value is None or dtype is None:
+        return result
+    return result.mapped(lambda: converted(cx, value, dtype))
+
+
+# The kernels
+
+
+def _dividing(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """An integer division by 0 has no value."""
+    return lambda a, b: function(a, b) if b.dtype.kind in "fc" or np.all(b) else None
+
+
+def _trunc_div(a: Any, b: Any) -> Any:
+    return np.trunc(a / b) if b.dtype.kind == "f" else (a - np.fmod(a, b)) // b
+
+
+def _absolute(a: Dim) -> Dim:
+    return dims.maximum(a, -a)
+
+
+def _sign(a: Dim) -> Dim:
+    return dims.less(0, a) - dims.less(a, 0)
+
+
+def _power(base: Dim, exponent: Dim) -> Dim | None:
+    if not isinstance(exponent, int) or exponent < 0:
+        return None
+    if isinstance(base, int):  # no dtype keeps more bits than these
+        return int(pow(base, exponent, 1 << 128) if exponent > 128 else base**exponent)
+    return dims.product([base] * exponent) if exponent <= 8 else None
+
+
+def _bitwise(name: str, on_flags: Callable[[Dim, Dim], Dim]) -> Kernel:
+    def whole(a: Dim, b: Dim) -> Any:
+        if isinstance(a, int) and isinstance(b, int):
+            return getattr(operator, f"__{name}__")(a, b)
+        are_flags = all(0 <= bound <= 1 for each in (a, b) for bound in dims.bounds(each))
+        return on_flags(a, b) if are_flags else None
+
+    return Kernel(f"bitwise_{name}", whole)
+
+
+def _shift(name: str, scale: Callable[[Dim, int], Dim]) -> Kernel:
+    """Machines differ on a count that is negative, or not below the width."""
+
+    def numeric(a: Any, count: Any) -> Any:
+        defined = np.all((count >= 0) & (count < 8 * a.dtype.itemsize))
+        return getattr(np, name)(a, count) if defined else None
+
+    def whole(a: Dim, count: Dim) -> Dim | None:
+        return scale(a, 1 << count) if isinstance(count, int) and 0 <= count < 64 else None
+
+    return Kernel(numeric, whole)
+
+
+def _logical(name: str, on_flags: Callable[..., Dim]) -> Kernel:
+    return Kernel(
+        f"logical_{name}",
+        lambda *values: on_flags(*(dims.differs(value, 0) for value in values)),
+        lambda *values: on_flags(*(dims.differs(value.top, 0) for value in values)),
+    )
+
+
+def _comparison(name: str, holds: Callable[[Dim, Dim], Dim]) -> Kernel:
+    return Kernel(name, holds, lambda a, b: ratios.compared(holds, a, b))
+
+
+def _rounding(name: str, real: Callable[[Ratio], Dim]) -> Kernel:
+    return Kernel(lambda a: getattr(np, name)(a) if a.dtype.kind == "f" else a, lambda a: a, real)
+
+
+IDENTITY = Kernel(lambda a: a, lambda a: a, lambda a: a)
+NEG = Kernel("negative", operator.neg, operator.neg)
+ABS = Kernel("abs", _absolute, lambda a: Ratio(_absolute(a.top), _absolute(a.bottom)))
+SIGN = Kernel("sign", _sign, lambda a: _sign(a.top * a.bottom))
+FLOOR = _rounding("floor", Ratio.floor)
+CEIL = _rounding("ceil", Ratio.ceil)
+TRUNC = _rounding("trunc", Ratio.trunc)
+ROUND = _rounding("rint", ratios.rounded)  # a half goes to the even side
+
+ADD = Kernel("add", operator.add, ratios.add)
+SUB = Kernel("subtract", operator.sub, lambda a, b: ratios.add(a, -b))
+MUL = Kernel("multiply", operator.mul, ratios.multiply)
+TRUE_DIV = Kernel("true_divide", None, ratios.divide)
+FLOOR_DIV = Kernel(_dividing(operator.floordiv), operator.floordiv, ratios.quotient(Ratio.floor))
+CEIL_DIV = Kernel(
+    _dividing(lambda a, b: a // b + (a % b != 0)), dims.ceil_div, ratios.quotient(Ratio.ceil)
+)
+TRUNC_DIV = Kernel(_dividing(_trunc_div), dims.trunc_div, ratios.quotient(Ratio.trunc))
+FLOOR_MOD = Kernel(_dividing(operator.mod), operator.mod, ratios.remainder(Ratio.floor))
+TRUNC_MOD = Kernel(
+    _dividing(lambda a, b: np.fmod(a, b)), dims.trunc_mod, ratios.remainder(Ratio.trunc)
+)
+POW = Kernel("power", _power, ratios.power)
+MINIMUM = Kernel("minimum", dims.minimum, ratios.chosen(dims.minimum))
+MAXIMUM = Kernel("maximum", dims.maximum, ratios.chosen(dims.maximum))
+
+EQ = _comparison("equal", dims.equals)
+NE = _comparison("not_equal", dims.differs)
+LT = _comparison("less", dims.less)
+LE = _comparison("less_equal", lambda a, b: dims.at_least(b, a))
+GT = _comparison("greater", lambda a, b: dims.less(b, a))
+GE = _comparison("greater_equal", dims.at_least)
+
+NOT = _logical("not", lambda a: 1 - a)
+AND = _logical("and", dims.all_of)
+OR = _logical("or", dims.any_of)
+XOR = _logical("xor", dims.differs)
+SELECT = Kernel("where", dims.select, ratios.select)  # of a condition, a yes and a no
+
+BIT_NOT = Kernel("invert", lambda a: -1 - a)  # for integers; `NOT` is the one for bools
+BIT_AND = _bitwise("and", dims.all_of)
+BIT_OR = _bitwise("or", dims.any_of)
+BIT_XOR = _bitwise("xor", dims.differs)
+SHIFT_LEFT = _shift("left_shift", operator.mul)
+SHIFT_RIGHT = _shift("right_shift", operator.floordiv)
