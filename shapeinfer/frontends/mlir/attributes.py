@@ -36,6 +36,7 @@ class AttributeParser(TypeParser):
         super().__init__(text, start, end)
         self.attribute_aliases: dict[str, Any] = {}
         self.resources: dict[str, tuple[int, int]] = {}  # filled in after the ops that use them
+        self._stated: ir.Type | None = None  # the type that the last attribute gave itself
 
     def key(self) -> str:
         return self.string() if self.peek('"') else self.need(IDENTIFIER, "an attribute's name")
@@ -81,8 +82,15 @@ class AttributeParser(TypeParser):
                 return [self.attribute() for _ in self.separated("[", "]")]
             return self.dictionary() if first == "{" else self._keyword_attribute()
 
+    def typed_attribute(self) -> tuple[Any, ir.Type | None]:
+        """An attribute, and the type that is written after it."""
+        self._stated = None
+        value = self.attribute()
+        return value, self._stated or (value.type if isinstance(value, ir.Literal) else None)
+
     def _suffix_type(self) -> ir.Type | None:
-        return self.type() if self.accept(":") else None
+        self._stated = self.type() if self.accept(":") else None
+        return self._stated
 
     def number(self, *, typed: bool = True) -> Any:
         text = self.need(NUMBER, "a number")
@@ -121,6 +129,8 @@ class AttributeParser(TypeParser):
             if isinstance(type, ir.TensorType):
                 return ir.Literal(type, lambda: None)
             return ir.Raw(self.text[start : self.pos])
+        if word and word.isupper():  # a case of one of TOSA's enumerations
+            return ir.Raw(word)
         self.pos = start
         if word is None and self.next_character() not in ("!", "("):
             self.expected("an attribute")
@@ -138,7 +148,7 @@ class AttributeParser(TypeParser):
 
     def _literal_type(self) -> ir.TensorType:
         self.expect(":")
-        type = self.type()
+        type = self._stated = self.type()
         if isinstance(type, ir.OtherType) and type.text.startswith("vector<"):
             with suppress(ParseError):
                 type = TypeParser(type.text.replace("vector", "tensor", 1)).type()

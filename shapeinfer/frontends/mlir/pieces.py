@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 
 from shapeinfer.frontends.mlir.attributes import spell_entry
 from shapeinfer.frontends.mlir.types import spell, spell_all, spell_results
-from shapeinfer.ir import Block, Op, Value
+from shapeinfer.ir import Block, FunctionType, Op, Value
+
+_INTEGER_ARRAY = re.compile(r"\w+\s*=\s*array<i(?:32|64)")
 
 
 def names(values: Iterable[Value]) -> str:
@@ -32,13 +35,37 @@ def arguments(block: Block) -> str:
     return ", ".join(f"{a.name}: {spell(a.type)}{suffixes.get(a.name, '')}" for a in block.args)
 
 
+def entries(op: Op, written: Mapping[str, str]) -> list[str]:
+    """Attributes as they were written, but for the two kinds that a rewrite changes."""
+
+    def entry(key: str, text: str) -> str:
+        value = op.attrs.get(key)
+        if isinstance(value, FunctionType):
+            return spell_entry(key, value)
+        if isinstance(value, list) and (array := _INTEGER_ARRAY.match(text)):
+            return f"{array[0]}{': ' * bool(value)}{', '.join(map(str, value))}>"
+        return text
+
+    return [entry(key, text) for key, text in written.items()]
+
+
 def attr_dict(op: Op, omit: Collection[str] = (), keyword: str = "", prefix: str = "") -> str:
     """` {...}`, or nothing: as it was read, or for a new op its attributes but those to `omit`."""
     if op.source:
-        entries = list((op.source.attributes or {}).values())
+        listed = entries(op, op.source.attributes or {})
     else:
-        entries = [spell_entry(prefix + k, value) for k, value in op.attrs.items() if k not in omit]
-    return f" {keyword}{' ' * bool(keyword)}{{{', '.join(entries)}}}" if entries else ""
+        listed = [spell_entry(prefix + k, value) for k, value in op.attrs.items() if k not in omit]
+    return f" {keyword}{' ' * bool(keyword)}{{{', '.join(listed)}}}" if listed else ""
+
+
+def assignments(args: Iterable[Value], values: Iterable[Value]) -> str:
+    """`(%a = %x, %b = %y)`"""
+    return f"({', '.join(f'{arg.name} = {value.name}' for arg, value in zip(args, values))})"
+
+
+def arrow(op: Op) -> str:
+    """` -> (A, B)`, or nothing."""
+    return f" -> ({types(op.results)})" if op.results else ""
 
 
 def spaced(text: str) -> str:

@@ -18,7 +18,12 @@ Parts = str | list[str | Region]
 _MODULES = {
     "": "builtin", "builtin": "builtin", "func": "builtin",
     "torch": "torch", "torch_c": "torch",
+    "arith": "arith", "math": "arith", "index": "arith", "affine": "arith",
+    "tensor": "tensor", "shape": "shape", "scf": "scf", "cf": "cf", "tosa": "tosa",
+    "linalg": "linalg", "tm_tensor": "linalg",
 }  # fmt: skip
+# Where ops have gone by other names, which the module `legacy` knows.
+_ONCE_OTHERWISE = ("", "std", "arith", "math", "memref", "tensor", "linalg")
 _SYNTAX: dict[str, Syntax] = {}
 _found: dict[str, Syntax | None] = {}
 
@@ -49,6 +54,8 @@ def syntax_of(name: str) -> Syntax | None:
         dialect = name.partition(".")[0] if "." in name else ""
         if dialect in _MODULES:
             import_module(f"shapeinfer.frontends.mlir.dialects.{_MODULES[dialect]}")
+        if name not in _SYNTAX and dialect in _ONCE_OTHERWISE:
+            import_module("shapeinfer.frontends.mlir.dialects.legacy")
         parts = name.split(".")
         patterns = (".".join([*parts[:n], "*"]) for n in range(len(parts) - 1, 0, -1))
         _found[name] = next((_SYNTAX[key] for key in (name, *patterns) if key in _SYNTAX), None)

@@ -262,3 +262,14 @@ def _tensor(
 ) -> ir.TensorType:
     usual = dtype is None or spell_dtype(dtype, family) == element
     return ir.TensorType(family, shape, dtype, mutable, None if usual else element, encoding)
+
+
+INDEX = ir.ScalarType("builtin", "int", "index", dtypes.INDEX)
+I1 = ir.ScalarType("builtin", "bool", "i1", dtypes.BOOL)
+
+
+@lru_cache(256)
+def element_type(type: ir.Type) -> ir.Type:
+    if not isinstance(type, ir.TensorType) or type.dtype is None:
+        return ir.UNSTATED
+    return TypeParser(type.element or spell_dtype(type.dtype, "builtin") or "none").type()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from shapeinfer import ir
 from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.attributes import spell_attribute, spell_symbol
+from shapeinfer.frontends.mlir.declarative import formats
 from shapeinfer.frontends.mlir.dialects.torch_annotations import annotate
 from shapeinfer.frontends.mlir.parser import Argument, Parser
 from shapeinfer.frontends.mlir.scanner import ParseError, token
@@ -81,7 +82,9 @@ def _write_function(op: Op) -> Parts:
 
 
 def _finish_function(parser: Parser, op: Op) -> None:
-    op.name, op.isolated = "func.func", True
+    if op.name != "func.func":
+        respell(op, "func.func")
+    op.isolated = True
     name, signature = op.attrs.get("sym_name"), op.attrs.get("function_type", op.attrs.get("type"))
     if not isinstance(name, str) or not isinstance(signature, ir.FunctionType):
         raise ParseError("expected the attributes `sym_name` and `function_type`", op.start)
@@ -93,6 +96,12 @@ def _finish_function(parser: Parser, op: Op) -> None:
 Syntax(_read_function, _write_function, _finish_function).serves(
     "func.func", "func", "builtin.func"
 )
+
+
+def respell(op: Op, name: str) -> None:
+    """Have an op that was read under an old name written under today's."""
+    op.name = op.source.name = name
+    op.edited = True
 
 
 def renamed(name: str) -> Callable[[Parser, Op], None]:
@@ -143,3 +152,25 @@ def _write_call(op: Op) -> Parts:
 
 
 Syntax(_read_call, _write_call, renamed("func.call")).serves("func.call", "call")
+
+
+def _read_indirect_call(parser: Parser, op: Op) -> Sequence[ir.Type]:
+    op.operands = [parser.operand(), *parser.operands_in("()")]
+    parser.attr_dict(op)
+    parser.expect(":")
+    signature = parser.function_type()
+    parser.typed(op.operands, [signature, *signature.inputs])
+    return signature.results
+
+
+def _write_indirect_call(op: Op) -> Parts:
+    callee, *args = op.operands
+    return f" {callee.name}({pieces.names(args)}){pieces.attr_dict(op)} : {spell(callee.type)}"
+
+
+Syntax(_read_indirect_call, _write_indirect_call, renamed("func.call_indirect")).serves(
+    "func.call_indirect", "call_indirect"
+)
+
+formats("func", {"constant": "{} #value : <results>"})
+formats("builtin", {"unrealized_conversion_cast": "(?%0* : $0?) to <results> {}"})

@@ -1,0 +1,186 @@
+"""The old spellings of upstream MLIR, from 2021 on. Each is read, and written, as today's op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from shapeinfer import ir
+from shapeinfer.frontends.mlir.attributes import spell_attribute
+from shapeinfer.frontends.mlir.declarative import SEGMENTS, read_mixed
+from shapeinfer.frontends.mlir.dialects import linalg
+from shapeinfer.frontends.mlir.dialects.builtin import respell
+from shapeinfer.frontends.mlir.forms import GENERIC
+from shapeinfer.frontends.mlir.parser import Parser
+from shapeinfer.frontends.mlir.syntax import Parts, Syntax, syntax_of
+from shapeinfer.ir import Op
+
+Types = Sequence[ir.Type]
+Reader = Callable[[Parser, Op], Types]
+
+
+def _moved(dialect: str, names: str) -> dict[str, str]:
+    return {name: f"{dialect}.{name}" for name in names.split()}
+
+
+# The ops of the standard dialect, which were written with `std.` or with no prefix.
+_STANDARD = {
+    **_moved("arith", "addi subi muli addf subf mulf divf remf negf cmpi cmpf select index_cast"),
+    **_moved("arith", "trunci sitofp uitofp fptosi fptoui bitcast maxsi maxui minsi minui"),
+    **_moved("math", "absf copysign exp exp2 log log2 log10 log1p sqrt rsqrt sin cos tanh powf"),
+    **_moved("math", "atan atan2"),
+    **_moved("cf", "br cond_br switch assert"),
+    **_moved("tensor", "splat"),
+    "and": "arith.andi", "or": "arith.ori", "xor": "arith.xori",
+    "divi_signed": "arith.divsi", "divi_unsigned": "arith.divui",
+    "remi_signed": "arith.remsi", "remi_unsigned": "arith.remui",
+    "floordivi_signed": "arith.floordivsi", "ceildivi_signed": "arith.ceildivsi",
+    "shift_left": "arith.shli",
+    "shift_right_signed": "arith.shrsi", "shift_right_unsigned": "arith.shrui",
+    "sexti": "arith.extsi", "zexti": "arith.extui",
+    "fpext": "arith.extf", "fptrunc": "arith.truncf",
+    "maxf": "arith.maximumf", "minf": "arith.minimumf",
+    "ceilf": "math.ceil", "floorf": "math.floor", "fmaf": "math.fma",
+    "subtensor": "tensor.extract_slice", "subtensor_insert": "tensor.insert_slice",
+    "tensor_cast": "tensor.cast", "extract_element": "tensor.extract",
+    "tensor_from_elements": "tensor.from_elements",
+    "dynamic_tensor_from_elements": "tensor.generate", "yield": "tensor.yield",
+}  # fmt: skip
+_RENAMED = {
+    **_STANDARD,
+    **{f"std.{old}": new for old, new in _STANDARD.items()},
+    "std.return": "func.return", "std.call": "func.call",
+    "arith.maxf": "arith.maximumf", "arith.minf": "arith.minimumf", "math.abs": "math.absf",
+    "linalg.tensor_collapse_shape": "tensor.collapse_shape",
+    "linalg.tensor_expand_shape": "tensor.expand_shape",
+    "tensor.pack": "linalg.pack", "tensor.unpack": "linalg.unpack",
+}  # fmt: skip
+
+
+def _today(name: str) -> Syntax:
+    syntax = syntax_of(name)
+    assert syntax
+    return syntax
+
+
+def _read_as(name: str) -> Reader:
+    return lambda parser, op: _today(name).read(parser, op)
+
+
+def _old(read: Reader, name: Callable[[Op], str]) -> Syntax:
+    """`name` gives today's name for an op that has been read, and may bring the rest up to date."""
+
+    def finish(parser: Parser, op: Op) -> None:
+        if (today := name(op)) != op.name:
+            respell(op, today)
+
+    def write(op: Op) -> Parts:
+        return _today(op.name).write(op)
+
+    return Syntax(read, write, finish)
+
+
+def _renamed(name: str) -> Syntax:
+    return _old(_read_as(name), lambda op: name)
+
+
+for _name, _new in _RENAMED.items():
+    _renamed(_new).serves(_name)
+
+
+def _read_constant(parser: Parser, op: Op) -> Types:
+    return _read_as("func.constant" if parser.peek("@") else "arith.constant")(parser, op)
+
+
+def _constant_name(op: Op) -> str:
+    return "func.constant" if isinstance(op.attrs.get("value"), ir.SymbolRef) else "arith.constant"
+
+
+_old(_read_constant, _constant_name).serves("constant", "std.constant")
+
+
+def _by_operand(question: str) -> None:
+    """`dim` and `rank` took tensors and memrefs alike."""
+
+    def name(op: Op) -> str:
+        of_tensor = any(isinstance(value.type, ir.TensorType) for value in op.operands[:1])
+        return f"{'tensor' if of_tensor else 'memref'}.{question}"
+
+    syntax = _old(_read_as(f"tensor.{question}"), name)
+    syntax.write = lambda op: _today(f"tensor.{question}").write(op)
+    syntax.serves(question, f"std.{question}", f"memref.{question}")
+
+
+_by_operand("dim")
+_by_operand("rank")
+
+
+def _read_init_tensor(parser: Parser, op: Op) -> Types:
+    _, op.operands = read_mixed(parser)
+    parser.attr_dict(op)
+    parser.expect(":")
+    return (parser.type(),)
+
+
+_old(_read_init_tensor, lambda op: "tensor.empty").serves("linalg.init_tensor")
+
+
+def _pad_name(op: Op) -> str:
+    for last in [op for region in op.regions for block in region.blocks for op in block.ops[-1:]]:
+        if last.name == "linalg.yield":
+            respell(last, "tensor.yield")
+    return "tensor.pad"
+
+
+_old(_read_as("tensor.pad"), _pad_name).serves("linalg.pad_tensor")
+
+
+def _reshape_name(op: Op) -> str:
+    """One op went both ways, and its groups of dims could be written as affine maps."""
+    groups = op.attrs.get("reassociation")
+    if isinstance(groups, list) and all(isinstance(group, ir.AffineMap) for group in groups):
+        op.attrs["reassociation"] = [group.apply(range(group.dims), ()) for group in groups]
+        op.source.extra.pop("reassociation", None)
+    types = [value.type for value in (*op.operands, *op.results)]
+    ranks = [len(type.shape or ()) for type in types if isinstance(type, ir.TensorType)]
+    return "tensor.expand_shape" if ranks[:1] < ranks[-1:] else "tensor.collapse_shape"
+
+
+_old(_read_as("tensor.collapse_shape"), _reshape_name).serves("linalg.tensor_reshape")
+
+
+def _read_fill(parser: Parser, op: Op) -> Types:
+    """`linalg.fill(%value, %target) : A, B -> B`; at first with the target before the value."""
+    if not parser.peek("("):
+        return linalg.STRUCTURED.read(parser, op)
+    op.operands = parser.operands_in("()")
+    parser.expect(":")
+    parser.typed(op.operands, parser.types())
+    op.operands.sort(key=lambda value: not isinstance(value.type, ir.ScalarType))
+    op.attrs[SEGMENTS], op.source.extra, op.edited = [1, 1], linalg.Written(), True
+    return parser.result_types() if parser.accept("->") else ()
+
+
+Syntax(_read_fill, linalg.STRUCTURED.write).serves("linalg.fill")
+
+
+def _transposed(product: str, side: str) -> Syntax:
+    """Today a product says by its maps which operand is transposed."""
+    count = 4 if product == "batch_matmul" else 3
+    *batch, m, n, k = [("d", at) for at in range(count)]
+    indices = ((k, m), (k, n), (m, n)) if side == "a" else ((m, k), (n, k), (m, n))
+    maps = [ir.AffineMap(count, 0, (*batch, *pair)) for pair in indices]
+
+    def name(op: Op) -> str:
+        op.attrs["indexing_maps"], spelled = maps, f"indexing_maps = {spell_attribute(maps)}"
+        if op.source.syntax is GENERIC:
+            op.source.extra["indexing_maps"] = spelled
+        else:
+            op.source.extra = op.source.extra._replace(head=f" {spelled}{op.source.extra.head}")
+        return f"linalg.{product}"
+
+    return _old(linalg.STRUCTURED.read, name)
+
+
+for _product in ("matmul", "batch_matmul"):
+    for _side in "ab":
+        _transposed(_product, _side).serves(f"linalg.{_product}_transpose_{_side}")
