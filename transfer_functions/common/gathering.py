@@ -2,14 +2,19 @@
 
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, np
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes, np
 from transfer_functions.common.reshaping import with_size
 
 FEW_INDICES = 16  # more than these are not worth computing just to check them
 
 
-def require_in_range(cx: Context, indices: Tensor, size: Dim, *, wrap: bool = True) -> None:
-    """Each index must be below `size`, and at least `-size` if they `wrap`, or else 0."""
+def require_in_range(
+    cx: Context, indices: Tensor, size: Dim, *, wrap: bool = True, unless_empty: Shape = ()
+) -> None:
+    """Each index must be below `size`, and at least `-size` if they `wrap`, or else 0.
+
+    An op may look at no index if it has nothing to do: if the shape `unless_empty` holds a 0.
+    """
     count = None if indices.shape is None else dims.product(indices.shape)
     if count == 0:
         return
@@ -18,8 +23,13 @@ def require_in_range(cx: Context, indices: Tensor, size: Dim, *, wrap: bool = Tr
     if elements is None or not (indices.dtype and indices.dtype.is_integer):
         cx.may_fail()
         return
+    least = -size if wrap else 0
+    surely_read = all(cx.equal(each, 0) is False for each in unless_empty)
     for index in dict.fromkeys(elements):
-        least = -size if wrap else 0
+        if not surely_read:
+            if not (cx.proves(dims.less(index, size)) and cx.proves(dims.at_least(index, least))):
+                cx.may_fail()
+            continue
         if cx.proves(dims.at_least(index, size)) or cx.proves(dims.less(index, least)):
             cx.fail(f"the index {index} is out of range for a size of {size}", size, index)
         cx.require_at_most(index, size - 1, "an index")
@@ -55,3 +65,20 @@ def gathered_nd(cx: Context, data: Shape, indices: Shape, batch: int = 0) -> Sha
     cx.may_fail()
     depth = cx.simplify(indices[-1])
     return (*indices[:-1], *data[batch + depth :]) if isinstance(depth, int) else None
+
+
+def numbered(tensor: Ranked) -> Ranked:
+    """Each element's place in the flat tensor. A view of it says which elements the view holds."""
+    shape = tensor.shape
+    places = Tensor(shape, dtypes.INT64).computed(lambda: np.arange(tensor.numel).reshape(shape))
+    assert isinstance(places, Ranked)
+    return places
+
+
+def written_at(array: Any, places: Any, values: Any) -> Any:
+    """A copy of the array with values at flat places. None if one place is written twice."""
+    if len(np.unique(places)) < places.size:
+        return None
+    flat = array.astype(np.result_type(array, values)).ravel()
+    flat[places.ravel()] = np.broadcast_to(values, places.shape).ravel()
+    return flat.reshape(array.shape)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, np, varies
+from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, np, position, varies
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import sliced
 
@@ -66,9 +66,13 @@ def split_every(cx: Context, tensor: Ranked, axis: int, step: Dim, count: Dim) -
     if isinstance(count, int) and count <= MOST_PIECES:
         sizes = [*[step] * (count - 1), size - step * (count - 1)][:count]
         return Items.of(split(cx, tensor, axis, sizes))
-    even = cx.proves(dims.equals(step * count, size))
-    piece = tensor.with_shape(with_size(tensor.shape, axis, step if even else varies()))
-    return Items.alike(piece, count)
+
+    def piece(length: Dim) -> Tensor:
+        return tensor.with_shape(with_size(tensor.shape, axis, length))
+
+    if cx.equal(step * count, size):
+        return Items.alike(piece(step), count)
+    return Items(None, count, piece(varies()), piece(dims.minimum(step, size - step * position())))
 
 
 def unstacked(cx: Context, tensor: Ranked, axis: int, count: Dim) -> Items:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 
 
-def reshaped(cx: Context, source: Shape | None, target: Sequence[Dim]) -> Shape:
+def reshaped(cx: Context, source: Sequence[Dim] | None, target: Sequence[Dim]) -> Shape:
     """One entry of `target` may be -1, for whatever is left. A 0 is a real 0."""
     sizes = [cx.simplify(size) for size in target]
     for size in sizes:
@@ -45,7 +45,7 @@ def _quotient(cx: Context, count: Dim, others: Dim) -> Dim:
     return cx.require_divisible(count, others, "the number of elements")
 
 
-def _require_same_count(cx: Context, source: Shape, target: Sequence[Dim]) -> None:
+def _require_same_count(cx: Context, source: Sequence[Dim], target: Sequence[Dim]) -> None:
     before, after = dims.product(source), dims.product(target)
     if cx.equal(before, after) is False:
         shapes = [f"[{', '.join(map(str, shape))}]" for shape in (source, target)]

@@ -1,0 +1,120 @@
+"""Views of a part of one axis, and the ops that put such a part back."""
+
+from collections.abc import Callable
+from typing import Any
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from transfer_functions.common.gathering import numbered, written_at
+from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.common.slicing import checked_index, slice_length, sliced
+from transfer_functions.torch.axes import wrapped_axis
+from transfer_functions.torch.movement.partial import rank_changed_by, same_type
+
+
+def _axis_unknown(cx: Context, self: Ranked, dim: int = 0) -> Tensor:
+    axis = cx.normalize_axis(dim, self.rank)
+    return self.with_shape(with_size(self.shape, axis, cx.unknown_size(0, self.shape[axis])))
+
+
+@rule(
+    "aten.slice.Tensor", dtype_from="self", rank_from="self", otherwise=_axis_unknown, views="self"
+)
+def slice_(
+    cx: Context,
+    self: Ranked,
+    dim: int = 0,
+    start: Dim | None = None,
+    end: Dim | None = None,
+    step: Dim = 1,
+) -> Tensor:
+    axis = cx.normalize_axis(dim, self.rank)
+    cx.require_at_least(step, 1, "the step")
+    size = self.shape[axis]
+    if isinstance(size, int) and isinstance(step, int):
+        if isinstance(start, int | None) and isinstance(end, int | None):
+            kept = range(size)[start:end:step]
+            return sliced(self, axis, kept.start, len(kept), step)
+    return self.with_shape(with_size(self.shape, axis, slice_length(cx, size, start, end, step)))
+
+
+@rule("aten.select.int", dtype_from="self", otherwise=rank_changed_by(-1), views="self")
+def select(cx: Context, self: Ranked, dim: int, index: Dim) -> Tensor:
+    axis = cx.normalize_axis(dim, self.rank)
+    at = checked_index(cx, index, self.shape[axis])
+    result = self.with_shape(with_size(self.shape, axis))
+    return result.moved(lambda array: array.take(at, axis), self) if isinstance(at, int) else result
+
+
+@rule("aten.narrow", dtype_from="self", rank_from="self", views="self")
+def narrow(cx: Context, self: Ranked, dim: int, start: Dim, length: Dim) -> Tensor:
+    axis = cx.normalize_axis(dim, self.rank)
+    size = self.shape[axis]
+    cx.require_at_least(length, 0, "the length")
+    cx.require_at_least(start, -size, "the start")
+    first = cx.simplify(dims.select(dims.less(start, 0), start + size, start))
+    cx.require_at_most(first + length, size, "the end of the narrowed part")
+    return sliced(self, axis, first, length)
+
+
+@rule("aten.narrow.Tensor", dtype_from="self", rank_from="self", views="self")
+def narrow_from(cx: Context, self: Ranked, dim: int, start: Dim | Tensor, length: Dim) -> Tensor:
+    cx.may_fail()
+    return narrow(cx, self, dim, cx.unknown_int() if isinstance(start, Tensor) else start, length)
+
+
+@rule("aten.unfold", dtype_from="self", otherwise=rank_changed_by(1), views="self")
+def unfold(cx: Context, self: Ranked, dimension: int, size: Dim, step: Dim) -> Tensor:
+    """Windows of `size` elements, along a new last axis."""
+    axis = wrapped_axis(cx, dimension, self.rank)
+    length = self.shape[axis] if self.rank else 1
+    cx.require_at_least(size, 0, "the size of the window")
+    cx.require_at_most(size, length, "the size of the window")
+    cx.require_at_least(step, 1, "the step")
+    if not self.rank:
+        return in_shape(self, [1]) if size == 1 else self.with_shape([size])
+    result = self.with_shape((*with_size(self.shape, axis, (length - size) // step + 1), size))
+    if not isinstance(step, int):
+        return result
+
+    def windows(array: Any) -> Any:
+        every = np.lib.stride_tricks.sliding_window_view(array, size, axis)
+        return every[(*[slice(None)] * axis, slice(None, None, step))]
+
+    return result.moved(windows, self)
+
+
+def put_back(cx: Context, self: Ranked, src: Tensor, view: Callable[[Ranked], Tensor]) -> Tensor:
+    """`self`, with `src` in the place of a view of it. `src` is not broadcast."""
+    part = view(self).shape
+    if src.shape is None or part is None:
+        cx.may_fail()
+    else:
+        cx.require_same_shape(src.shape, part, "`src` and the part that it replaces")
+    if self.data is None or src.data is None or src.dtype is not self.dtype:
+        return self.without_data()
+    return self.moved(written_at, self, view(numbered(self)), src)
+
+
+@rule("aten.slice_scatter", otherwise=same_type)
+def slice_scatter(
+    cx: Context,
+    self: Ranked,
+    src: Tensor,
+    dim: int = 0,
+    start: Dim | None = None,
+    end: Dim | None = None,
+    step: Dim = 1,
+) -> Tensor:
+    return put_back(cx, self, src, lambda whole: slice_(cx, whole, dim, start, end, step))
+
+
+@rule("aten.select_scatter", otherwise=same_type)
+def select_scatter(cx: Context, self: Ranked, src: Tensor, dim: int, index: Dim) -> Tensor:
+    return put_back(cx, self, src, lambda whole: select(cx, whole, dim, index))
+
+
+@rule("aten.slice_inverse", views="self")
+def slice_inverse(cx: Context, self: Tensor, src: Tensor) -> Tensor:
+    """The view, shaped as `src`, of the tensor of which `self` is a slice."""
+    cx.may_fail()
+    return self.with_shape(src.shape)
