@@ -11,7 +11,7 @@ from transfer_functions.common.reshaping import (
     with_unit_axes,
     without_axes,
 )
-from transfer_functions.torch.axes import wrapped_axes, wrapped_axis
+from transfer_functions.torch.movement.axes import wrapped_axes, wrapped_axis
 from transfer_functions.torch.movement.partial import (
     of_rank,
     one_axis_for_each_size,

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, np, rule
 from transfer_functions.common.gathering import numbered, written_at
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import checked_index, slice_length, sliced
-from transfer_functions.torch.axes import wrapped_axis
+from transfer_functions.torch.movement.axes import wrapped_axis
 from transfer_functions.torch.movement.partial import rank_changed_by, same_type
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, dims, position, rule, varies
 from transfer_functions.common.joining import MOST_PIECES, split, split_every, unstacked
-from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.common.reshaping import with_size
 from transfer_functions.torch.movement.slices import slice_
 
 

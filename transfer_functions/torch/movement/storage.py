@@ -14,15 +14,8 @@ from shapeinfer.rules import (
     np,
     rule,
 )
-from transfer_functions.torch.dtype_codes import dtype_of_code
 from transfer_functions.torch.movement.partial import of_rank, one_axis_for_each_size, same_type
-
-_PARTS = {
-    dtypes.COMPLEX32: dtypes.FLOAT16,
-    dtypes.COMPLEX64: dtypes.FLOAT32,
-    dtypes.COMPLEX128: dtypes.FLOAT64,
-}
-_WHOLES = {part: whole for whole, part in _PARTS.items()}
+from transfer_functions.torch.promotion import dtype_of_code, to_complex, to_real
 
 
 def _bytes(dtype: DType) -> int:
@@ -55,9 +48,9 @@ def view_dtype(cx: Context, self: Tensor, dtype: int) -> Tensor:
 def _part_dtype(cx: Context, self: Tensor) -> DType | None:
     if self.dtype is None:
         cx.may_fail()
-    elif self.dtype not in _PARTS:
+    elif not self.dtype.is_complex:
         cx.fail(f"the dtype must be complex, but is {self.dtype.short}", self.dtype)
-    return _PARTS.get(self.dtype) if self.dtype else None
+    return to_real(self.dtype)
 
 
 @rule("aten.view_as_real", views="self")
@@ -69,12 +62,12 @@ def view_as_real(cx: Context, self: Tensor) -> Tensor:
 @rule("aten.view_as_complex", views="self")
 def view_as_complex(cx: Context, self: Tensor) -> Tensor:
     cx.may_fail()  # the strides must fit too
-    if self.dtype and self.dtype not in _WHOLES and self.dtype is not dtypes.BFLOAT16:
+    if self.dtype and not self.dtype.is_float:
         cx.fail(f"no complex dtype is made of two {self.dtype.short}", self.dtype)
     if self.shape is not None:
         cx.require_at_least(len(self.shape), 1, "the rank")
         cx.require_exactly(self.shape[-1], 2, "the last dim")
-    dtype = _WHOLES.get(self.dtype) if self.dtype else None
+    dtype = None if self.dtype is dtypes.BFLOAT16 else to_complex(self.dtype)
     result = Tensor(None if self.shape is None else self.shape[:-1], dtype)
     if dtype is None or dtype.numpy_name is None:
         return result
@@ -85,8 +78,7 @@ def view_as_complex(cx: Context, self: Tensor) -> Tensor:
 def real(cx: Context, self: Tensor) -> Tensor:
     if self.dtype and not self.dtype.is_complex:
         return self
-    dtype = _PARTS.get(self.dtype) if self.dtype else None
-    return self.with_dtype(dtype).mapped(lambda array: array.real, self)
+    return self.with_dtype(to_real(self.dtype)).mapped(lambda array: array.real, self)
 
 
 @rule("aten.imag", "prims.imag", views="self")

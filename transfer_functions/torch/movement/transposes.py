@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, np, rule
 from shapeinfer.rules import dims as sizes
 from transfer_functions.common.reshaping import transposed
-from transfer_functions.torch.axes import wrapped_axes, wrapped_axis
+from transfer_functions.torch.movement.axes import wrapped_axes, wrapped_axis
 from transfer_functions.torch.movement.partial import one_axis_for_each_size, same_type
 from transfer_functions.torch.movement.storage import conjugate
 

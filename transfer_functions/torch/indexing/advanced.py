@@ -1,0 +1,135 @@
+"""`x[i, :, mask]`: a list with an index tensor, a mask or None for each leading axis."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, rule
+from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.gathering import numbered, require_in_range, written_at
+from transfer_functions.common.reshaping import without_axes
+from transfer_functions.torch.indexing.checks import (
+    count_nonzero,
+    has_elements,
+    numbers_in,
+    require_integers,
+)
+from transfer_functions.torch.movement.partial import same_type
+
+Indices = Sequence[Tensor | None]
+
+
+class _Index(NamedTuple):
+    tensor: Ranked
+    axes: range  # that it indexes: one, or as many as a mask has
+    is_mask: bool
+
+
+def _placed(cx: Context, indices: Indices, rank: int) -> list[_Index]:
+    placed, axis = [], 0
+    for index in indices:
+        if index is None:
+            axis += 1
+            continue
+        if not isinstance(index, Ranked) or index.dtype is None:
+            cx.give_up("the rank or the dtype of an index is not known")
+        is_mask = index.dtype in (dtypes.BOOL, dtypes.UINT8)
+        if is_mask and not index.rank:
+            cx.give_up("a mask of rank 0 indexes no axis")
+        placed.append(_Index(index, range(axis, axis + (index.rank if is_mask else 1)), is_mask))
+        axis = placed[-1].axes.stop
+    cx.require_at_most(axis, rank, "the number of indexed dims")
+    return placed
+
+
+def _picked_shape(cx: Context, index: _Index, source: Shape) -> Shape:
+    if not index.is_mask:
+        require_integers(cx, index.tensor)
+        return index.tensor.shape
+    masked = source[index.axes.start : index.axes.stop]
+    cx.require_same_shape(masked, index.tensor.shape, "the mask and the dims that it indexes")
+    return (count_nonzero(cx, index.tensor),)
+
+
+def _indexed_shape(cx: Context, source: Shape, placed: Sequence[_Index]) -> Shape:
+    """The indices broadcast together. Their axes come first, unless they stand side by side."""
+    picked = broadcast_shapes(cx, *(_picked_shape(cx, index, source) for index in placed)) or ()
+    axes = [axis for index in placed for axis in index.axes]
+    at = axes[0] if axes and axes[-1] - axes[0] < len(axes) else 0
+    kept = without_axes(source, axes)
+    return (*kept[:at], *picked, *kept[at:])
+
+
+@rule(
+    "aten.index.Tensor", "aten.index.Tensor_hacked_twin",
+    "aten._unsafe_index.Tensor", "aten._unsafe_index.Tensor_hacked_twin",
+    dtype_from="self",
+)  # fmt: skip
+def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
+    placed = _placed(cx, indices, self.rank)
+    if not placed:
+        cx.may_fail()
+    shape = _indexed_shape(cx, self.shape, placed)
+    for each in placed:
+        if not each.is_mask:
+            require_in_range(cx, each.tensor, self.shape[each.axes.start], unless_empty=shape)
+
+    def picked(array: Any, *given: Any) -> Any:
+        arrays = iter(given)
+        filled = (slice(None) if each is None else next(arrays) for each in indices)
+        return array[tuple(x != 0 if getattr(x, "dtype", None) == "uint8" else x for x in filled)]
+
+    return self.with_shape(shape).moved(picked, self, *(each.tensor for each in placed))
+
+
+@rule(
+    "aten.index_put", "aten.index_put.hacked_twin",
+    "aten._unsafe_index_put", "aten._unsafe_index_put.hacked_twin",
+    "aten._index_put_impl", "aten._index_put_impl.hacked_twin",
+    otherwise=same_type,
+)  # fmt: skip
+def index_put(
+    cx: Context, self: Ranked, indices: Indices, values: Tensor, accumulate: Dim = 0
+) -> Tensor:
+    cx.may_fail()
+    placed = _placed(cx, indices, self.rank)
+    if any(each.is_mask and numbers_in(each.tensor) is None for each in placed):
+        return self.without_data()  # how many values are needed depends on the contents
+    part = index(cx, self, indices).shape
+    if has_elements(cx, part):
+        require_broadcastable(cx, _without_leading_ones(cx, values.shape, part), part, "`values`")
+    if accumulate != 0 or not (self.data and values.data) or values.dtype is not self.dtype:
+        return self.without_data()
+    return self.moved(written_at, self, index(cx, numbered(self), indices), values)
+
+
+def _without_leading_ones(cx: Context, shape: Shape | None, target: Shape | None) -> Shape | None:
+    """A single value may have any rank."""
+    if shape is None or target is None or len(shape) <= len(target):
+        return shape
+    return None if all(cx.equal(size, 1) is not False for size in shape) else shape
+
+
+@rule("aten._unsafe_masked_index", dtype_from="self")
+def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> Tensor:
+    """The indices are clamped, and what the mask rules out is filled."""
+    cx.may_fail()
+    shape = _indexed_shape(cx, self.shape, _placed(cx, indices, self.rank))
+    if has_elements(cx, self.shape):
+        return self.with_shape(broadcast_shapes(cx, shape, mask.shape))
+    if mask.shape is not None and _fits_in(cx, mask.shape, shape):
+        return self.with_shape(shape)
+    if cx.equal(self.numel, 0):
+        return self.with_shape(shape)
+    return self.with_shape(None)
+
+
+def _fits_in(cx: Context, shape: Shape, target: Shape) -> bool:
+    pairs = zip(reversed(shape), reversed(target))
+    fits = (size == 1 or cx.equal(size, to) or cx.equal(to, 1) is False for size, to in pairs)
+    return len(shape) <= len(target) and all(fits)
+
+
+@rule("aten._unsafe_masked_index_put_accumulate")
+def masked_index_put(cx: Context, self: Tensor) -> Tensor:
+    cx.may_fail()
+    return self.without_data()

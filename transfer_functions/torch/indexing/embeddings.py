@@ -1,0 +1,73 @@
+"""Rows of a table, and bags of such rows."""
+
+from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dtypes, rule
+from transfer_functions.common.gathering import require_in_range, taken
+from transfer_functions.torch.indexing.checks import count_of, require_integers
+from transfer_functions.torch.indexing.gathers import from_the_start
+from transfer_functions.torch.promotion import promote_types
+
+SUM, MEAN, MAX = range(3)  # the modes of a bag
+
+
+def _table(cx: Context, weight: Tensor) -> tuple[Dim, Dim]:
+    if weight.shape is None:
+        cx.may_fail()
+        return cx.unknown_size(), cx.unknown_size()
+    cx.require_exactly(len(weight.shape), 2, "the rank of `weight`")
+    return weight.shape[0], weight.shape[1]
+
+
+@rule("aten.embedding", dtype_from="weight")
+def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
+    rows, width = _table(cx, weight)
+    require_integers(cx, indices)
+    require_in_range(cx, indices, rows, wrap=False, unless_empty=(width,))
+    if not isinstance(weight, Ranked) or weight.data is None:
+        return weight.with_shape((*indices.shape, width))
+    return taken(weight, from_the_start(indices), 0)
+
+
+@rule("aten.embedding_renorm")
+def embedding_renorm(cx: Context, self: Tensor, indices: Tensor) -> Tensor:
+    require_integers(cx, indices)
+    cx.may_fail()
+    return self.with_shape(_table(cx, self))
+
+
+def _index_dtype(indices: Tensor, offsets: Tensor) -> DType | None:
+    dtype = promote_types(indices.dtype, offsets.dtype)
+    return dtype if dtype in (dtypes.INT32, dtypes.INT64) else None
+
+
+@rule(
+    "aten.embedding_bag", "aten.embedding_bag.padding_idx",
+    "aten._embedding_bag", "aten._embedding_bag_forward_only",
+    dtype_from=("weight", None, None, None),
+)  # fmt: skip
+def embedding_bag(
+    cx: Context,
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: Dim = 0,
+    mode: Dim = SUM,
+    sparse: Dim = 0,
+    per_sample_weights: Tensor | None = None,
+    include_last_offset: Dim = 0,
+    padding_idx: Dim | None = None,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The bags, and three tensors for the backward pass, as the CPU's kernels shape them."""
+    _, width = _table(cx, weight)
+    cx.may_fail()
+    if offsets.shape is not None:
+        cx.require_exactly(len(offsets.shape), 1, "the rank of `offsets`")
+    starts, count = count_of(cx, offsets), count_of(cx, indices)
+    bags = starts - include_last_offset
+    cx.require_at_least(bags, 0, "the number of bags")
+    dtype = _index_dtype(indices, offsets)
+    return (
+        weight.with_shape([bags, width]),
+        Tensor([count], dtype),
+        Tensor([bags], dtype),
+        Tensor([bags, width] if mode == MAX else [bags], dtype),
+    )

@@ -1,0 +1,112 @@
+"""Elements picked by one tensor of indices."""
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.gathering import require_in_range, taken, taken_along
+from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.torch.indexing.checks import (
+    count_of,
+    has_elements,
+    numbers_in,
+    require_integers,
+)
+from transfer_functions.torch.movement.axes import size_along, wrapped_axis
+from transfer_functions.torch.movement.reshapes import ravel
+
+
+def from_the_start(index: Tensor) -> Tensor:
+    """The indices of an op that refuses negative ones: if there are any, it has no elements."""
+    return index.computed(lambda array: None if (array < 0).any() else array, index)
+
+
+def require_inside(cx: Context, index: Tensor, outer: Tensor, what: str, skip: int = -1) -> None:
+    """The indices must not reach beyond the other tensor on any axis but `skip`."""
+    if index.shape is None or outer.shape is None or not has_elements(cx, index.shape):
+        cx.may_fail()
+        return
+    inner, limits = index.shape or (1,), outer.shape or (1,)
+    cx.require_equal(len(inner), len(limits), f"the rank of the indices and of {what}")
+    for axis, (size, limit) in enumerate(zip(inner, limits)):
+        if axis != skip:
+            cx.require_at_most(size, limit, f"dim {axis} of the indices into {what}")
+
+
+def _shaped_as_index(cx: Context, self: Tensor, dim: Dim, index: Tensor) -> Tensor:
+    return self.with_shape(index.shape)
+
+
+@rule("aten.gather", otherwise=_shaped_as_index)
+def gather(cx: Context, self: Ranked, dim: int, index: Ranked) -> Tensor:
+    axis = wrapped_axis(cx, dim, self.rank)
+    require_integers(cx, index)
+    require_inside(cx, index, self, "`self`", axis)
+    require_in_range(cx, index, size_along(cx, self, dim), wrap=False)
+    if self.data is None or not (self.rank and index.rank):
+        return self.with_shape(index.shape)
+    return taken_along(self, from_the_start(index), axis)
+
+
+@rule("aten.index_select", dtype_from="self", rank_from="self")
+def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
+    axis, size = wrapped_axis(cx, dim, self.rank), size_along(cx, self, dim)
+    if index.rank is None:
+        cx.may_fail()
+    cx.require_at_most(index.rank or 0, 1, "the rank of the indices")
+    require_integers(cx, index)
+    count = count_of(cx, index)
+    shape = with_size(self.shape, axis, count) if self.rank else ()
+    require_in_range(cx, index, size, wrap=False, unless_empty=shape)
+    if not self.rank:
+        cx.require_exactly(count, 1, "the number of indices into a tensor of rank 0")
+        return self
+    if self.data is None:
+        return self.with_shape(shape)
+    return taken(self, in_shape(from_the_start(index), [count]), axis)
+
+
+@rule("aten.take")
+def take(cx: Context, self: Tensor, index: Tensor) -> Tensor:
+    require_integers(cx, index)
+    flat = ravel(cx, self)
+    require_in_range(cx, index, flat.numel)
+    return taken(flat, index, 0) if isinstance(index, Ranked) else self.with_shape(None)
+
+
+def _ranked_as_either(cx: Context, self: Tensor, indices: Tensor, dim: Dim) -> Tensor:
+    rank = indices.rank if self.rank is None else self.rank
+    return self.with_shape(None if rank is None else cx.unknown_shape(rank))
+
+
+@rule("aten.take_along_dim", dtype_from="self", otherwise=_ranked_as_either)
+def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
+    """The two are broadcast on the other axes. Without a `dim`, they are taken flat."""
+    if dim is None:
+        return gather(cx, ravel(cx, self), 0, ravel(cx, indices))
+    if not (isinstance(self, Ranked) and isinstance(indices, Ranked)):
+        cx.give_up("a rank is not known")
+    cx.require_equal(self.rank, indices.rank, "the rank of `self` and of the indices")
+    axis = cx.normalize_axis(dim, self.rank)
+    require_integers(cx, indices)
+    cx.may_fail()
+    shape = broadcast_shapes(cx, with_size(self.shape, axis, 1), indices.shape)
+    result = self.with_shape(shape)
+    return result.moved(lambda array, at: np.take_along_axis(array, at, axis), self, indices)
+
+
+@rule("aten.one_hot", dtype_from=dtypes.INT64)
+def one_hot(cx: Context, self: Ranked, num_classes: Dim = -1) -> Tensor:
+    """With -1 classes, the largest index gives their number."""
+    require_integers(cx, self)
+    classes, counted = num_classes, cx.equal(num_classes, -1)
+    if counted is False:
+        cx.require_at_least(num_classes, 1, "the number of classes")
+        require_in_range(cx, self, num_classes, wrap=False)
+    else:
+        cx.may_fail()
+        known = numbers_in(self)
+        if counted:
+            cx.require_at_least(self.numel, 1, "the number of indices from which classes are told")
+        seen = cx.data_dependent(1) if known is None or not known.size else int(known.max()) + 1
+        classes = dims.select(dims.less(num_classes, 0), seen, num_classes)
+    result = Tensor((*self.shape, classes), dtypes.INT64)
+    return result.computed(lambda at: at[..., None] == np.arange(classes), from_the_start(self))
