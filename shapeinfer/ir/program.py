@@ -43,6 +43,10 @@ class Program(ABC):
     def signature_changed(self, function: Function) -> None:  # noqa: B027
         """Called when the types of a function's arguments or results have been changed."""
 
+    def rename(self, op: Op, name: str) -> None:
+        """Make the op another that is spelled the same way."""
+        op.name, op.edited = name, True
+
     def functions(self) -> Iterator[tuple[str, Function]]:
         """Each function with a body. A name that comes again, as in a log, gets `#2`, `#3`..."""
         seen: dict[str, int] = {}

@@ -78,7 +78,10 @@ def rule(
 
 
 def fold(*names: str, since: int = 0) -> Callable[[F], F]:
-    """Declare a function that names what can replace these ops, or returns None to decline."""
+    """Declare a function that names what can replace these ops, or returns None to decline.
+
+    A name such as `aten.*` stands for a whole namespace, and is tried after the op's own folds.
+    """
     return _declare("fold", names, lambda function: Entry(function, since))
 
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from shapeinfer.domain import Abstract, Scalar
 from shapeinfer.ir import Op, TensorType, Type, Value
-from shapeinfer.registry import Rule
+from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import UnmetError
 from shapeinfer.rewrite.dead_code import remove_dead_code
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.solution import Step
+from shapeinfer.solver.transfer import crash_report
 from shapeinfer.symbolic import Scope
 
 
@@ -57,6 +58,7 @@ class Folder:
         self.rewriter = rewriter
         self.count = 0
         self._no_facts = Scope()
+        self._entries: dict[tuple[str, int], list[Entry]] = {}
 
     def run(self) -> bool:
         """Returns whether anything was folded."""
@@ -79,19 +81,33 @@ class Folder:
             return False
         if rule and (self._to_constants(op, rule) or (rule.casts and self._fold_cast(op))):
             return True
-        for entry in rewriter.registry.entries("fold", op.name, op.version):
+        for entry in self._folds(op):
             try:
                 args, keywords = entry.signature.bind(
                     step.operands, step.operands, op.attrs, self._no_facts
                 )
             except UnmetError:
                 continue
-            found = entry.function(FoldContext(rewriter, op, step), *args, **keywords)
+            try:
+                found = entry.function(FoldContext(rewriter, op, step), *args, **keywords)
+            except Exception as error:
+                rewriter.solution.diagnostics.append(crash_report("fold", op, entry, error))
+                self._entries[op.name, op.version] = [e for e in self._folds(op) if e is not entry]
+                continue
             if found is not None:
                 if found is not op:  # which says that the op was changed in place
                     self._replace(op, [found] if isinstance(found, Value) else found)
                 return True
         return False
+
+    def _folds(self, op: Op) -> list[Entry]:
+        """The op's own folds, and then those for its whole namespace."""
+        key = op.name, op.version
+        if key not in self._entries:
+            names = op.name, op.name.removeprefix("torch.").partition(".")[0] + ".*"
+            find = self.rewriter.registry.entries
+            self._entries[key] = [e for name in names for e in find("fold", name, op.version)]
+        return self._entries[key]
 
     def _replace(self, op: Op, values: Sequence[Value]) -> None:
         for result, value in zip(op.results, values):

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from shapeinfer import limits
 from shapeinfer.domain.data import budget
-from shapeinfer.ir import ConflictError, Diagnostic, Module, Program, TensorType
+from shapeinfer.ir import ConflictError, Diagnostic, Program, TensorType
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.rewrite.signatures import Signatures
 from shapeinfer.solver import Options, Solution, solve
+from shapeinfer.solver.call_graph import CallGraph
 
 
 @dataclass
@@ -63,53 +64,80 @@ def refine_in_place(
     token = budget.set(options.budget)
     try:
         with limits.deep_stack():
-            if fold and _rewrite_functions(program, options, done, "rewrite"):
-                done.solution = solve(program, options)
-            for module in program.modules:
-                _refine_module(program, module, options, done, fold, keep_signatures)
+            pipeline = _Pipeline(program, options, done, keep_signatures)
+            if fold:
+                pipeline.rewrite_and_fold()
+            else:
+                pipeline.retype(fold=False)
             if bind_symbols:
-                _rewrite_functions(program, options, done, "bind-symbols")
+                done.diagnostics += pipeline.run_passes("bind-symbols")[1]
     finally:
         budget.reset(token)
     done.after = Unknowns.of(program)
     return done
 
 
-def _rewriters(
-    program: Program, module: Module, options: Options, done: Refinement
-) -> Iterator[Rewriter]:
-    for function in module.functions.values():
-        if function.body:
-            yield Rewriter(program, module, function, done.solution, options.registry)
+class _Pipeline:
+    def __init__(self, program: Program, options: Options, done: Refinement, keep: bool) -> None:
+        self.program, self.options, self.done, self.keep = program, options, done, keep
+        self.rewriters = {
+            module: [
+                Rewriter(program, module, function, done.solution, options.registry)
+                for function in module.functions.values()
+                if function.body
+            ]
+            for module in program.modules
+        }
+        self._adopt(done.solution)
 
+    def _adopt(self, solution: Solution) -> None:
+        self.done.solution = solution
+        self.calls = {module: CallGraph(module, self.options.registry) for module in self.rewriters}
+        for module, calls in self.calls.items():
+            for rewriter in self.rewriters[module]:
+                function = rewriter.function
+                rewriter.solution, rewriter.is_called = solution, calls.is_called(function)
+                spoken_of = function in calls.sites or function in calls.mentioned
+                rewriter.owns_signature = not (self.keep or spoken_of)
 
-def _rewrite_functions(program: Program, options: Options, done: Refinement, kind: str) -> bool:
-    """Run the dialects' own passes over whole functions. Returns whether one changed anything."""
-    changed, reported = False, len(done.solution.diagnostics)
-    for module in program.modules:
-        for function in module.functions.values():
-            if function.body is None:
-                continue
-            dialects = dict.fromkeys(op.name.partition(".")[0] for op in function.body.walk())
-            for entry in [e for each in dialects for e in options.registry.entries(kind, each)]:
-                rewriter = Rewriter(program, module, function, done.solution, options.registry)
-                changed |= bool(entry.function(rewriter))
-                rewriter.flush()
-    done.diagnostics += done.solution.diagnostics[reported:]
-    return changed
-
-
-def _refine_module(
-    program: Program, module: Module, options: Options, done: Refinement, fold: bool, keep: bool
-) -> None:
-    signatures = Signatures(module, done.solution, options, keep=keep)
-    for rewriter in _rewriters(program, module, options, done):
-        folder = Folder(rewriter)
-        for number in range(limits.FOLD_ROUNDS):
-            retyped = _retype(rewriter, signatures)
-            if not fold or (number and not retyped) or not folder.run():
+    def rewrite_and_fold(self) -> None:
+        """A fold can remove what made a pass refuse, so the passes then get another try."""
+        for _ in range(limits.FOLD_ROUNDS):
+            changed, refusals = self.run_passes("rewrite")
+            if changed:
+                self._adopt(solve(self.program, self.options))
+            folded = self.done.folded
+            self.retype(fold=True)
+            if not refusals or self.done.folded == folded:
                 break
-        done.folded += folder.count
+            self._adopt(solve(self.program, self.options))
+        self.done.diagnostics += refusals
+
+    def run_passes(self, stage: str) -> tuple[bool, list[Diagnostic]]:
+        """The dialects' own passes over whole functions: did one change anything, what was said."""
+        said = self.done.solution.diagnostics
+        changed, before = False, len(said)
+        for rewriter in chain.from_iterable(self.rewriters.values()):
+            names = dict.fromkeys(op.name for op in rewriter.body.walk())
+            for dialect in dict.fromkeys(name.partition(".")[0] for name in names):
+                for entry in self.options.registry.entries(stage, dialect):
+                    changed |= bool(entry.function(rewriter))
+                    rewriter.flush()
+        return changed, said[before:]
+
+    def retype(self, *, fold: bool) -> None:
+        solution = self.done.solution
+        before = len(solution.diagnostics)
+        for module, calls in self.calls.items():
+            signatures = Signatures(module, calls, solution, self.options, keep=self.keep)
+            for rewriter in self.rewriters[module]:
+                folder = Folder(rewriter)
+                for number in range(limits.FOLD_ROUNDS):
+                    retyped = _retype(rewriter, signatures)
+                    if not fold or (number and not retyped) or not folder.run():
+                        break
+                self.done.folded += folder.count
+        self.done.diagnostics += solution.diagnostics[before:]
 
 
 def _retype(rewriter: Rewriter, signatures: Signatures) -> bool:

@@ -34,6 +34,8 @@ class Rewriter:
             function.body,
         )
         self.solution, self.registry = solution, registry
+        self.is_called = True  # whether an op of the module may call the function
+        self.owns_signature = False  # whether its types may change without a word to anyone
         self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
         self.orphans: list[Op] = []  # ops that have lost a user, and may be dead
         self._waiting: dict[Op | Block, list[Op]] = {}  # new ops, by what they stand before
@@ -102,6 +104,11 @@ class Rewriter:
         op.operands = list(values)
         self._link(op)
         op.edited, self.touched[op] = True, None
+
+    def rename(self, op: Op, name: str) -> None:
+        """Make the op another that is spelled the same way. Its attributes keep their text."""
+        self.program.rename(op, name)
+        self.touched[op] = None
 
     def set_type(self, value: Value, type: Type) -> None:
         """Whoever calls this answers for the value's users."""

@@ -11,11 +11,12 @@ from shapeinfer.solver.call_graph import CallGraph
 class Signatures:
     """The signature that each function of a module is to have."""
 
-    def __init__(self, module: Module, solution: Solution, options: Options, *, keep: bool) -> None:
+    def __init__(
+        self, module: Module, calls: CallGraph, solution: Solution, options: Options, *, keep: bool
+    ) -> None:
         self._module, self._registry = module, options.registry
         self.inputs: dict[Function, list[Type]] = {}
         self.results: dict[Function, list[Type]] = {}
-        calls = CallGraph(module, options.registry)
         specialized = bool(options.inputs or options.assume)
         for function in module.functions.values():
             args, results = [arg.type for arg in function.args], function.result_types

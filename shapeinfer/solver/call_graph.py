@@ -23,6 +23,8 @@ class CallGraph:
         self._functions = [function for function in module.functions.values() if function.body]
         self.sites: dict[Function, list[Op]] = {}
         self.mentioned: set[Function] = set()  # named other than by a call: its callers are unseen
+        self._passed_around: set[Function] = set()
+        self._calls_by_name = False  # whether some op finds its callee at run time, as a method
         self._recursive: set[Function] = set()
         self._edges: list[tuple[Function, Function]] = []
         bodies = [(None, module.body), *((f, f.body) for f in self._functions)]
@@ -31,6 +33,9 @@ class CallGraph:
                 for key, attribute in op.attrs.items():
                     if type(attribute) is int:
                         continue
+                    if type(attribute) is str:
+                        rule = registry.rule(op)
+                        self._calls_by_name |= bool(rule and rule.calls == key)
                     for name in _references(attribute):
                         if callee := module.functions.get(name):
                             rule = registry.rule(op)
@@ -39,6 +44,8 @@ class CallGraph:
     def _add(self, caller: Function | None, op: Op, callee: Function, is_call: bool) -> None:
         if not is_call:
             self.mentioned.add(callee)
+            if caller:
+                self._passed_around.add(callee)
             return
         self.sites.setdefault(callee, []).append(op)
         if caller and callee.body:
@@ -64,6 +71,11 @@ class CallGraph:
         """Whether the calls in this module, all outside the function itself, are all it gets."""
         hidden = function.public or function in self.mentioned or function in self._recursive
         return function in self.sites and not hidden
+
+    def is_called(self, function: Function) -> bool:
+        """Whether some op of this module may call the function."""
+        by_name = self._calls_by_name and function in self.mentioned
+        return by_name or function in self.sites or function in self._passed_around
 
     def is_entry(self, function: Function) -> bool:
         """Whether the user's word on its arguments is the only one."""

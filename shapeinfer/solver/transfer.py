@@ -9,7 +9,7 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
 from shapeinfer.domain.data import Data, objects
 from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op, TensorType, Value
-from shapeinfer.registry import Rule
+from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
@@ -37,7 +37,8 @@ def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Val
     except (Unreachable, MemoryError):
         raise
     except Exception as error:
-        return _opaque(solver, op, raw, _crashed(solver, op, rule, error))
+        solver.report(report := crash_report("rule", op, rule, error))
+        return _opaque(solver, op, raw, Cause("internal-error", op, report.message))
 
 
 def answer(solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values) -> Values:
@@ -230,13 +231,13 @@ def _opaque(solver: Solver, op: Op, raw: Values, cause: Cause) -> list[Abstract]
     return [Unknown(cause)] * len(op.results)
 
 
-def _crashed(solver: Solver, op: Op, rule: Rule, error: Exception) -> Cause:
+def crash_report(kind: str, op: Op, entry: Entry, error: Exception) -> Diagnostic:
+    """Says where a rule or a fold raised: in its own file, if the traceback passes through it."""
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename == rule.function.__code__.co_filename]
+    own = [frame for frame in frames if frame.filename == entry.function.__code__.co_filename]
     frame = (own or frames)[-1]
-    message = f"the rule for `{op.name}` raised {type(error).__name__}: {error}"
+    message = f"the {kind} for `{op.name}` raised {type(error).__name__}: {error}"
     notes = [f"at {frame.filename}:{frame.lineno}"]
-    solver.report(Diagnostic("warning", "internal-error", message, op, notes=notes))
-    return Cause("internal-error", op, message)
+    return Diagnostic("warning", "internal-error", message, op, notes=notes)

@@ -111,7 +111,7 @@ class Printer:
         return [*parts, self.text[at : op.end]]
 
     def _written(self, op: Op) -> list[str | Region]:
-        name = op.source.name if op.source else op.name
+        name = op.source.name if op.source else op.carrier or op.name
         if not op.source and name.startswith("onnx."):
             name = "torch.operator"
         syntax = (op.source.syntax if op.source else syntax_of(name)) or GENERIC

@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import BinaryIO
 
 from shapeinfer import limits
+from shapeinfer.frontends.mlir.attributes import spell_entry
 from shapeinfer.frontends.mlir.chunks import chunks
+from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.scanner import ParseError
@@ -55,6 +57,15 @@ class MlirProgram(Program):
         signature = FunctionType("builtin", inputs, tuple(function.result_types))
         attrs["function_type" if "function_type" in attrs else "type"] = signature
         function.op.edited = True
+
+    def rename(self, op: Op, name: str) -> None:
+        super().rename(op, name)
+        if op.source and not op.carrier:
+            op.source.name = name
+        elif op.source and op.source.syntax is GENERIC:
+            for entries in (op.source.extra, op.source.attributes or {}):
+                if "name" in entries:
+                    entries["name"] = spell_entry("name", name)
 
     def _print(self, emit: Callable[[str], object]) -> None:
         printer, at = Printer(self.source, emit), 0
