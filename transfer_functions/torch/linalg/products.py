@@ -1,0 +1,117 @@
+"""Products of vectors, matrices and batches of them."""
+
+from collections.abc import Callable
+
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes, np, rule
+from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.torch.operands import require_rank, shape_at_rank, shared_dtype
+from transfer_functions.torch.promotion import dtype_of_code
+
+
+def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    """Only integers are computed: a sum of floats depends on the kernel's order of adding."""
+    if result.dtype and result.dtype.is_integer and a.dtype is b.dtype:
+        return result.computed(lambda x, y: np.asarray(x @ y), a, b)
+    return result
+
+
+@rule("aten.matmul", "aten.linalg_matmul")
+def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
+    dtype = shared_dtype(cx, self, other, lenient=True)
+    if self.shape is None or other.shape is None:
+        cx.may_fail()
+        return Tensor(None, dtype)
+    return _multiplied(Tensor(matmul_shape(cx, self.shape, other.shape), dtype), self, other)
+
+
+def _product_shape(cx: Context, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> Shape:
+    left = shape_at_rank(cx, a, ranks[0], "the left factor")
+    right = shape_at_rank(cx, b, ranks[1], "the right factor")
+    return (matmul_shape if 1 in ranks else gemm_shape)(cx, left, right)
+
+
+def _product(*, ranks: tuple[int, int]) -> Callable[..., Tensor]:
+    def product(cx: Context, self: Tensor, other: Tensor) -> Tensor:
+        dtype = shared_dtype(cx, self, other, lenient=ranks not in ((1, 1), (2, 2)))
+        return _multiplied(Tensor(_product_shape(cx, self, other, ranks), dtype), self, other)
+
+    return product
+
+
+def _added(*, ranks: tuple[int, int], summed: bool = False) -> Callable[..., Tensor]:
+    def added_product(cx: Context, self: Tensor, a: Tensor, b: Tensor) -> Tensor:
+        shape = _product_shape(cx, a, b, ranks)[summed:]
+        require_broadcastable(cx, self.shape, shape, "`self`")
+        return Tensor(shape, shared_dtype(cx, self, a, b, lenient=ranks != (2, 2)))
+
+    return added_product
+
+
+rule("aten.dot", "aten.vdot")(_product(ranks=(1, 1)))
+rule("aten.mv")(_product(ranks=(2, 1)))
+rule("aten.mm")(_product(ranks=(2, 2)))
+rule("aten.bmm")(_product(ranks=(3, 3)))
+rule("aten.addmv")(_added(ranks=(2, 1)))
+rule("aten.addmm", "aten._addmm_activation")(_added(ranks=(2, 2)))
+rule("aten.baddbmm")(_added(ranks=(3, 3)))
+rule("aten.addbmm")(_added(ranks=(3, 3), summed=True))
+
+
+def _widening(rank: int) -> Callable[..., Tensor]:
+    def widening_product(cx: Context, self: Tensor, mat2: Tensor, out_dtype: Dim) -> Tensor:
+        return Tensor(_product_shape(cx, self, mat2, (rank, rank)), dtype_of_code(cx, out_dtype))
+
+    return widening_product
+
+
+def _widening_added(rank: int) -> Callable[..., Tensor]:
+    def widening_sum(cx: Context, self: Tensor, a: Tensor, b: Tensor, out_dtype: Dim) -> Tensor:
+        cx.may_fail()
+        return _widening(rank)(cx, a, b, out_dtype)
+
+    return widening_sum
+
+
+rule("aten.mm.dtype")(_widening(2))
+rule("aten.bmm.dtype")(_widening(3))
+rule("aten.addmm.dtype")(_widening_added(2))
+rule("aten.baddbmm.dtype")(_widening_added(3))
+
+
+@rule("aten._int_mm")
+def int_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
+    cx.may_fail()
+    return Tensor(_product_shape(cx, self, mat2, (2, 2)), dtypes.INT32)
+
+
+@rule("aten._scaled_mm")
+def scaled_mm(
+    cx: Context,
+    self: Tensor,
+    mat2: Tensor,
+    scale_a: Abstract,
+    scale_b: Abstract,
+    bias: Abstract | None = None,
+    scale_result: Abstract | None = None,
+    out_dtype: Dim | None = None,
+) -> Tensor:
+    cx.may_fail()
+    rows = shape_at_rank(cx, self, 2, "self")[0]  # the inner sizes may count packed pairs
+    dtype = self.dtype if out_dtype is None else dtype_of_code(cx, out_dtype)
+    return Tensor((rows, shape_at_rank(cx, mat2, 2, "mat2")[1]), dtype)
+
+
+@rule("aten.linear")
+def linear(cx: Context, input: Tensor, weight: Tensor, bias: Abstract | None = None) -> Tensor:
+    dtype = shared_dtype(cx, input, weight, lenient=True)
+    if input.shape is None or weight.shape is None:
+        cx.may_fail()
+        return Tensor(None, dtype)
+    require_rank(cx, weight, "weight", 1, 2)
+    shape = matmul_shape(cx, input.shape, weight.shape[::-1])
+    if isinstance(bias, Ranked) and bias.rank <= 1 and shape:
+        require_broadcastable(cx, bias.shape, shape, "`bias`")
+    elif isinstance(bias, Tensor):
+        cx.may_fail()
+    return Tensor(shape, dtype)

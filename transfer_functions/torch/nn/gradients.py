@@ -1,0 +1,258 @@
+"""Backward ops. Nearly every gradient has the type of the operand that it belongs to."""
+
+from collections.abc import Callable, Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor, ir, rule
+from transfer_functions.torch.nn.resampling import UPSAMPLERS
+from transfer_functions.torch.operands import is_half, shape_at_rank
+
+Sizes = Sequence[Dim]
+Mask = Sequence[Dim]  # for each result, whether it is asked for
+
+
+def _names(text: str) -> list[str]:
+    return [f"aten.{stem}_backward" for stem in text.split()]
+
+
+def _like(cx: Context, operand: Abstract) -> Tensor:
+    cx.may_fail()
+    tensor = cx.read(operand)
+    return tensor.with_shape(tensor.shape) if isinstance(tensor, Tensor) else Tensor()
+
+
+@rule(
+    *_names("""
+    _adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_max_pool2d adaptive_max_pool3d avg_pool2d
+    avg_pool3d max_pool2d_with_indices max_pool3d_with_indices fractional_max_pool2d
+    fractional_max_pool3d reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d
+    replication_pad2d replication_pad3d nll_loss nll_loss2d binary_cross_entropy multi_margin_loss
+    multilabel_margin_loss soft_margin_loss _ctc_loss glu _pdist cumprod cummaxmin gather
+    masked_select
+    """),
+    "aten._ctc_loss_backward.Tensor",
+)
+def like_input(cx: Context, grad_output: Abstract, self: Tensor) -> Tensor:
+    return _like(cx, self)
+
+
+def _like_operands(*positions: int) -> Callable[..., tuple[Tensor, ...]]:
+    def like_operands(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
+        return tuple(_like(cx, operands[position]) for position in positions)
+
+    return like_operands
+
+
+rule(
+    *_names("""
+    conv_tbc _scaled_dot_product_flash_attention _scaled_dot_product_flash_attention_for_cpu
+    _scaled_dot_product_cudnn_attention _flash_attention
+    """)
+)(_like_operands(1, 2, 3))
+rule(*_names("_weight_norm_interface _weight_norm_differentiable"))(_like_operands(1, 2))
+rule(*_names("matrix_exp fake_quantize_per_tensor_affine_cachemask"))(_like_operands(0))
+rule(*_names("fake_quantize_per_channel_affine_cachemask _masked_softmax"))(_like_operands(0))
+rule(*_names("_segment_reduce"))(_like_operands(2))
+
+
+@rule(*_names("select slice diagonal unfold index_select trace"), dtype_from="grad")
+def of_input_sizes(cx: Context, grad: Tensor, input_sizes: Sizes) -> Tensor:
+    cx.may_fail()
+    return grad.with_shape(input_sizes)
+
+
+@rule("aten.masked_scatter_backward", dtype_from="grad")
+def masked_scatter_backward(cx: Context, grad: Tensor, mask: Abstract, sizes: Sizes) -> Tensor:
+    return of_input_sizes(cx, grad, sizes)
+
+
+@rule("aten.value_selecting_reduction_backward", dtype_from="grad")
+def selection_backward(
+    cx: Context, grad: Tensor, dim: Abstract, indices: Abstract, sizes: Sizes
+) -> Tensor:
+    return of_input_sizes(cx, grad, sizes)
+
+
+@rule(
+    *(f"aten.{stem}_backward" for stems in UPSAMPLERS.values() for stem in stems),
+    dtype_from="grad",
+    rank_from="grad",
+)
+def upsample_backward(
+    cx: Context, grad: Tensor, output_size: Abstract, input_size: Sizes
+) -> Tensor:
+    return of_input_sizes(cx, grad, input_size)
+
+
+@rule("aten.affine_grid_generator_backward", dtype_from="grad")
+def affine_grid_backward(cx: Context, grad: Tensor, size: Sizes) -> Tensor:
+    if len(size) not in (4, 5):
+        cx.fail(f"`size` must have 4 or 5 entries, but has {len(size)}")
+    return of_input_sizes(cx, grad, (size[0], len(size) - 2, len(size) - 1))
+
+
+@rule("aten.embedding_dense_backward", "aten.embedding_backward")
+def embedding_backward(cx: Context, grad: Tensor, indices: Abstract, num_weights: Dim) -> Tensor:
+    return of_input_sizes(
+        cx, grad, (num_weights, grad.shape[-1] if grad.shape else cx.unknown_size())
+    )
+
+
+@rule("aten._embedding_bag_dense_backward")
+def embedding_bag_backward(
+    cx: Context,
+    grad: Tensor,
+    indices: Abstract,
+    offset2bag: Abstract,
+    bag_size: Abstract,
+    maximum_indices: Abstract,
+    num_weights: Dim,
+) -> Tensor:
+    return embedding_backward(cx, grad, indices, num_weights)
+
+
+def _masked(cx: Context, mask: Mask | Items, *gradients: Tensor) -> tuple[Abstract, ...]:
+    """A gradient that is not asked for is left out, or computed, or empty, as the kernel likes."""
+    cx.may_fail()
+    flags = () if isinstance(mask, Items) else mask
+    results: list[Abstract] = []
+    for index, (gradient, result) in enumerate(zip(gradients, cx.op.results)):
+        if index < len(flags) and cx.proves(flags[index]):
+            results.append(gradient.without_data())
+        elif result.type == ir.NONE or isinstance(result.type, ir.TensorType):
+            results.append(cx.unknown(result.type))
+        else:
+            results.append(Maybe(Tensor()))
+    return tuple(results)
+
+
+@rule("aten.convolution_backward")
+def convolution_backward(
+    cx: Context,
+    grad_output: Tensor,
+    input: Tensor,
+    weight: Tensor,
+    bias_sizes: Abstract,
+    stride: Abstract,
+    padding: Abstract,
+    dilation: Abstract,
+    transposed: Abstract,
+    output_padding: Abstract,
+    groups: Abstract,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    bias = weight.with_shape(_channels(cx, grad_output))
+    return _masked(cx, output_mask, input, weight, bias)
+
+
+def _channels(cx: Context, tensor: Tensor) -> Shape:
+    return (tensor.shape or ())[1:2] or cx.unknown_shape(1)
+
+
+@rule("aten.grid_sampler_2d_backward", "aten.grid_sampler_3d_backward")
+def grid_sampler_backward(
+    cx: Context,
+    grad_output: Abstract,
+    input: Tensor,
+    grid: Tensor,
+    interpolation_mode: Abstract,
+    padding_mode: Abstract,
+    align_corners: Abstract,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    return _masked(cx, output_mask, input)[0], _like(cx, grid)
+
+
+def _parameter(shape: Sizes, input: Tensor, weight: Tensor | None) -> Tensor:
+    """The gradient of a norm's weight or bias, which may be wider than a half-precision input."""
+    same = input.dtype and (not is_half(input.dtype) or (weight and weight.dtype is input.dtype))
+    return Tensor(shape, input.dtype if same else None)
+
+
+@rule("aten.native_batch_norm_backward", "aten.batch_norm_backward")
+def batch_norm_backward(
+    cx: Context,
+    grad_out: Abstract,
+    input: Tensor,
+    weight: Tensor | None,
+    running_mean: Abstract,
+    running_var: Abstract,
+    save_mean: Abstract,
+    save_invstd: Abstract,
+    train: Abstract,
+    eps: Abstract,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    parameter = _parameter(_channels(cx, input), input, weight)
+    return _masked(cx, output_mask, input, parameter, parameter)
+
+
+@rule("aten.native_layer_norm_backward")
+def layer_norm_backward(
+    cx: Context,
+    grad_out: Abstract,
+    input: Tensor,
+    normalized_shape: Abstract,
+    mean: Abstract,
+    rstd: Abstract,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    return _masked(cx, output_mask, input, weight or Tensor(), bias or Tensor())
+
+
+@rule("aten._fused_rms_norm_backward")
+def rms_norm_backward(
+    cx: Context,
+    grad_out: Abstract,
+    input: Tensor,
+    normalized_shape: Abstract,
+    rstd: Abstract,
+    weight: Tensor | None,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    return _masked(cx, output_mask, input, weight or Tensor())
+
+
+@rule("aten.native_group_norm_backward")
+def group_norm_backward(
+    cx: Context,
+    grad_out: Abstract,
+    input: Tensor,
+    mean: Abstract,
+    rstd: Abstract,
+    weight: Tensor | None,
+    N: Dim,
+    C: Dim,
+    HxW: Dim,
+    group: Dim,
+    output_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    parameter = _parameter((C,), input, weight)
+    return _masked(cx, output_mask, input, parameter, parameter)
+
+
+@rule("aten._scaled_dot_product_efficient_attention_backward")
+def efficient_attention_backward(
+    cx: Context,
+    grad_out: Abstract,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_bias: Tensor | None,
+    out: Abstract,
+    logsumexp: Abstract,
+    philox_seed: Abstract,
+    philox_offset: Abstract,
+    dropout_p: Abstract,
+    grad_input_mask: Mask | Items,
+) -> tuple[Abstract, ...]:
+    return _masked(cx, grad_input_mask, query, key, value, attn_bias or Tensor())
+
+
+@rule("aten.linear_backward")
+def linear_backward(
+    cx: Context, self: Tensor, grad_output: Tensor, weight: Tensor, output_mask: Mask | Items
+) -> tuple[Abstract, ...]:
+    bias = weight.with_shape(shape_at_rank(cx, weight, 2, "weight")[:1])
+    return _masked(cx, output_mask, self, weight, bias)

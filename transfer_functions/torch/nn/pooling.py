@@ -1,0 +1,130 @@
+"""Pools over the last one, two or three axes, and their inverses."""
+
+from collections.abc import Callable, Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes, rule
+from transfer_functions.common import windows
+from transfer_functions.torch.operands import (
+    repeated,
+    require_min_rank,
+    require_rank,
+    require_shape,
+)
+
+Sizes = Sequence[Dim]
+# The indices come second. The engine drops them for an op that has one result.
+Pooled = tuple[Tensor, Tensor]
+
+
+def _with_indices(self: Tensor, shape: Shape) -> Pooled:
+    return self.with_shape(shape), Tensor(shape, dtypes.INT64)
+
+
+def _split(cx: Context, self: Ranked, count: int) -> tuple[Shape, Shape]:
+    """The channels with the batch, if there is one; and the axes that are pooled."""
+    require_rank(cx, self, "self", count + 1, count + 2)
+    cx.may_fail()  # most kernels refuse an empty image
+    return self.shape[:-count], self.shape[-count:]
+
+
+def _max_pool(count: int) -> Callable[..., Pooled]:
+    def max_pool(
+        cx: Context,
+        self: Ranked,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = (0,),
+        dilation: Sizes = (1,),
+        ceil_mode: bool = False,
+    ) -> Pooled:
+        shape, sizes = _split(cx, self, count)
+        kernel = repeated(cx, kernel_size, count, "kernel_size")
+        steps = repeated(cx, stride or kernel, count, "stride")
+        pads = repeated(cx, padding, count, "padding")
+        gaps = repeated(cx, dilation, count, "dilation")
+        for size, width, step, pad, gap in zip(sizes, kernel, steps, pads, gaps):
+            cx.require_at_least(width, 1, "the kernel size")
+            cx.require_at_least(pad, 0, "the padding")
+            cx.require_at_most(2 * pad, width, "twice the padding")
+            pooled = windows.window_count(cx, size, width, step, pad, pad, gap, ceil=ceil_mode)
+            cx.require_at_least(pooled, 1, "the pooled size")
+            shape += (pooled,)
+        return _with_indices(self, shape)
+
+    return max_pool
+
+
+def _avg_pool(count: int) -> Callable[..., Pooled]:
+    max_pool = _max_pool(count)
+
+    def avg_pool(
+        cx: Context,
+        self: Ranked,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = (0,),
+        ceil_mode: bool = False,
+    ) -> Pooled:
+        return max_pool(cx, self, kernel_size, stride, padding, (1,), ceil_mode)
+
+    return avg_pool
+
+
+def _adaptive_pool(count: int, *, any_rank: bool = False) -> Callable[..., Pooled]:
+    def adaptive_pool(cx: Context, self: Ranked, output_size: Sizes) -> Pooled:
+        sizes = windows.per_axis(cx, output_size, count, "`output_size`")
+        if any_rank and not any(cx.equal(size, 1) is False for size in sizes):
+            require_min_rank(cx, self, "self", count)  # pooling to 1 is a plain mean
+            cx.may_fail()
+        else:
+            _split(cx, self, count)
+        return _with_indices(self, (*self.shape[:-count], *sizes))
+
+    return adaptive_pool
+
+
+def _fractional_pool(count: int) -> Callable[..., Pooled]:
+    def fractional_pool(
+        cx: Context, self: Ranked, kernel_size: Sizes, output_size: Sizes
+    ) -> Pooled:
+        kept, sizes = _split(cx, self, count)
+        wanted = windows.per_axis(cx, output_size, count, "`output_size`")
+        kernel = windows.per_axis(cx, kernel_size, count, "`kernel_size`")
+        for size, width, pooled in zip(sizes, kernel, wanted):
+            cx.require_at_least(size, pooled + width - 1, "the size that is pooled")
+        return _with_indices(self, (*kept, *wanted))
+
+    return fractional_pool
+
+
+def _max_unpool(count: int) -> Callable[..., Tensor]:
+    def max_unpool(cx: Context, self: Ranked, indices: Tensor, output_size: Sizes) -> Tensor:
+        kept, _ = _split(cx, self, count)
+        require_shape(cx, indices, self.shape, "indices")
+        return self.with_shape((*kept, *windows.per_axis(cx, output_size, count, "`output_size`")))
+
+    return max_unpool
+
+
+def _declare(count: int, infer: Callable[..., object], *names: str) -> None:
+    def outline(cx: Context, self: Ranked, *others: Abstract) -> Pooled:
+        require_min_rank(cx, self, "self", count)
+        return _with_indices(self, (*self.shape[:-count], *cx.unknown_shape(count)))
+
+    full = (name.format(count) for name in names)
+    rule(*full, dtype_from=("self", dtypes.INT64), otherwise=outline)(infer)
+
+
+MAX_POOLS = ("aten.max_pool{}d", "aten.max_pool{}d_with_indices", "aten.quantized_max_pool{}d")
+
+for _count in (1, 2, 3):
+    _declare(_count, _max_pool(_count), *MAX_POOLS)
+    _declare(_count, _avg_pool(_count), "aten.avg_pool{}d")
+    _declare(_count, _adaptive_pool(_count, any_rank=_count == 2), "aten.adaptive_avg_pool{}d")
+    _declare(_count, _adaptive_pool(_count), "aten.adaptive_max_pool{}d")
+for _count in (1, 2):
+    _declare(_count, _max_pool(_count), "quantized.max_pool{}d")
+for _count in (2, 3):
+    _declare(_count, _adaptive_pool(_count), "aten._adaptive_avg_pool{}d")
+    _declare(_count, _fractional_pool(_count), "aten.fractional_max_pool{}d")
+    _declare(_count, _max_unpool(_count), "aten.max_unpool{}d")

@@ -1,0 +1,89 @@
+"""Checks that the operands of products, layers and solvers have in common."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+
+
+def shape_at_rank(cx: Context, tensor: Tensor, rank: int, name: str) -> Shape:
+    """The shape of an operand that can have only this rank, even if its type does not say so."""
+    if tensor.shape is None:
+        cx.may_fail()
+        return cx.unknown_shape(rank)
+    require_rank(cx, tensor, name, rank)
+    return tensor.shape
+
+
+def require_rank(cx: Context, tensor: Tensor, name: str, *ranks: int) -> None:
+    if tensor.rank is None:
+        cx.may_fail()
+    elif tensor.rank not in ranks:
+        wanted = " or ".join(map(str, ranks))
+        cx.fail(f"`{name}` must have rank {wanted}, but is {tensor}")
+
+
+def require_min_rank(cx: Context, tensor: Ranked, name: str, least: int) -> None:
+    if tensor.rank < least:
+        cx.fail(f"`{name}` must have rank {least} or more, but is {tensor}")
+
+
+def require_shape(cx: Context, tensor: Tensor | None, wanted: Shape, name: str) -> None:
+    """An operand that is left out passes."""
+    if tensor is not None and tensor.shape != wanted:
+        shape = shape_at_rank(cx, tensor, len(wanted), name)
+        for axis, (size, other) in enumerate(zip(shape, wanted)):
+            cx.require_exactly(size, other, f"dim {axis} of `{name}`")
+
+
+def require_numel(cx: Context, tensor: Tensor | None, wanted: Dim, name: str) -> None:
+    if isinstance(tensor, Ranked):
+        cx.require_exactly(tensor.numel, wanted, f"the number of elements of `{name}`")
+    elif tensor is not None:
+        cx.may_fail()
+
+
+def repeated(cx: Context, values: Sequence[Dim], count: int, name: str) -> Sequence[Dim]:
+    """A list with an entry for each axis, where one entry stands for all."""
+    if len(values) == 1:
+        return tuple(values) * count
+    if len(values) != count:
+        cx.fail(f"`{name}` must have 1 or {count} entries, but has {len(values)}")
+    return values
+
+
+def has_elements(cx: Context, *tensors: Tensor) -> bool:
+    """Whether to check what PyTorch skips for empty operands. Ask only if something is left to.
+
+    A size that may be 0 is taken not to be, since a program that runs only then is a mistake.
+    """
+    if any(tensor.shape is None for tensor in tensors):
+        cx.may_fail()
+        return False
+    filled = {cx.decide(dims.at_least(size, 1)) for t in tensors for size in t.shape or ()}
+    if None in filled and False not in filled:
+        cx.assume(f"the operands of `{cx.op.name}` are not empty")
+    return False not in filled
+
+
+def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) -> DType | None:
+    """The dtype of operands that are not promoted. If `lenient`, empty ones may differ."""
+    given = [tensor for tensor in tensors if tensor is not None]
+    found = {tensor.dtype for tensor in given}
+    if len(found) == 1 and given[0].dtype and given[0].dtype.kind != "quantized":
+        return given[0].dtype
+    cx.may_fail()
+    # torch-mlir lets these ops take quantized operands, and accumulates in a wider type.
+    if any(dtype and dtype.kind == "quantized" for dtype in found):
+        return None
+    if lenient and (None in found or not has_elements(cx, *given)):
+        return None
+    return cx.require_same_dtype(*(tensor.dtype for tensor in given), what="the operands")
+
+
+def is_half(dtype: DType | None) -> bool:
+    return dtype is dtypes.FLOAT16 or dtype is dtypes.BFLOAT16
+
+
+def accumulator(dtype: DType | None) -> DType | None:
+    """The dtype in which kernels add up numbers of this one."""
+    return dtypes.FLOAT32 if is_half(dtype) else dtype
