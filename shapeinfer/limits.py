@@ -18,7 +18,7 @@ SYMBOLIC_ELEMENTS = 256  # of a tensor whose elements are expressions
 FOLD_ROUNDS = 16
 
 # Ops that trial passes over loops and calls may run: a grant, and a share for each op of the file.
-TRIAL_STEPS = 100_000
+TRIAL_STEPS = 30_000
 TRIAL_STEPS_PER_OP = 30
 
 

@@ -1,0 +1,63 @@
+"""The examples in the README and in docs/ run, and print what they show."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    tokens = MarkdownIt().parse(page.read_text())
+    return [each.content for each in tokens if each.type == "fence" and each.info == language]
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    return tmp_path
+
+
+def python(folder, *args):
+    return subprocess.run([sys.executable, *args], cwd=folder, capture_output=True, text=True)
+
+
+@pages_with("python")
+def test_python_examples_run(page, folder):
+    (folder / "page.py").write_text("\n".join(blocks(page, "python")))
+    done = python(folder, "page.py")
+    assert done.returncode == 0, done.stderr
+
+
+@pages_with("console")
+def test_commands_print_what_is_shown(page, folder):
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+            done = python(folder, "-m", *shlex.split(command))
+            lines = (
+                "(?:.*\n)*?" if s.strip() == "..." else re.escape(s) + "\n"
+                for s in shown.splitlines()
+            )
+            printed = done.stdout + done.stderr
+            assert re.fullmatch("".join(lines), printed), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    inlines = (each.children or () for each in MarkdownIt().parse(page.read_text()))
+    targets = [t.attrs.get("href") or t.attrs.get("src") for line in inlines for t in line]
+    local = [target.partition("#")[0] for target in targets if target and "://" not in target]
+    assert [target for target in local if not (page.parent / target).exists()] == []
