@@ -95,3 +95,7 @@ def chosen(pick: Callable[[Dim, Dim], Dim]) -> Binary:
 def select(condition: Ratio, yes: Ratio, no: Ratio) -> Ratio:
     flag = dims.differs(condition.top, 0)
     return Ratio(dims.select(flag, yes.top, no.top), dims.select(flag, yes.bottom, no.bottom))
+
+
+def inverse(a: Ratio) -> Ratio | None:
+    return divide(Ratio(1), a)

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from shapeinfer.rules import Context, Dim, DType, Op, Scalar, Tensor, dtypes, ir
+from shapeinfer.rules import Context, Dim, DType, Maybe, Op, Scalar, Tensor, dtypes, ir
 
 DEFAULT_FLOAT = dtypes.FLOAT32
 
@@ -34,7 +34,7 @@ def code_of(dtype: DType | None) -> int | None:
     return _SCALAR_TYPES.index(dtype.name) if dtype and dtype.name in _SCALAR_TYPES else None
 
 
-def dtype_of_code(cx: Context, code: Dim) -> DType | None:
+def dtype_of_code(cx: Context, code: Dim | Maybe) -> DType | None:
     """None if the code is symbolic, or could mean either of two dtypes."""
     if not isinstance(code, int) or not 0 <= code < len(_SCALAR_TYPES):
         cx.may_fail()
@@ -54,7 +54,7 @@ def _is_written_out(op: Op, code: int) -> bool:
     return any(isinstance(each, Op) and each.attrs.get("value") == code for each in sources)
 
 
-def chosen_dtype(cx: Context, code: Dim | None, default: DType | None) -> DType | None:
+def chosen_dtype(cx: Context, code: Dim | Maybe | None, default: DType | None) -> DType | None:
     """The meaning of an optional `dtype` argument."""
     return default if code is None else dtype_of_code(cx, code)
 

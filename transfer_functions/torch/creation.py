@@ -1,0 +1,190 @@
+"""New tensors of a given shape, or of given numbers."""
+
+from collections.abc import Callable, Sequence
+
+from shapeinfer.rules import (
+    NONE,
+    Abstract,
+    Context,
+    Dim,
+    DType,
+    Items,
+    Scalar,
+    Shape,
+    Tensor,
+    dims,
+    dtypes,
+    ir,
+    np,
+    rule,
+)
+from transfer_functions.common.elements import converted, filled
+from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
+from transfer_functions.torch.promotion import (
+    DEFAULT_FLOAT,
+    chosen_dtype,
+    dtype_of_code,
+    dtype_of_scalar,
+    result_type,
+)
+
+
+def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None = DEFAULT_FLOAT) -> Tensor:
+    return Tensor(shape_from(cx, size), chosen_dtype(cx, dtype, default))
+
+
+def declare_constant(value: int | None, sized: str, like: str, new: str) -> None:
+    @rule(*aten(sized))
+    def of_size(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
+        return filled(cx, blank(cx, size, dtype), value)
+
+    @rule(*aten(like))
+    def of_like(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
+        return filled(cx, self.with_dtype(chosen_dtype(cx, dtype, self.dtype)), value)
+
+    @rule(*aten(new))
+    def of_new(cx: Context, self: Tensor, size: Sizes, dtype: Code = None) -> Tensor:
+        return filled(cx, blank(cx, size, dtype, self.dtype), value)
+
+
+declare_constant(0, "zeros _efficientzerotensor", "zeros_like", "new_zeros")
+declare_constant(1, "ones", "ones_like", "new_ones")
+declare_constant(None, "empty.memory_format prims.empty", "empty_like", "new_empty")
+
+
+@rule(*aten("empty_strided empty_permuted prims.empty_strided prims.empty_permuted"))
+def empty_strided(cx: Context, size: Sizes, strides: Items, dtype: Code = None) -> Tensor:
+    return new_empty_strided(cx, Tensor(None, DEFAULT_FLOAT), size, strides, dtype)
+
+
+@rule("aten.new_empty_strided")
+def new_empty_strided(
+    cx: Context, self: Tensor, size: Sizes, stride: Items, dtype: Code = None
+) -> Tensor:
+    result = blank(cx, size, dtype, self.dtype)
+    cx.may_fail()
+    if result.rank is not None:
+        cx.require_exactly(stride.length, result.rank, "the number of strides")
+    return result
+
+
+@rule("aten.full", "prims.full")
+def full(cx: Context, size: Sizes, fill_value: Scalar, dtype: Code = None) -> Tensor:
+    return filled(cx, blank(cx, size, dtype, dtype_of_scalar(fill_value)), fill_value.value)
+
+
+@rule("aten.full_like", "prims.full_like")
+def full_like(cx: Context, self: Tensor, fill_value: Scalar, dtype: Code = None) -> Tensor:
+    return filled(cx, self.with_dtype(chosen_dtype(cx, dtype, self.dtype)), fill_value.value)
+
+
+@rule("aten.new_full")
+def new_full(
+    cx: Context, self: Tensor, size: Sizes, fill_value: Scalar, dtype: Code = None
+) -> Tensor:
+    return filled(cx, blank(cx, size, dtype, self.dtype), fill_value.value)
+
+
+@rule("aten.eye.m")
+def eye_m(cx: Context, n: Dim, m: Dim, dtype: Code = None) -> Tensor:
+    result = blank(cx, (n, m), dtype)
+    shape = result.static_shape
+    return result.computed(lambda: np.eye(*shape)) if shape else result
+
+
+@rule("aten.eye")
+def eye(cx: Context, n: Dim, dtype: Code = None) -> Tensor:
+    return eye_m(cx, n, n, dtype)
+
+
+# Windows, by how many arguments stand between the length and the dtype
+
+WINDOWS = [
+    "bartlett_window blackman_window hamming_window hann_window kaiser_window",
+    """
+    bartlett_window.periodic blackman_window.periodic hamming_window.periodic
+    hann_window.periodic kaiser_window.periodic
+    """,
+    "hamming_window.periodic_alpha kaiser_window.beta",
+    "hamming_window.periodic_alpha_beta",
+]
+
+
+def dtype_among(
+    cx: Context, rest: Sequence[Abstract], at: int, default: DType | None
+) -> DType | None:
+    """The dtype argument, for overloads that differ only in where it stands."""
+    code = cx.read(rest[at]) if at < len(rest) else NONE
+    if code == NONE:
+        return default
+    number = code.value if isinstance(code, Scalar) else None
+    return dtype_of_code(cx, number) if isinstance(number, int) else None
+
+
+def window(options: int) -> Callable[..., Tensor]:
+    def infer(cx: Context, window_length: Dim, *rest: Abstract) -> Tensor:
+        return Tensor([window_length], dtype_among(cx, rest, options, DEFAULT_FLOAT))
+
+    return infer
+
+
+for _options, _names in enumerate(WINDOWS):
+    rule(*aten(_names))(window(_options))
+
+
+# From numbers
+
+
+@rule("aten.scalar_tensor", "prims.scalar_tensor")
+def scalar_tensor(cx: Context, s: Scalar, dtype: Code = None) -> Tensor:
+    return filled(cx, blank(cx, (), dtype), s.value)
+
+
+@rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")
+def num_to_tensor(cx: Context, a: Scalar) -> Tensor:
+    """It keeps every digit: a float becomes float64."""
+    wide = {"float": dtypes.FLOAT64, "complex": dtypes.COMPLEX128}
+    return filled(cx, Tensor((), wide.get(a.kind) or dtype_of_scalar(a)), a.value)
+
+
+def _nested(cx: Context, data: Abstract) -> tuple[Shape | None, list[Abstract]]:
+    """The shape of nested lists, and their leaves; or one that describes them all."""
+    if not isinstance(data, Items):
+        return (() if isinstance(data, Scalar) else None), [data]
+    if data.items is None:
+        cx.may_fail()
+        inner, leaves = _nested(cx, cx.any_item(data))
+        if inner and not cx.proves(dims.at_least(data.length, 1)):
+            inner = cx.unknown_shape(len(inner))  # without a first item, the sizes are 0
+        return (None if inner is None else (data.length, *inner)), leaves
+    parts = [_nested(cx, item) for item in data.items]
+    inner = parts[0][0] if parts else ()
+    for shape, _ in parts[1:]:
+        if inner is not None and shape is not None:
+            inner = cx.require_same_shape(inner, shape, "the nested lists")
+    leaves = [leaf for _, each in parts for leaf in each]
+    return (None if inner is None else (data.length, *inner)), leaves
+
+
+@rule(
+    *aten("tensor tensor.bool tensor.int tensor.float tensor.complex"),
+    *aten("as_tensor.list as_tensor.bool as_tensor.int as_tensor.float as_tensor.complex"),
+)
+def tensor(cx: Context, data: Items | Scalar, dtype: Code = None) -> Tensor:
+    shape, leaves = _nested(cx, data)
+    numbers = [leaf for leaf in leaves if isinstance(leaf, Scalar)]
+    if not leaves:  # only the declared type tells how deep an empty list is, and of what
+        depth, leaf = 0, cx.op.operands[0].type
+        while isinstance(leaf, ir.ListType):
+            depth, leaf = depth + 1, leaf.element
+        shape = (*shape, *[0] * (depth - len(shape))) if shape and depth else None
+        numbers = [Scalar(leaf.kind, None)] if isinstance(leaf, ir.ScalarType) else []
+    result = Tensor(shape, chosen_dtype(cx, dtype, result_type(*numbers) if numbers else None))
+    if (
+        result.dtype is None
+        or result.static_shape is None
+        or len(numbers) != dims.product(shape or ())
+    ):
+        return result
+    elements = [converted(cx, number.value, result.dtype) for number in numbers]
+    return result if None in elements else Tensor.of(elements, result.dtype, result.static_shape)

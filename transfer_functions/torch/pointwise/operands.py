@@ -1,0 +1,67 @@
+"""What all elementwise ops do with their operands: broadcast them, and cast them to one dtype."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from shapeinfer.rules import Context, DType, Scalar, Shape, Tensor, dtypes
+from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.elements import Kernel, cast, filled, mapped
+from transfer_functions.torch.promotion import result_type, result_types
+
+Operand: TypeAlias = Tensor | Scalar
+DTypeRule: TypeAlias = Callable[[DType | None], DType | None]
+
+
+def same(dtype: DType | None) -> DType | None:
+    return dtype
+
+
+def always_bool(dtype: DType | None) -> DType:
+    return dtypes.BOOL
+
+
+def common_shape(cx: Context, *operands: Operand) -> Shape | None:
+    return broadcast_shapes(cx, *[each.shape for each in operands if isinstance(each, Tensor)])
+
+
+def common_dtype(dtype_rule: DTypeRule, *operands: Operand) -> DType | None:
+    """The rule may give one answer even where promotion has several, as `div` does for ints."""
+    promoted = result_type(*operands)
+    if promoted:
+        return dtype_rule(promoted)
+    found = set(map(dtype_rule, result_types(*operands)))
+    return found.pop() if len(found) == 1 else None
+
+
+def as_tensor(cx: Context, operand: Operand, dtype: DType | None) -> Tensor:
+    if isinstance(operand, Tensor):
+        return cast(cx, operand, dtype)
+    return filled(cx, Tensor((), dtype), operand.value)
+
+
+def has_elements(operand: Operand) -> bool:
+    return (operand.data if isinstance(operand, Tensor) else operand.value) is not None
+
+
+def evaluated(
+    cx: Context, kernel: Kernel | None, result: Tensor, dtype: DType | None, *operands: Operand
+) -> Tensor:
+    """`result`, with the elements that the kernel computes from the operands in this dtype."""
+    if kernel is None or not all(map(has_elements, operands)):
+        return result
+    if dtype is dtypes.FLOAT16 and any(each.dtype is not dtype for each in operands):
+        return result  # some of PyTorch's kernels round such an operand first, and others do not
+    return mapped(cx, kernel, result, *(as_tensor(cx, each, dtype) for each in operands))
+
+
+def pointwise(
+    cx: Context,
+    kernel: Kernel | None,
+    operands: Sequence[Operand],
+    computes_in: DTypeRule = same,
+    gives: DTypeRule = same,
+) -> Tensor:
+    """`computes_in` is applied to the promoted dtype, and `gives` to the outcome of that."""
+    dtype = common_dtype(computes_in, *operands)
+    result = Tensor(common_shape(cx, *operands), gives(dtype))
+    return evaluated(cx, kernel, result, dtype, *operands)

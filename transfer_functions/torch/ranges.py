@@ -1,0 +1,166 @@
+"""Evenly spaced numbers, and the indices of a triangle."""
+
+from collections.abc import Callable
+from math import isfinite
+
+from shapeinfer.rules import (
+    Abstract,
+    Context,
+    Dim,
+    DType,
+    Ranked,
+    Scalar,
+    Tensor,
+    dims,
+    dtypes,
+    np,
+    rule,
+)
+from transfer_functions.common import elements as el
+from transfer_functions.common.elements import cast, compute, converted
+from transfer_functions.torch.arguments import Code
+from transfer_functions.torch.creation import dtype_among
+from transfer_functions.torch.pointwise.operands import Operand, evaluated
+from transfer_functions.torch.pointwise.ternary import require_single
+from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype, result_type
+
+ZERO, ONE = Scalar("int", 0), Scalar("int", 1)
+_WRONG_WAY = "the step must lead from the start to the end"
+
+
+def _whole_count(cx: Context, start: Dim, end: Dim, step: Dim) -> Dim:
+    cx.require_nonzero(step, "the step")
+    if cx.proves(dims.at_least(step, 0)):
+        cx.require(dims.at_least(end, start), _WRONG_WAY)
+    else:
+        cx.require(dims.at_least((end - start) * step, 0), _WRONG_WAY)
+    return dims.ceil_div(end - start, step)
+
+
+def _steps(cx: Context, start: Scalar, end: Scalar, step: Scalar) -> el.Element | None:
+    """`(end - start) / step`, in float64 as PyTorch computes it."""
+    double = dtypes.FLOAT64
+    first, last, each = (converted(cx, bound.value, double) for bound in (start, end, step))
+    if each == 0:
+        cx.fail("the step must not be 0")
+    steps: el.Element | None
+    steps = compute(cx, el.TRUE_DIV, double, compute(cx, el.SUB, double, last, first), each)
+    if not isinstance(steps, float):
+        cx.may_fail()
+    elif not (isfinite(steps) and steps >= 0):
+        cx.fail(_WRONG_WAY)
+    return steps
+
+
+def _count(cx: Context, bounds: list[Scalar], dtype: DType | None) -> Dim:
+    if all(bound.kind in ("int", "bool") for bound in bounds):
+        return _whole_count(cx, *(converted(cx, bound.value, dtypes.INT64) for bound in bounds))
+    steps = _steps(cx, *bounds)
+    if steps is None or dtype is None:
+        return cx.unknown_size()
+    if dtype is dtypes.INT64:  # the bounds are cut to integers first
+        whole = [converted(cx, bound.value, dtype) for bound in bounds]
+        return cx.unknown_size() if None in whole else _whole_count(cx, *whole)
+    count = compute(cx, el.CEIL, dtypes.FLOAT64, steps, result=dtypes.INT64)
+    return cx.unknown_size() if count is None else count
+
+
+def _spaced(cx: Context, count: Dim, start: Scalar, step: Scalar, dtype: DType | None) -> Tensor:
+    result = Tensor([count], dtype)
+    if not isinstance(count, int) or dtype is None:
+        return result
+    wide = dtypes.INT64 if dtype.is_integer else dtypes.FLOAT64
+    positions = Tensor([count], wide).computed(lambda: np.arange(count))
+    offsets = evaluated(cx, el.MUL, positions, wide, positions, step)
+    return cast(cx, evaluated(cx, el.ADD, offsets, wide, offsets, start), dtype)
+
+
+@rule("aten.arange.start_step")
+def arange(
+    cx: Context, start: Scalar, end: Scalar, step: Scalar = ONE, dtype: Code = None
+) -> Tensor:
+    bounds = [start, end, step]
+    chosen = chosen_dtype(cx, dtype, result_type(*bounds, ONE))
+    return _spaced(cx, _count(cx, bounds, chosen), start, step, chosen)
+
+
+@rule("aten.arange.start")
+def arange_from(cx: Context, start: Scalar, end: Scalar, dtype: Code = None) -> Tensor:
+    return arange(cx, start, end, ONE, dtype)
+
+
+@rule("aten.arange")
+def arange_to(cx: Context, end: Scalar, dtype: Code = None) -> Tensor:
+    return arange(cx, ZERO, end, ONE, dtype)
+
+
+@rule("aten.range.step")
+def range_(
+    cx: Context, start: Scalar, end: Scalar, step: Scalar = ONE, dtype: Code = None
+) -> Tensor:
+    """It includes the end."""
+    chosen = chosen_dtype(cx, dtype, DEFAULT_FLOAT)
+    steps = _steps(cx, start, end, step) if chosen and chosen.is_float else None
+    whole = compute(cx, el.FLOOR, dtypes.FLOAT64, steps, result=dtypes.INT64)
+    cx.may_fail()
+    return Tensor([cx.unknown_size() if whole is None else whole + 1], chosen)
+
+
+@rule("aten.range")
+def range_by_one(cx: Context, start: Scalar, end: Scalar, dtype: Code = None) -> Tensor:
+    return range_(cx, start, end, ONE, dtype)
+
+
+@rule("prims.iota")
+def iota(cx: Context, length: Dim, start: Scalar, step: Scalar, dtype: Code) -> Tensor:
+    return _spaced(cx, length, start, step, chosen_dtype(cx, dtype, dtypes.INT64))
+
+
+@rule("aten._dim_arange", dtype_from=dtypes.INT64)
+def dim_arange(cx: Context, like: Ranked, dim: int) -> Tensor:
+    return _spaced(cx, like.shape[cx.normalize_axis(dim, like.rank)], ZERO, ONE, dtypes.INT64)
+
+
+def space(options: int) -> Callable[..., Tensor]:
+    """`logspace` has one option more before the dtype: its base."""
+
+    def infer(cx: Context, start: Operand, end: Operand, steps: Dim, *rest: Abstract) -> Tensor:
+        default: DType | None = DEFAULT_FLOAT
+        for bound in (start, end):
+            require_single(cx, bound)
+            kind = bound.kind if isinstance(bound, Scalar) else bound.dtype and bound.dtype.kind
+            if default and kind in (None, "complex"):
+                default = dtypes.COMPLEX64 if kind else None
+        return Tensor([steps], dtype_among(cx, rest, options, default))
+
+    return infer
+
+
+for _options, _stem in enumerate(("linspace", "logspace")):
+    _overloads = ("", ".Tensor_Tensor", ".Tensor_Scalar", ".Scalar_Tensor")
+    rule(*(f"aten.{_stem}{overload}" for overload in _overloads))(space(_options))
+
+
+def _lower_triangle(cx: Context, rows: Dim, columns: Dim, offset: Dim) -> Dim:
+    """How many elements are on or below a diagonal."""
+    cx.require_at_least(rows, 0, "the number of rows")
+    cx.require_at_least(columns, 0, "the number of columns")
+
+    def staircase(steps: Dim) -> Dim:
+        height = cx.simplify(dims.maximum(steps, 0))
+        return height * (height + 1) // 2
+
+    # Row i has clamp(i + offset + 1, 0, columns) elements: a difference of two ramps.
+    unclipped = staircase(rows + offset) - staircase(offset)
+    return unclipped - staircase(rows + offset - columns) + staircase(offset - columns)
+
+
+@rule("aten.tril_indices")
+def tril_indices(cx: Context, row: Dim, col: Dim, offset: Dim = 0, dtype: Code = None) -> Tensor:
+    count = _lower_triangle(cx, row, col, offset)
+    return Tensor([2, count], chosen_dtype(cx, dtype, dtypes.INT64))
+
+
+@rule("aten.triu_indices")
+def triu_indices(cx: Context, row: Dim, col: Dim, offset: Dim = 0, dtype: Code = None) -> Tensor:
+    return tril_indices(cx, col, row, -offset, dtype)

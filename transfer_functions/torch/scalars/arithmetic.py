@@ -1,0 +1,175 @@
+"""Arithmetic on numbers outside tensors. An int has 64 bits, and a float is a float64."""
+
+from collections.abc import Callable
+from typing import Any
+
+from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, rule
+from transfer_functions.common import elements as el
+from transfer_functions.common.elements import Kernel, compute, converted
+from transfer_functions.torch.arguments import aten
+
+DTYPE_OF_KIND = {
+    "bool": dtypes.BOOL,
+    "int": dtypes.INT64,
+    "float": dtypes.FLOAT64,
+    "complex": dtypes.COMPLEX128,
+}
+
+
+def number(cx: Context, kind: Any, value: el.Element | None) -> Scalar:
+    """The value as a scalar of this kind. An int or a bool that is not known gets a symbol."""
+    known = converted(cx, value, DTYPE_OF_KIND[kind]) if kind in DTYPE_OF_KIND else None
+    if known is None and kind in ("bool", "int"):
+        known = cx.unknown_int() if kind == "int" else cx.data_dependent(0, 1)
+    return Scalar(kind, known)
+
+
+def widest_kind(*operands: Scalar) -> str:
+    kinds = {operand.kind for operand in operands}
+    return next((kind for kind in ("complex", "float", "number") if kind in kinds), "int")
+
+
+def calculated(
+    cx: Context, kernel: Kernel | None, *operands: Scalar, gives: str | None = None
+) -> Scalar:
+    """Without `gives`, ints give an int, and a float among them makes it a float."""
+    kind = widest_kind(*operands)
+    if gives == "float" and kind == "int":
+        kind = "float"
+    value = None
+    if kernel and kind in DTYPE_OF_KIND:
+        dtype, result = DTYPE_OF_KIND[kind], DTYPE_OF_KIND[gives or kind]
+        values = [converted(cx, operand.value, dtype) for operand in operands]
+        value = compute(cx, kernel, dtype, *values, result=result)
+    return number(cx, gives or kind, value)
+
+
+def function(kernel: Kernel | None, gives: str | None = None) -> Callable[..., Scalar]:
+    def infer(cx: Context, *operands: Scalar) -> Scalar:
+        result = calculated(cx, kernel, *operands, gives=gives)
+        if gives == "int" and widest_kind(*operands) != "int" and not result.is_constant:
+            cx.may_fail()  # an infinity has no int
+        return result
+
+    return infer
+
+
+def overloads(stem: str, suffixes: str = "int float int_float float_int") -> str:
+    return " ".join(f"{stem}.{suffix}" for suffix in suffixes.split())
+
+
+def real(stem: str) -> str:
+    return f"{stem} {overloads(stem)}"
+
+
+def any_number(stem: str) -> str:
+    mixed = "complex int_complex complex_int float_complex complex_float"
+    return f"{real(stem)} {overloads(stem, mixed)}"
+
+
+def unary(stem: str) -> str:
+    return overloads(stem, "int float Scalar")
+
+
+# For each kind of result (None is that of the operands): the names of a function, and its kernel.
+FUNCTIONS: dict[str | None, dict[str, Kernel | None]] = {
+    None: {
+        any_number("add"): el.ADD,
+        any_number("sub"): el.SUB,
+        any_number("mul"): el.MUL,
+        real("prim.min"): el.MINIMUM._replace(numeric=min),  # unlike numpy's, with a NaN
+        real("prim.max"): el.MAXIMUM._replace(numeric=max),
+        unary("neg") + " neg.complex": el.NEG,
+        unary("prim.abs"): el.ABS,
+        "__and__.int": el.BIT_AND,
+        "__or__.int": el.BIT_OR,
+        "__xor__.int": el.BIT_XOR,
+        "__lshift__.int": el.SHIFT_LEFT,
+        "__rshift__.int": el.SHIFT_RIGHT,
+        "gcd.int": Kernel("gcd"),
+    },
+    "bool": {
+        real("eq") + " eq.bool": el.EQ,
+        real("ne") + " ne.bool": el.NE,
+        real("lt"): el.LT,
+        real("le"): el.LE,
+        real("gt"): el.GT,
+        real("ge"): el.GE,
+        "__not__": el.NOT,
+        "__and__.bool": el.AND,
+        "__or__.bool": el.OR,
+        "__xor__.bool": el.XOR,
+        "Bool.int Bool.float": el.IDENTITY,
+        "isnan.float": Kernel("isnan", real=lambda _: 0),
+        "isinf.float": Kernel("isinf", real=lambda _: 0),
+        "isfinite.float": Kernel("isfinite", real=lambda _: 1),
+    },
+    "int": {
+        "Int.bool Int.float Int.Scalar": el.TRUNC,
+        unary("floor"): el.FLOOR,
+        unary("ceil"): el.CEIL,
+    },
+    "float": {
+        "Float.bool Float.int Float.Scalar": el.IDENTITY,
+        unary("round"): el.ROUND,
+        unary("fabs"): el.ABS,
+        real("fmod"): el.TRUNC_MOD,
+        overloads("pow"): el.POW,
+        **{
+            unary(name): Kernel(name)
+            for name in "sqrt exp expm1 log log10 log1p sin cos tan sinh cosh tanh".split()  # noqa: SIM905
+        },
+        **{unary(f"a{name}"): Kernel(f"arc{name}") for name in ("sin", "cos", "tan")},
+        overloads("atan2"): Kernel("arctan2"),
+    },
+}
+
+for _kind, _table in FUNCTIONS.items():
+    for _names, _kernel in _table.items():
+        rule(*aten(_names))(function(_kernel, _kind))
+
+
+def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
+    def infer(cx: Context, a: Scalar, b: Scalar) -> Scalar:
+        if widest_kind(a, b) == "int":
+            cx.require_nonzero(converted(cx, b.value, dtypes.INT64), "the divisor")
+        elif not (b.is_constant and b.value):
+            cx.may_fail()
+        return calculated(cx, kernel, a, b)
+
+    return infer
+
+
+# TorchScript takes the floor of the rounded quotient: 1.0 // 0.1 is 10.0, where Python has 9.0.
+_FLOOR_DIV = el.FLOOR_DIV._replace(numeric=lambda a, b: (a / b) // 1)
+rule(*aten(real("floordiv")))(dividing(_FLOOR_DIV))
+rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD))
+rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
+
+
+@rule("aten.div", "aten.div.int", "aten.div.float")
+def div(cx: Context, a: Scalar, b: Scalar) -> Scalar:
+    return calculated(cx, el.TRUE_DIV, a, b, gives="float")
+
+
+@rule("aten.pow.int_to_int")
+def pow_of_ints(cx: Context, a: Scalar, b: Scalar) -> Scalar:
+    cx.may_fail()
+    return calculated(cx, el.POW, a, b)
+
+
+@rule("aten.divmod.int")
+def divmod_(cx: Context, x: Dim, y: Dim) -> tuple[Dim, Dim]:
+    cx.require_nonzero(y, "the divisor")
+    return x // y, x % y
+
+
+@rule("aten.__range_length")
+def range_length(cx: Context, lo: Dim, hi: Dim, step: Dim) -> Dim:
+    cx.require_nonzero(step, "the step")
+    return dims.maximum(dims.ceil_div(hi - lo, step), 0)
+
+
+@rule("aten.__derive_index")
+def derive_index(cx: Context, index: Dim, start: Dim, step: Dim) -> Dim:
+    return start + index * step

@@ -1,0 +1,40 @@
+"""The checks that `torch.export` leaves in a program. What they demand is a fact from there on."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Tensor, rule
+from transfer_functions.torch.arguments import Code
+from transfer_functions.torch.promotion import chosen_dtype
+
+
+@rule("aten._assert_scalar", "aten._assert_async", "aten._assert_async.msg", effects=True)
+def assert_scalar(cx: Context, self: Dim, assert_msg: str = "") -> None:
+    cx.require(self, f"the assertion must hold: {assert_msg}".removesuffix(": "))
+
+
+@rule("aten.sym_constrain_range", effects=True)
+def constrain_range(cx: Context, size: Dim, min: Dim | None = None, max: Dim | None = None) -> None:
+    if min is not None:
+        cx.require_at_least(size, min, "the constrained size")
+    if max is not None:
+        cx.require_at_most(size, max, "the constrained size")
+
+
+@rule("aten.sym_constrain_range_for_size", effects=True)
+def constrain_size(cx: Context, size: Dim, min: Dim = 0, max: Dim | None = None) -> None:
+    constrain_range(cx, size, min, max)
+
+
+@rule("aten._assert_tensor_metadata", effects=True)
+def assert_metadata(
+    cx: Context,
+    a: Tensor,
+    size: Sequence[Dim] | None = None,
+    stride: Abstract | None = None,
+    dtype: Code = None,
+) -> None:
+    cx.may_fail()  # the strides, the device and the layout are not followed
+    if size is not None and a.shape is not None:
+        cx.require_same_shape(a.shape, tuple(size), "the tensor and the asserted shape")
+    asserted = chosen_dtype(cx, dtype, None)
+    cx.require_same_dtype(a.dtype, asserted, what="the tensor and the assertion")

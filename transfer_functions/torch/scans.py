@@ -1,0 +1,141 @@
+"""Running totals, and differences between neighbours."""
+
+from collections.abc import Callable, Sequence
+
+from shapeinfer.rules import (
+    Context,
+    Dim,
+    Ranked,
+    Scalar,
+    Shape,
+    Tensor,
+    dims,
+    dtypes,
+    rule,
+)
+from transfer_functions.common import elements as el
+from transfer_functions.common.broadcasting import broadcast_shapes, with_rank
+from transfer_functions.common.elements import Kernel, cast
+from transfer_functions.common.reductions import scanned
+from transfer_functions.common.reshaping import with_size
+from transfer_functions.torch.arguments import Code, aten, checked_axis
+from transfer_functions.torch.pointwise.operands import Operand, common_dtype
+from transfer_functions.torch.promotion import chosen_dtype, promote_types, to_accumulator, to_float
+
+
+def _running(cx: Context, kernel: Kernel, self: Tensor, dim: Dim) -> Tensor:
+    axis = checked_axis(cx, self, dim)
+    if axis is None or self.dtype is dtypes.FLOAT16:  # which is summed in float32
+        return self.without_data()
+    return scanned(cx, kernel, self, axis) if self.shape else self
+
+
+def total(kernel: Kernel) -> Callable[..., Tensor]:
+    def infer(cx: Context, self: Tensor, dim: Dim, dtype: Code = None) -> Tensor:
+        chosen = chosen_dtype(cx, dtype, to_accumulator(self.dtype))
+        return _running(cx, kernel, cast(cx, self, chosen), dim)
+
+    return infer
+
+
+def extreme(kernel: Kernel) -> Callable[..., tuple[Tensor, Tensor]]:
+    def infer(cx: Context, self: Tensor, dim: Dim) -> tuple[Tensor, Tensor]:
+        return _running(cx, kernel, self, dim), self.with_dtype(dtypes.INT64)
+
+    return infer
+
+
+rule("aten.cumsum")(total(el.ADD))
+rule("aten.cumprod")(total(el.MUL))
+rule("aten.cummax")(extreme(el.MAXIMUM))
+rule("aten.cummin")(extreme(el.MINIMUM))
+
+
+@rule("aten.logcumsumexp", "aten._logcumsumexp")
+def logcumsumexp(cx: Context, self: Tensor, dim: Dim) -> Tensor:
+    checked_axis(cx, self, dim)
+    return self.without_data()
+
+
+@rule("aten.diff", may_return="self")
+def diff(
+    cx: Context,
+    self: Tensor,
+    n: Dim = 1,
+    dim: Dim = -1,
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+) -> Tensor:
+    """With `n` of 0, the tensors to add at the ends are ignored."""
+    cx.require_at_least(n, 0, "the order")
+    ends = [end for end in (prepend, append) if end]
+    dtype = self.dtype
+    for end in ends if n != 0 else ():
+        dtype = promote_types(dtype, end.dtype)
+    if dtype is not self.dtype and cx.equal(n, 0) is None:
+        dtype = None
+    axis = checked_axis(cx, self, dim)
+    if self.shape is None or axis is None:
+        return Tensor(self.shape and cx.unknown_shape(len(self.shape)), dtype)
+    cx.require_at_least(len(self.shape), 1, "the rank of `self`")
+    added: Dim = 0
+    for end in ends:
+        shape = (
+            end.shape if end.shape is not None else with_size(self.shape, axis, cx.unknown_size())
+        )
+        cx.require_exactly(len(shape), len(self.shape), "the rank of what is added at an end")
+        cx.require_same_shape(with_size(shape, axis), with_size(self.shape, axis), "the other dims")
+        added += shape[axis]
+    length = self.shape[axis] + dims.select(dims.equals(n, 0), 0, added)
+    return Tensor(with_size(self.shape, axis, dims.maximum(length - n, 0)), dtype)
+
+
+@rule(
+    *aten("gradient.scalarint gradient.scalarrayint gradient.tensorarrayint"),
+    *aten("gradient.scalararray gradient.scalarrayarray gradient.tensorarray"),
+)
+def gradient(
+    cx: Context,
+    self: Tensor,
+    spacing: Sequence[Operand] | Scalar | None,
+    dim: Sequence[Dim] | Dim | None,
+) -> list[Tensor]:
+    """One tensor for each dim. Coordinates take part in promotion."""
+    cx.may_fail()
+    if dim is None and self.rank is None:
+        cx.give_up("the number of results is the rank, which is not known")
+    count = len(dim) if isinstance(dim, Sequence) else self.rank or 0 if dim is None else 1
+    steps = spacing if isinstance(spacing, Sequence) else [spacing or Scalar("int", 1)] * count
+    with_dims = self if self.shape else Tensor([1], self.dtype)
+    return [self.with_dtype(common_dtype(to_float, with_dims, step)) for step in steps]
+
+
+@rule("aten.gradient.array")
+def gradient_along(cx: Context, self: Tensor, dim: Sequence[Dim]) -> list[Tensor]:
+    return gradient(cx, self, None, dim)
+
+
+def _trapezoids(cx: Context, y: Ranked, x: Operand, dim: int) -> tuple[Tensor, int]:
+    """The areas between neighbouring samples, and the axis along which they lie."""
+    axis = cx.normalize_axis(dim, y.rank)
+    shape: Shape | None = with_size(y.shape, axis, dims.maximum(y.shape[axis] - 1, 0))
+    if isinstance(x, Tensor):
+        cx.may_fail()
+        if x.shape is None or len(x.shape) > y.rank:
+            cx.give_up("`x` may have more dims than `y`")
+        if len(x.shape) != 1:
+            widths = with_size(with_rank(x.shape, y.rank), axis, 1)
+            shape = broadcast_shapes(cx, shape, widths)
+        x = x.with_shape([1])
+    return Tensor(shape, common_dtype(to_float, y, x)), axis
+
+
+@rule(*aten("trapezoid.x trapezoid.dx trapz.x trapz.dx"))
+def trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
+    areas, axis = _trapezoids(cx, y, x, dim)
+    return areas.with_shape(areas.shape and with_size(areas.shape, axis))
+
+
+@rule("aten.cumulative_trapezoid.x", "aten.cumulative_trapezoid.dx")
+def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
+    return _trapezoids(cx, y, x, dim)[0]
