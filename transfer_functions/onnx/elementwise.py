@@ -1,0 +1,208 @@
+"""Ops that take their operands element by element, with numpy's broadcasting."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from shapeinfer.rules import Context, DType, Ratio, Tensor, dims, dtypes, np, rule
+from transfer_functions.common import elements, ratios
+from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.elements import Kernel, cast, filled, mapped
+from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
+
+UNARY = {
+    "Abs": elements.ABS,
+    "BitwiseNot": elements.BIT_NOT,
+    "Ceil": elements.CEIL,
+    "Floor": elements.FLOOR,
+    "Neg": elements.NEG,
+    "Not": elements.NOT,
+    "Round": elements.ROUND,
+    "Sign": elements.SIGN,
+    "Reciprocal": Kernel("reciprocal", None, lambda a: ratios.divide(Ratio(1), a)),
+    "Relu": Kernel(lambda a: np.maximum(a, 0), lambda a: dims.maximum(a, 0)),
+    "Sigmoid": Kernel(lambda a: 1 / (1 + np.exp(-a))),
+    **{name: Kernel(name.lower()) for name in ("Sqrt", "Exp", "Expm1", "Log", "Log1p")},
+    **{name: Kernel(name.lower()) for name in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
+    **{f"A{name}": Kernel(f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+}
+
+# Their elements never become sizes, so only the type is followed.
+ACTIVATIONS = (
+    *onnx("Celu Elu Erf Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Softplus Softsign"),
+    *onnx("Swish ThresholdedRelu"),
+    *microsoft("Gelu QuickGelu"),
+)
+
+BINARY = {
+    "Add": elements.ADD,
+    "Sub": elements.SUB,
+    "Mul": elements.MUL,
+    "And": elements.AND,
+    "Or": elements.OR,
+    "Xor": elements.XOR,
+    "BitwiseAnd": elements.BIT_AND,
+    "BitwiseOr": elements.BIT_OR,
+    "BitwiseXor": elements.BIT_XOR,
+    "Sum": elements.ADD,
+    "Max": elements.MAXIMUM,
+    "Min": elements.MINIMUM,
+}
+
+COMPARISONS = {
+    "Equal": elements.EQ,
+    "Greater": elements.GT,
+    "GreaterOrEqual": elements.GE,
+    "Less": elements.LT,
+    "LessOrEqual": elements.LE,
+}
+
+
+def combined(
+    cx: Context, kernel: Kernel, a: Tensor, b: Tensor, dtype: DType | None = None
+) -> Tensor:
+    shared = one_dtype(cx, a, b)
+    return mapped(cx, kernel, Tensor(broadcast_shapes(cx, a.shape, b.shape), dtype or shared), a, b)
+
+
+def unary(kernel: Kernel) -> Callable[..., Tensor]:
+    def infer(cx: Context, x: Tensor) -> Tensor:
+        return mapped(cx, kernel, x.without_data(), x)
+
+    return infer
+
+
+def binary(kernel: Kernel, dtype: DType | None = None) -> Callable[..., Tensor]:
+    def infer(cx: Context, first: Tensor, *others: Tensor) -> Tensor:
+        for other in others:
+            first = combined(cx, kernel, first, other, dtype)
+        return first
+
+    return infer
+
+
+for name, kernel in UNARY.items():
+    rule(f"onnx.{name}")(unary(kernel))
+for name, kernel in BINARY.items():
+    rule(f"onnx.{name}", dtype_from="first")(binary(kernel))
+for name, kernel in COMPARISONS.items():
+    rule(f"onnx.{name}", dtype_from=dtypes.BOOL)(binary(kernel, dtypes.BOOL))
+
+
+@rule(*ACTIVATIONS)
+def activation(cx: Context, x: Tensor) -> Tensor:
+    return x.without_data()
+
+
+@rule("onnx.IsNaN", dtype_from=dtypes.BOOL)
+def is_nan(cx: Context, x: Tensor) -> Tensor:
+    return mapped(cx, Kernel("isnan"), x.with_dtype(dtypes.BOOL), x)
+
+
+@rule("onnx.IsInf", dtype_from=dtypes.BOOL)
+def is_inf(
+    cx: Context, x: Tensor, *, detect_negative: bool = True, detect_positive: bool = True
+) -> Tensor:
+    kernel = Kernel(lambda a: np.isinf(a) & np.where(a > 0, detect_positive, detect_negative))
+    return mapped(cx, kernel, x.with_dtype(dtypes.BOOL), x)
+
+
+@rule("onnx.Div", dtype_from="a")
+def div(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    """Integers are divided toward zero."""
+    whole = a.dtype is not None and a.dtype.is_integer
+    return combined(cx, elements.TRUNC_DIV if whole else elements.TRUE_DIV, a, b)
+
+
+@rule("onnx.Mod", dtype_from="a")
+def mod(cx: Context, a: Tensor, b: Tensor, *, fmod: bool = False) -> Tensor:
+    return combined(cx, elements.TRUNC_MOD if fmod else elements.FLOOR_MOD, a, b)
+
+
+@rule("onnx.BitShift", dtype_from="x")
+def bit_shift(cx: Context, x: Tensor, y: Tensor, *, direction: str) -> Tensor:
+    return combined(cx, elements.SHIFT_LEFT if direction == "LEFT" else elements.SHIFT_RIGHT, x, y)
+
+
+@rule("onnx.Pow", dtype_from="x")
+def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
+    """The exponent may have another dtype. Runtimes raise integers in floats, or in integers."""
+    result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
+    if not (x.dtype and y.dtype):
+        return result
+    if x.dtype.is_float:
+        return mapped(cx, elements.POW, result, x, y)
+    return mapped(cx, _SMALL_POWER, result, x, y) if y.dtype.is_integer else result
+
+
+def _small_power(base: Any, exponent: Any) -> Any:
+    fits = np.all(np.abs(base.astype("float64")) ** exponent < 2**31)
+    return np.power(base, exponent) if fits else None
+
+
+_SMALL_POWER = Kernel(_small_power, elements.POW.whole)
+
+
+@rule("onnx.Mean", dtype_from="first")
+def mean(cx: Context, first: Tensor, *others: Tensor) -> Tensor:
+    total = reduce(lambda a, b: combined(cx, elements.ADD, a, b), others, first)
+    return combined(cx, elements.TRUE_DIV, total, filled(cx, total.with_shape(()), 1 + len(others)))
+
+
+@rule("onnx.Where", dtype_from="x")
+def where(cx: Context, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    result = Tensor(broadcast_shapes(cx, condition.shape, x.shape, y.shape), one_dtype(cx, x, y))
+    return mapped(cx, elements.SELECT, result, condition, x, y)
+
+
+@rule("onnx.Clip", dtype_from="input")
+def clip(
+    cx: Context,
+    input: Tensor,
+    min: Tensor | float | None = None,
+    max: Tensor | float | None = None,
+) -> Tensor:
+    """The limits are attributes before opset 11. If they cross, `max` wins."""
+    for kernel, limit in ((elements.MAXIMUM, min), (elements.MINIMUM, max)):
+        if isinstance(limit, float):
+            limit = filled(cx, input.with_shape(()), limit)
+        if limit is not None:
+            input = mapped(cx, kernel, input.without_data(), input, limit)
+    return input
+
+
+@rule("onnx.PRelu", dtype_from="x")
+def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
+    """By the specification only the slope is stretched, but onnxruntime stretches `x` too."""
+    return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
+
+
+@rule("onnx.GeGLU", "onnx.SwiGLU", "onnx.StringConcat", dtype_from="a")
+def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    return Tensor(broadcast_shapes(cx, a.shape, b.shape), one_dtype(cx, a, b))
+
+
+@rule(*microsoft("BiasGelu FastGelu BiasAdd"), dtype_from="x")
+def biased_activation(cx: Context, x: Tensor, bias: Tensor | None = None) -> Tensor:
+    if bias:
+        require_broadcastable(cx, bias.shape, x.shape, "the bias")
+    return x.without_data()
+
+
+@rule("onnx.Cast")
+def cast_to(cx: Context, input: Tensor, *, to: int) -> Tensor:
+    return cast(cx, input, dtype_of_code(cx, to))
+
+
+@rule("onnx.CastLike", dtype_from="target_type")
+def cast_like(cx: Context, input: Tensor, target_type: Tensor) -> Tensor:
+    return cast(cx, input, target_type.dtype)
+
+
+@rule("onnx.BitCast")
+def bit_cast(cx: Context, input: Tensor, *, to: int) -> Tensor:
+    result = input.with_dtype(dtype_of_code(cx, to))
+    if not (result.dtype and result.dtype.is_integer and (name := result.dtype.numpy_name)):
+        return result
+    return result.computed(lambda array: np.array(array).view(name), input)

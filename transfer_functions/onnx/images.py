@@ -1,0 +1,135 @@
+"""Ops that resample images, or pick regions of them."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import isfinite
+
+from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes, np, rule
+from transfer_functions.onnx.operands import size_at, sizes_of
+
+SCALING_IS_EXACT = "a size times the scale of a Resize is small enough for float32 to hold"
+LARGEST_DENOMINATOR = 1024
+
+Scale = float | Ratio
+
+
+def scaled(cx: Context, size: Dim, scale: Scale) -> Dim:
+    """`floor(size * scale)`, with the product rounded to float32 as onnxruntime does."""
+    if scale == 1:
+        return size
+    if isinstance(scale, Ratio):  # a quotient of sizes, times a size, can fall short of an integer
+        if scale.bottom != 1:
+            return cx.unknown_size()
+        cx.assume(SCALING_IS_EXACT)
+        return size * scale.top
+    if not (isfinite(scale) and scale > 0):
+        cx.fail(f"a scale must be above 0, but is {scale}")
+    if isinstance(size, int):
+        return int(np.float32(size) * np.float32(scale))
+    # 0.7 is no float32, but so near one that each product which should be whole rounds to that.
+    meant = Fraction(scale).limit_denominator(LARGEST_DENOMINATOR)
+    if not -(2**-25) <= Fraction(scale) / (meant or 1) - 1 <= 2**-24:
+        return cx.unknown_size()
+    cx.assume(SCALING_IS_EXACT)
+    return size * meant.numerator // meant.denominator
+
+
+def _fitted(cx: Context, old: Sequence[Dim], wanted: Sequence[Dim], policy: str) -> Sequence[Dim]:
+    """The sizes under a policy that keeps the aspect ratio, rounded to the nearest."""
+    if not all(isinstance(size, int) and size for size in (*old, *wanted)):
+        return cx.unknown_shape(len(old))
+    before, after = np.array(old, "float32"), np.array(wanted, "float32")
+    scale = (after / before).min() if policy == "not_larger" else (after / before).max()
+    return [int(float(size) + 0.5) for size in before * scale]
+
+
+def resize_unknown(cx: Context, x: Ranked, *, axes: Sequence[int] = ()) -> Tensor:
+    resized = cx.normalize_axes(axes or range(x.rank), x.rank)
+    sizes = enumerate(x.shape)
+    return x.with_shape(cx.unknown_size() if at in resized else size for at, size in sizes)
+
+
+@rule("onnx.Upsample", "onnx.Resize", dtype_from="x", rank_from="x")
+def upsample(cx: Context, x: Tensor, scales: Sequence[Scale]) -> Tensor:
+    """`scales` is an attribute before opset 9."""
+    sizes = sizes_of(cx, x, len(scales), "the input, for this many scales,")
+    return x.with_shape([scaled(cx, size, scale) for size, scale in zip(sizes, scales)])
+
+
+@rule("onnx.Resize", since=11, dtype_from="x", otherwise=resize_unknown)
+def resize(
+    cx: Context,
+    x: Tensor,
+    roi: Tensor | None = None,
+    scales: Sequence[Scale] = (),
+    sizes: Sequence[Dim] = (),
+    *,
+    axes: Sequence[int] = (),
+    keep_aspect_ratio_policy: str = "stretch",
+    coordinate_transformation_mode: str = "half_pixel",
+) -> Tensor:
+    """One of `scales` and `sizes` is omitted, or is empty."""
+    if not (scales or sizes):
+        cx.fail("a Resize needs either scales or sizes")
+    if x.shape is None and axes:
+        return x.with_shape(None)
+    shape = list(cx.unknown_shape(len(sizes or scales)) if x.shape is None else x.shape)
+    axes = cx.normalize_axes(axes or range(len(shape)), len(shape))
+    cx.require_exactly(len(sizes or scales), len(axes), "the number of scales or sizes")
+    old = [shape[axis] for axis in axes]
+    if sizes and keep_aspect_ratio_policy != "stretch":
+        sizes = _fitted(cx, old, sizes, keep_aspect_ratio_policy)
+    elif not sizes:
+        sizes = [scaled(cx, size, scale) for size, scale in zip(old, scales)]
+    for axis, size in zip(axes, sizes):
+        shape[axis] = size
+    cx.may_fail()
+    return x.with_shape(shape)
+
+
+@rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
+def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
+    cx.require_at_least(grid.rank, 3, "the rank of the grid")
+    batch, channels, *_ = sizes_of(cx, x, grid.rank, "the input")
+    cx.require_exactly(grid.shape[-1], grid.rank - 2, "the number of coordinates in the grid")
+    batch = cx.require_equal(batch, grid.shape[0], "the batch of the input and of the grid")
+    return x.with_shape([batch, channels, *grid.shape[1:-1]])
+
+
+@rule("onnx.AffineGrid", dtype_from="theta")
+def affine_grid(cx: Context, theta: Tensor, size: Sequence[Dim]) -> Tensor:
+    cx.require_at_least(len(size), 4, "the length of `size`")
+    cx.may_fail()
+    return theta.with_shape([size[0], *size[2:], len(size) - 2])
+
+
+@rule("onnx.RoiAlign", dtype_from="x")
+def roi_align(
+    cx: Context, x: Tensor, rois: Tensor, *, output_height: int = 1, output_width: int = 1
+) -> Tensor:
+    return roi_pool(cx, x, rois, pooled_shape=(output_height, output_width))
+
+
+@rule("onnx.MaxRoiPool", dtype_from="x")
+def roi_pool(cx: Context, x: Tensor, rois: Tensor, *, pooled_shape: Sequence[int]) -> Tensor:
+    cx.may_fail()
+    return x.with_shape([size_at(cx, rois, 0), sizes_of(cx, x, 4, "the input")[1], *pooled_shape])
+
+
+@rule("onnx.NonMaxSuppression", dtype_from=dtypes.INT64)
+def non_max_suppression(
+    cx: Context, boxes: Tensor, scores: Tensor, max_output_boxes_per_class: Dim | Tensor = 0
+) -> Tensor:
+    """Each row names a batch, a class and a box."""
+    batch, classes, count = sizes_of(cx, scores, 3, "the scores")
+    if not isinstance(max_output_boxes_per_class, Tensor):
+        count = dims.minimum(count, dims.maximum(max_output_boxes_per_class, 0))
+    cx.may_fail()
+    return Tensor([cx.data_dependent(0, batch * classes * count), 3], dtypes.INT64)
+
+
+@rule("onnx.ImageDecoder", dtype_from=dtypes.UINT8)
+def image_decoder(cx: Context, *, pixel_format: str = "RGB") -> Tensor:
+    cx.may_fail()
+    channels = 1 if pixel_format == "Grayscale" else 3
+    return Tensor([cx.data_dependent(), cx.data_dependent(), channels], dtypes.UINT8)

@@ -1,0 +1,165 @@
+"""Ops that pick or replace elements by index, by a mask or by their order."""
+
+from typing import Any
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from transfer_functions.common.gathering import (
+    gathered_nd,
+    positions_along,
+    require_in_range,
+    taken,
+    taken_along,
+)
+from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx.operands import one_dtype, size_in
+
+INDEX = dtypes.INT64
+
+
+@rule("onnx.Gather", dtype_from="data")
+def gather(cx: Context, data: Ranked, indices: Ranked, *, axis: int = 0) -> Tensor:
+    axis = cx.normalize_axis(axis, data.rank)
+    require_in_range(cx, indices, data.shape[axis])
+    return taken(data, indices, axis)
+
+
+@rule("onnx.GatherElements", dtype_from="data", rank_from="data")
+def gather_elements(cx: Context, data: Tensor, indices: Ranked, *, axis: int = 0) -> Tensor:
+    if data.shape is not None:
+        cx.require_equal(len(data.shape), indices.rank, "the rank of the data and of the indices")
+    cx.may_fail()
+    return taken_along(data, indices, cx.normalize_axis(axis, indices.rank))
+
+
+@rule("onnx.GatherND", "com.microsoft.GatherND", dtype_from="data")
+def gather_nd(cx: Context, data: Ranked, indices: Ranked, *, batch_dims: int = 0) -> Tensor:
+    result = data.with_shape(gathered_nd(cx, data.shape, indices.shape, batch_dims))
+    if batch_dims:
+        return result
+    return result.moved(lambda array, at: array[_coordinates(at)], data, indices)
+
+
+def _coordinates(indices: Any) -> tuple[Any, ...]:
+    return tuple(np.moveaxis(indices, -1, 0))
+
+
+def _scattered(array: Any, places: tuple[Any, ...], updates: Any) -> Any:
+    """None if a place is written twice: the order of the writes is not defined."""
+    writes = np.zeros(array.shape, int)
+    np.add.at(writes, places, 1)
+    if np.any(writes > 1):
+        return None
+    result = np.array(array, np.result_type(array, updates))
+    result[places] = updates
+    return result
+
+
+@rule("onnx.ScatterElements", "onnx.Scatter", dtype_from="data", rank_from="indices")
+def scatter_elements(
+    cx: Context,
+    data: Ranked,
+    indices: Tensor,
+    updates: Tensor,
+    *,
+    axis: int = 0,
+    reduction: str = "none",
+) -> Tensor:
+    axis, result = cx.normalize_axis(axis, data.rank), data.with_dtype(one_dtype(cx, data, updates))
+    if indices.shape is not None and updates.shape is not None:
+        cx.require_same_shape(indices.shape, updates.shape, "the indices and the updates")
+    cx.may_fail()
+    if reduction != "none":
+        return result
+    return result.moved(
+        lambda array, at, new: _scattered(array, positions_along(at, axis), new),
+        data,
+        indices,
+        updates,
+    )
+
+
+@rule("onnx.ScatterND", dtype_from="data")
+def scatter_nd(
+    cx: Context, data: Ranked, indices: Tensor, updates: Tensor, *, reduction: str = "none"
+) -> Tensor:
+    result = data.with_dtype(one_dtype(cx, data, updates))
+    places = None if indices.shape is None else gathered_nd(cx, data.shape, indices.shape)
+    if places is not None and updates.shape is not None:
+        cx.require_same_shape(places, updates.shape, "the indexed slices and the updates")
+    cx.may_fail()
+    if reduction != "none":
+        return result
+    return result.moved(
+        lambda array, at, new: _scattered(array, _coordinates(at), new), data, indices, updates
+    )
+
+
+@rule("onnx.TensorScatter", "onnx.ReverseSequence", dtype_from="data")
+def rearranged(cx: Context, data: Tensor) -> Tensor:
+    cx.may_fail()
+    return data.without_data()
+
+
+@rule("onnx.Trilu", "com.microsoft.Trilu", dtype_from="input")
+def trilu(cx: Context, input: Ranked, k: int | Tensor = 0, *, upper: bool = True) -> Tensor:
+    cx.require_at_least(input.rank, 2, "the rank of the input")
+    if isinstance(k, Tensor):
+        return input.without_data()
+    return input.computed(lambda array: (np.triu if upper else np.tril)(array, k), input)
+
+
+def _count_true(cx: Context, mask: Tensor, most: Dim | None) -> Dim:
+    """How many elements are not 0."""
+    array = mask.array if mask.data and not mask.data.unknown else None
+    if array is None or array.dtype == object:
+        return cx.data_dependent(0, most)
+    return int(np.count_nonzero(array))
+
+
+@rule("onnx.NonZero", dtype_from=INDEX)
+def nonzero(cx: Context, x: Tensor) -> Tensor:
+    """For a scalar, the specification gives no row of coordinates, and onnxruntime gives one."""
+    if not x.shape:
+        return Tensor([cx.unknown_size(), cx.data_dependent()], INDEX)
+    result = Tensor([len(x.shape), _count_true(cx, x, dims.product(x.shape))], INDEX)
+    return result.computed(lambda array: np.array(np.nonzero(array)), x)
+
+
+@rule("onnx.Compress", dtype_from="input")
+def compress(cx: Context, input: Tensor, condition: Tensor, *, axis: int | None = None) -> Tensor:
+    """Without an axis the input is flattened. The condition may be shorter than the axis."""
+    if input.shape is None:
+        return input.with_shape([cx.data_dependent()] if axis is None else None)
+    shape = (dims.product(input.shape),) if axis is None else input.shape
+    at = cx.normalize_axis(axis or 0, len(shape))
+    length = condition.shape[0] if condition.shape else None
+    if length is not None and cx.proves(dims.at_least(shape[at], length)):
+        count = _count_true(cx, condition, length)
+    else:
+        count = cx.data_dependent(0, shape[at])
+    result = input.with_shape(with_size(shape, at, count))
+    return result.moved(lambda array, kept: np.compress(kept, array, axis), input, condition)
+
+
+@rule("onnx.TopK", dtype_from=("x", INDEX), rank_from="x")
+def top_k(cx: Context, x: Ranked, k: Dim | Tensor, *, axis: int = -1) -> tuple[Tensor, Tensor]:
+    """`k` is an attribute before opset 10."""
+    axis, count = cx.normalize_axis(axis, x.rank), size_in(cx, k)
+    cx.require_at_most(count, x.shape[axis], "`k`")
+    shape = with_size(x.shape, axis, count)
+    return x.with_shape(shape), Tensor(shape, INDEX)
+
+
+@rule("onnx.Unique", dtype_from=("x", INDEX, INDEX, INDEX))
+def unique(cx: Context, x: Tensor, *, axis: int | None = None) -> tuple[Tensor, ...]:
+    """The values, where each first stands, which of them each element is, and their counts."""
+    if x.shape is None:
+        total, count = cx.unknown_size(), cx.data_dependent()
+        values = x.with_shape([count] if axis is None else None)
+    else:
+        shape = (dims.product(x.shape),) if axis is None else x.shape
+        at = cx.normalize_axis(axis or 0, len(shape))
+        total = shape[at]
+        count = cx.data_dependent(dims.minimum(dims.product(shape), 1), total)
+        values = x.with_shape(with_size(shape, at, count))
+    return values, Tensor([count], INDEX), Tensor([total], INDEX), Tensor([count], INDEX)

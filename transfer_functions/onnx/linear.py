@@ -1,0 +1,142 @@
+"""Matrix products, in floats and in integers, and other linear algebra."""
+
+from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes, np, rule
+from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.einsum import einsum_shape
+from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.onnx.operands import microsoft, one_dtype, size_at, sizes_of
+
+
+@rule("onnx.MatMul", "com.microsoft.GemmFastGelu", dtype_from="a")
+def matmul(cx: Context, a: Ranked, b: Ranked) -> Tensor:
+    result = Tensor(matmul_shape(cx, a.shape, b.shape), one_dtype(cx, a, b))
+    if cx.op.name != "onnx.MatMul" or not (result.dtype and result.dtype.is_integer):
+        return result  # sums of floats depend on their order
+    return result.computed(lambda x, y: np.matmul(x, y), a, b)
+
+
+@rule("onnx.MatMulInteger", dtype_from=dtypes.INT32)
+def matmul_integer(cx: Context, a: Ranked, b: Ranked) -> Tensor:
+    return Tensor(matmul_shape(cx, a.shape, b.shape), dtypes.INT32)
+
+
+@rule(*microsoft("MatMulIntegerToFloat DynamicQuantizeMatMul"), dtype_from="scale")
+def matmul_to_float(cx: Context, a: Ranked, b: Ranked, scale: Tensor) -> Tensor:
+    return scale.with_shape(matmul_shape(cx, a.shape, b.shape))
+
+
+@rule("onnx.QLinearMatMul", dtype_from="y_zero_point")
+def qlinear_matmul(
+    cx: Context,
+    a: Ranked,
+    a_scale: Tensor,
+    a_zero_point: Tensor,
+    b: Ranked,
+    b_scale: Tensor,
+    b_zero_point: Tensor,
+    y_scale: Tensor,
+    y_zero_point: Tensor,
+) -> Tensor:
+    return y_zero_point.with_shape(matmul_shape(cx, a.shape, b.shape))
+
+
+def _fused_operand(shape: Shape, swap: bool, swap_batch: bool) -> Shape:
+    """With `swap_batch`, the operand's first axis belongs just before its last."""
+    if len(shape) < 2:
+        return shape
+    if swap_batch:
+        shape = (*shape[1:-1], shape[0], shape[-1])
+    return (*shape[:-2], shape[-1], shape[-2]) if swap else shape
+
+
+@rule(*microsoft("FusedMatMul FusedMatMulActivation TransposeMatMul"), dtype_from="a")
+def fused_matmul(
+    cx: Context,
+    a: Ranked,
+    b: Ranked,
+    *,
+    transA: bool = False,
+    transB: bool = False,
+    transBatchA: bool = False,
+    transBatchB: bool = False,
+) -> Tensor:
+    left = _fused_operand(a.shape, transA, transBatchA)
+    right = _fused_operand(b.shape, transB, transBatchB)
+    return Tensor(matmul_shape(cx, left, right), one_dtype(cx, a, b))
+
+
+@rule("com.microsoft.MatMulNBits", dtype_from="a")
+def matmul_packed(cx: Context, a: Ranked, *, K: int, N: int) -> Tensor:
+    """The weight is packed, and its attributes say that it stands for a K by N matrix."""
+    return a.with_shape(matmul_shape(cx, a.shape, (K, N)))
+
+
+@rule("com.microsoft.MatMulBnb4", dtype_from="a")
+def matmul_bnb4(cx: Context, a: Ranked, *, K: int, N: int, transB: bool = True) -> Tensor:
+    return a.with_shape(matmul_shape(cx, a.shape, (K, N) if transB else (N, K)))
+
+
+def _product(cx: Context, a: Tensor, b: Tensor, c: Tensor | None, *swaps: bool) -> Shape:
+    left, right = sizes_of(cx, a, 2, "`A`"), sizes_of(cx, b, 2, "`B`")
+    shape = gemm_shape(cx, left, right, transpose_a=swaps[0], transpose_b=swaps[1])
+    if c:
+        require_broadcastable(cx, c.shape, shape, "`C`")
+    return shape
+
+
+@rule("onnx.Gemm", "com.microsoft.FusedGemm", dtype_from="a")
+def gemm(
+    cx: Context,
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None = None,
+    *,
+    transA: bool = False,
+    transB: bool = False,
+) -> Tensor:
+    return Tensor(_product(cx, a, b, c, transA, transB), one_dtype(cx, a, b, c))
+
+
+@rule("com.microsoft.QGemm")
+def qgemm(
+    cx: Context,
+    a: Tensor,
+    a_scale: Tensor,
+    a_zero_point: Tensor,
+    b: Tensor,
+    b_scale: Tensor,
+    b_zero_point: Tensor,
+    c: Tensor | None = None,
+    y_scale: Tensor | None = None,
+    y_zero_point: Tensor | None = None,
+    *,
+    transA: bool = False,
+    transB: bool = False,
+) -> Tensor:
+    """Without a zero point, the result is left in floats."""
+    dtype = y_zero_point.dtype if y_zero_point else dtypes.FLOAT32
+    return Tensor(_product(cx, a, b, c, transA, transB), dtype)
+
+
+@rule("onnx.GroupedMatMul", dtype_from="input")
+def grouped_matmul(
+    cx: Context, input: Tensor, weights: Tensor, group_indices: Tensor, *, transB: bool = False
+) -> Tensor:
+    matrix, stack = sizes_of(cx, input, 2, "the input"), sizes_of(cx, weights, 3, "the weights")
+    rows, columns = gemm_shape(cx, matrix, stack[1:], transpose_b=transB)
+    tokens, selections = sizes_of(cx, group_indices, 2, "the indices")
+    cx.may_fail()
+    rows = cx.require_equal(rows, tokens, "the number of tokens")
+    return input.with_shape([rows, selections, columns])
+
+
+@rule("onnx.Einsum", dtype_from="inputs")
+def einsum(cx: Context, *inputs: Tensor, equation: str) -> Tensor:
+    shape = einsum_shape(cx, equation, [each.shape for each in inputs])
+    return Tensor(shape, one_dtype(cx, *inputs))
+
+
+@rule("onnx.Det", dtype_from="x")
+def det(cx: Context, x: Ranked) -> Tensor:
+    cx.require_equal(size_at(cx, x, -2), x.shape[-1], "the sides of the matrix")
+    return x.with_shape(x.shape[:-2])

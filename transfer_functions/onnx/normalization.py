@@ -1,0 +1,121 @@
+"""Normalizations, softmax and losses."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes, rule
+from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.reductions import reduced
+from transfer_functions.common.reshaping import without_axes
+from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.operands import microsoft, onnx, size_at, sizes_of
+
+FLOAT = 1  # the code of the dtype in which statistics are kept by default
+
+
+@rule(*onnx("Softmax LogSoftmax Hardmax LpNormalization LogCumSumExp"), dtype_from="x")
+@rule(*microsoft("QLinearSoftmax BiasSoftmax"), dtype_from="x")
+def along_axis(cx: Context, x: Tensor, *, axis: int = -1) -> Tensor:
+    """The default axis differs by op and opset, and decides nothing about the type."""
+    if x.shape:
+        cx.normalize_axis(axis, len(x.shape))
+    return x.without_data()
+
+
+@rule("onnx.LRN", "onnx.MeanVarianceNormalization", dtype_from="x")
+def normalized(cx: Context, x: Tensor) -> Tensor:
+    cx.may_fail()
+    return x.without_data()
+
+
+def _per_channel(cx: Context, x: Tensor, parameters: Sequence[Tensor]) -> None:
+    for parameter in parameters:
+        if x.shape and parameter.rank == 1:
+            channels = x.shape[1] if len(x.shape) > 1 else 1
+            cx.require_equal(channels, size_at(cx, parameter, 0), "the number of channels")
+        else:
+            cx.may_fail()
+
+
+@rule("onnx.BatchNormalization", dtype_from=("x", "mean", "var", "mean", "var"))
+def batch_normalization(
+    cx: Context, x: Tensor, scale: Tensor, b: Tensor, mean: Tensor, var: Tensor
+) -> tuple[Tensor, ...]:
+    _per_channel(cx, x, [scale, b, mean, var])
+    return tuple(each.without_data() for each in (x, mean, var, mean, var))
+
+
+@rule("onnx.InstanceNormalization", dtype_from="input")
+def instance_normalization(cx: Context, input: Tensor, scale: Tensor, b: Tensor) -> Tensor:
+    _per_channel(cx, input, [scale, b])
+    return input.without_data()
+
+
+@rule("onnx.GroupNormalization", dtype_from="x")
+def group_normalization(cx: Context, x: Tensor, *, num_groups: int) -> Tensor:
+    cx.require_divisible(size_at(cx, x, 1), num_groups, "the number of channels")
+    cx.may_fail()
+    return x.without_data()
+
+
+def _statistics(cx: Context, x: Tensor, axis: int, *parameters: Tensor | None) -> Shape | None:
+    """The shape of a mean over the axes from `axis` on."""
+    for parameter in filter(None, parameters):
+        require_broadcastable(cx, parameter.shape, x.shape, "the scale or bias")
+    if x.shape is None:
+        return None
+    rank = len(x.shape)
+    return reduced(x.shape, range(cx.normalize_axis(axis, rank), rank), True)
+
+
+@rule("onnx.LayerNormalization", dtype_from="x")
+def layer_normalization(
+    cx: Context,
+    x: Tensor,
+    scale: Tensor,
+    b: Tensor | None = None,
+    *,
+    axis: int = -1,
+    stash_type: int = FLOAT,
+) -> tuple[Tensor, Tensor, Tensor]:
+    statistic = Tensor(_statistics(cx, x, axis, scale, b), dtype_of_code(cx, stash_type))
+    return x.without_data(), statistic, statistic
+
+
+@rule("onnx.RMSNormalization", "onnx.SimplifiedLayerNormalization", dtype_from="scale")
+def rms_normalization(
+    cx: Context, x: Tensor, scale: Tensor, *, axis: int = -1, stash_type: int = FLOAT
+) -> tuple[Tensor, Tensor]:
+    """The second name is onnxruntime's, which puts the op in the standard domain."""
+    statistic = Tensor(_statistics(cx, x, axis, scale), dtype_of_code(cx, stash_type))
+    return x.with_dtype(scale.dtype), statistic
+
+
+@rule(*microsoft("SkipLayerNormalization SkipSimplifiedLayerNormalization"), dtype_from="input")
+def skip_layer_normalization(
+    cx: Context, input: Tensor, skip: Tensor, gamma: Tensor
+) -> tuple[Tensor, ...]:
+    """The last result is the sum of `input` and `skip`, before it is normalized."""
+    require_broadcastable(cx, skip.shape, input.shape, "`skip`")
+    statistic = Tensor(_statistics(cx, input, -1, gamma), dtypes.FLOAT32)
+    return input.without_data(), statistic, statistic, input.without_data()
+
+
+@rule(*microsoft("GroupNorm SkipGroupNorm"), dtype_from="x")
+def fused_group_norm(cx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
+    result = x.with_shape(sizes_of(cx, x, 4, "the input"))
+    cx.may_fail()
+    return result, result
+
+
+@rule("onnx.NegativeLogLikelihoodLoss", "onnx.SoftmaxCrossEntropyLoss", dtype_from="input")
+def loss(
+    cx: Context, input: Tensor, target: Tensor, *, reduction: str = "mean"
+) -> tuple[Tensor, Tensor]:
+    """The second result, which only the cross entropy has, is the log of each probability."""
+    shape = target.shape
+    if isinstance(input, Ranked):
+        cx.require_at_least(input.rank, 2, "the rank of the input")
+        rows = without_axes(input.shape, [1])
+        shape = cx.require_same_shape(rows, shape or rows, "the scores of a class and the target")
+    cx.may_fail()
+    return input.with_shape(shape if reduction == "none" else ()), input.without_data()

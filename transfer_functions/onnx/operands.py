@@ -1,0 +1,51 @@
+"""What the families of ONNX rules share: names, and operands that are only partly known."""
+
+from shapeinfer.rules import Context, Dim, DType, Shape, Tensor
+
+
+def onnx(names: str) -> list[str]:
+    """The full names of these standard ops."""
+    return [f"onnx.{name}" for name in names.split()]
+
+
+def microsoft(names: str) -> list[str]:
+    """The full names of these ops of onnxruntime."""
+    return [f"com.microsoft.{name}" for name in names.split()]
+
+
+def one_dtype(cx: Context, *operands: Tensor | None) -> DType | None:
+    """The dtype of operands that must agree on it. ONNX never promotes."""
+    return cx.require_same_dtype(*(each.dtype for each in operands if each), what="the operands")
+
+
+def sizes_of(cx: Context, tensor: Tensor, rank: int, what: str) -> Shape:
+    """The shape of an operand that must have this rank."""
+    if tensor.shape is None:
+        cx.may_fail()
+        return cx.unknown_shape(rank)
+    cx.require_exactly(len(tensor.shape), rank, f"the rank of {what}")
+    return tensor.shape
+
+
+def size_at(cx: Context, tensor: Tensor, axis: int) -> Dim:
+    """One size of an operand, whose rank may be unknown."""
+    if tensor.shape is None:
+        cx.may_fail()
+        return cx.unknown_size()
+    return tensor.shape[cx.normalize_axis(axis, len(tensor.shape))]
+
+
+def length_of(cx: Context, vector: Tensor) -> int:
+    """How many numbers an operand lists, where the numbers themselves are not known."""
+    shape = vector.static_shape
+    if shape is None or len(shape) > 1:
+        cx.give_up("the number of entries is not known")
+    return shape[0] if shape else 1
+
+
+def size_in(cx: Context, given: Dim | Tensor) -> Dim:
+    """The size that a one-element operand gives, or a symbol if only a run can tell it."""
+    if isinstance(given, Tensor):
+        cx.may_fail()
+        return cx.data_dependent()
+    return given

@@ -1,0 +1,39 @@
+"""Recurrent layers."""
+
+from shapeinfer.rules import Context, Dim, Tensor, rule
+from transfer_functions.onnx.operands import onnx, size_at, sizes_of
+
+
+@rule(*onnx("RNN GRU LSTM"), dtype_from="x")
+def recurrent(
+    cx: Context,
+    x: Tensor,
+    w: Tensor,
+    r: Tensor,
+    *,
+    hidden_size: int | None = None,
+    direction: str = "forward",
+    layout: bool = False,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Every step's output, the last hidden state and the last cell. `layout` puts the batch first."""
+    cx.require_equal(size_at(cx, x, 2), size_at(cx, w, 2), "the size of the input and its weight")
+    hidden = size_at(cx, r, 2) if hidden_size is None else hidden_size
+    return _states(cx, x, hidden, direction, layout)
+
+
+@rule("com.microsoft.DynamicQuantizeLSTM", dtype_from="x")
+def quantized_lstm(
+    cx: Context, x: Tensor, *, hidden_size: int, direction: str = "forward"
+) -> tuple[Tensor, Tensor, Tensor]:
+    return _states(cx, x, hidden_size, direction, False)
+
+
+def _states(
+    cx: Context, x: Tensor, hidden: Dim, direction: str, batch_first: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    directions = 2 if direction == "bidirectional" else 1
+    first, second, _ = sizes_of(cx, x, 3, "the input")
+    state = (first, directions, hidden) if batch_first else (directions, second, hidden)
+    steps = (first, second, directions, hidden) if batch_first else (first, *state)
+    cx.may_fail()
+    return x.with_shape(steps), x.with_shape(state), x.with_shape(state)

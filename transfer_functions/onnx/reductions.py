@@ -1,0 +1,102 @@
+"""Ops that combine the elements along some axes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from shapeinfer.rules import Context, Ranked, Tensor, dtypes, np, rule
+from transfer_functions.common import elements
+from transfer_functions.common.elements import Kernel
+from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
+from transfer_functions.onnx.operands import length_of, onnx
+
+# Each with the kernel that gives its elements, where they are followed.
+REDUCTIONS = {
+    "ReduceSum": elements.ADD,
+    "ReduceProd": elements.MUL,
+    "ReduceMax": elements.MAXIMUM,
+    "ReduceMin": elements.MINIMUM,
+    "ReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare": None,
+}
+
+
+def reduction(kernel: Kernel | None) -> Callable[..., Tensor]:
+    def infer(
+        cx: Context,
+        data: Ranked,
+        axes: Sequence[int] = (),
+        *,
+        keepdims: bool = True,
+        noop_with_empty_axes: bool = False,
+    ) -> Tensor:
+        """`axes` is an attribute before opset 18, and for ReduceSum before 13."""
+        chosen = {cx.normalize_axis(axis, data.rank) for axis in axes}
+        if not (chosen or noop_with_empty_axes):
+            chosen = set(range(data.rank))
+        result = data.with_shape(reduced(data.shape, chosen, keepdims))
+        return folded(cx, kernel, result, data, chosen) if kernel else result
+
+    return infer
+
+
+def reduction_of_unknowns(
+    cx: Context,
+    data: Tensor,
+    axes: Tensor | Sequence[int] = (),
+    *,
+    keepdims: bool = True,
+    noop_with_empty_axes: bool = False,
+) -> Tensor:
+    if data.shape is None:
+        return data.with_shape(None if axes or keepdims or noop_with_empty_axes else ())
+    assert isinstance(axes, Tensor)
+    if keepdims:
+        return data.with_shape(1 if size == 1 else cx.unknown_size() for size in data.shape)
+    return data.with_shape(reduced_somewhere(cx, data.shape, length_of(cx, axes), keepdims))
+
+
+for names, kernel in REDUCTIONS.items():
+    rule(*onnx(names), dtype_from="data", otherwise=reduction_of_unknowns)(reduction(kernel))
+
+
+def arg_extreme(function: str) -> Callable[..., Tensor]:
+    def infer(
+        cx: Context,
+        data: Ranked,
+        *,
+        axis: int = 0,
+        keepdims: bool = True,
+        select_last_index: bool = False,
+    ) -> Tensor:
+        axis = cx.normalize_axis(axis, data.rank)
+        if cx.equal(data.shape[axis], 0) is not False:
+            cx.may_fail()
+
+        def places(array: Any) -> Any:
+            if np.any(array != array):
+                return None  # runtimes differ on NaN
+            ordered = np.flip(array, axis) if select_last_index else array
+            found = getattr(np, function)(ordered, axis, keepdims=keepdims)
+            return array.shape[axis] - 1 - found if select_last_index else found
+
+        return Tensor(reduced(data.shape, [axis], keepdims), dtypes.INT64).computed(places, data)
+
+    return infer
+
+
+def cumulative(kernel: Kernel) -> Callable[..., Tensor]:
+    def infer(
+        cx: Context, x: Tensor, axis: int | Tensor, *, exclusive: bool = False, reverse: bool = False
+    ) -> Tensor:
+        if x.shape is None or isinstance(axis, Tensor):
+            cx.may_fail()
+            return x.without_data()
+        axis = cx.normalize_axis(axis, len(x.shape))
+        return x.without_data() if exclusive or reverse else scanned(cx, kernel, x, axis)
+
+    return infer
+
+
+rule("onnx.ArgMax", dtype_from=dtypes.INT64)(arg_extreme("argmax"))
+rule("onnx.ArgMin", dtype_from=dtypes.INT64)(arg_extreme("argmin"))
+rule("onnx.CumSum", dtype_from="x")(cumulative(elements.ADD))
+rule("onnx.CumProd", dtype_from="x")(cumulative(elements.MUL))

@@ -1,0 +1,136 @@
+"""Ops that cut a tensor, join several, or give one a border."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, rule
+from transfer_functions.common.elements import filled
+from transfer_functions.common.joining import joined, split, split_every
+from transfer_functions.common.padding import pad_array, padded
+from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.slicing import clamped_index, range_length, slice_length, sliced
+
+# As an end, onnxruntime reads these as "all the way", whatever the direction.
+ENDLESS = (2**31 - 1, dims.INT64_MAX)
+
+
+def slice_unknown_bounds(
+    cx: Context, data: Ranked, starts: Tensor, ends: Tensor, axes: Sequence[int] | Tensor = ()
+) -> Tensor:
+    known = not isinstance(axes, Tensor) and axes
+    cut = cx.normalize_axes(axes, data.rank) if known else range(data.rank)
+    sizes = enumerate(data.shape)
+    return data.with_shape(cx.unknown_size(0, size) if at in cut else size for at, size in sizes)
+
+
+@rule("onnx.Slice", dtype_from="data", rank_from="data", otherwise=slice_unknown_bounds)
+def slice_(
+    cx: Context,
+    data: Ranked,
+    starts: Sequence[Dim],
+    ends: Sequence[Dim],
+    axes: Sequence[int] = (),
+    steps: Sequence[Dim] = (),
+) -> Tensor:
+    """The bounds are attributes before opset 10."""
+    axes = cx.normalize_axes(axes or range(len(starts)), data.rank)
+    steps = steps or [1] * len(starts)
+    for name, given in (("ends", ends), ("axes", axes), ("steps", steps)):
+        cx.require_exactly(len(given), len(starts), f"the length of `{name}`")
+    for axis, start, end, step in zip(axes, starts, ends, steps):
+        first, length = _cut(cx, data.shape[axis], start, end, step)
+        part = sliced(data, axis, first, length, step)
+        assert isinstance(part, Ranked)
+        data = part
+    return data
+
+
+def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, Dim]:
+    """The first index and the length of a slice. Each direction clamps in its own way."""
+    cx.require_nonzero(step, "the step")
+    forward = cx.decide(dims.less(0, step))
+    if forward:
+        first = clamped_index(cx, start, size, 0, size)
+        length = slice_length(cx, size, start, None if end in ENDLESS else end, step)
+        return first, length
+    if forward is None or end in ENDLESS:  # there the specification says empty, runtimes everything
+        unknown = cx.unknown_size(0, size)
+        return unknown, unknown
+    last = size - 1
+    first = last if start == -1 else dims.minimum(clamped_index(cx, start, size, 0, last), last)
+    stop = clamped_index(cx, end, size, -1, last)
+    return cx.simplify(first), range_length(cx, first, stop, step)
+
+
+@rule("onnx.Concat", dtype_from="inputs")
+def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
+    return joined(cx, inputs, axis)
+
+
+def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[Tensor, ...]:
+    axis = cx.normalize_axis(axis, input.rank)
+    sizes = (cx.unknown_size(0, input.shape[axis]) for _ in cx.op.results)
+    return tuple(input.with_shape(with_size(input.shape, axis, size)) for size in sizes)
+
+
+@rule("onnx.Split", dtype_from="input", otherwise=split_unknown_sizes)
+def split_(
+    cx: Context,
+    input: Ranked,
+    split_: Sequence[Dim] = (),
+    *,
+    axis: int = 0,
+    num_outputs: int | None = None,
+) -> tuple[object, ...]:
+    """Without sizes the pieces are equal; but with `num_outputs`, the last may be shorter."""
+    axis, count = cx.normalize_axis(axis, input.rank), len(cx.op.results)
+    size = input.shape[axis]
+    if split_:
+        cx.require_exactly(len(split_), count, "the number of sizes in `split`")
+        return tuple(split(cx, input, axis, split_))
+    if num_outputs is None:
+        step = cx.require_divisible(size, count, f"dim {axis}")
+    else:
+        cx.require_exactly(num_outputs, count, "`num_outputs`")
+        step = cx.simplify(dims.ceil_div(size, count))
+    return split_every(cx, input, axis, step, count).items or cx.give_up("too many pieces", "limit")
+
+
+def pad_unknown_amounts(
+    cx: Context, data: Ranked, pads: Tensor, value: Tensor | None = None, axes: Sequence[int] = ()
+) -> Tensor:
+    grown = cx.normalize_axes(axes or range(data.rank), data.rank)
+    sizes = enumerate(data.shape)
+    return data.with_shape(cx.unknown_size() if at in grown else size for at, size in sizes)
+
+
+@rule("onnx.Pad", dtype_from="data", rank_from="data", otherwise=pad_unknown_amounts)
+def pad(
+    cx: Context,
+    data: Ranked,
+    pads: Sequence[Dim],
+    value: Tensor | float = 0.0,
+    axes: Sequence[int] = (),
+    *,
+    mode: str = "constant",
+) -> Tensor:
+    """`pads` holds all the befores, then all the afters. It is an attribute before opset 11."""
+    axes = cx.normalize_axes(axes or range(data.rank), data.rank)
+    cx.require_exactly(len(pads), 2 * len(axes), "the length of `pads`")
+    edges = list(zip(axes, pads, pads[len(axes) :]))
+    result = data.with_shape(padded(cx, data.shape, edges))
+    if mode != "constant":
+        if any(amount != 0 for amount in pads):
+            cx.may_fail()  # there must be enough elements to repeat
+        return result.moved(lambda array: pad_array(array, edges, mode), data)
+    fill = value if isinstance(value, Tensor) else filled(cx, data.with_shape(()), value)
+    return result.moved(lambda array, filler: pad_array(array, edges, mode, filler), data, fill)
+
+
+@rule("onnx.CenterCropPad", dtype_from="input_data", rank_from="input_data")
+def center_crop_pad(
+    cx: Context, input_data: Ranked, shape: Sequence[Dim], *, axes: Sequence[int] = ()
+) -> Tensor:
+    axes = cx.normalize_axes(axes or range(input_data.rank), input_data.rank)
+    cx.require_exactly(len(shape), len(axes), "the length of `shape`")
+    wanted = dict(zip(axes, shape))
+    return input_data.with_shape(wanted.get(*each) for each in enumerate(input_data.shape))
