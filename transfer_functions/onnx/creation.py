@@ -7,10 +7,8 @@ from transfer_functions.common import elements
 from transfer_functions.common.elements import compute, filled, mapped
 from transfer_functions.common.reshaping import in_shape
 from transfer_functions.common.slicing import range_length
-from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.codes import FLOAT, INT32, dtype_of_code
 from transfer_functions.onnx.operands import length_of, one_dtype, onnx, size_in, sizes_of
-
-FLOAT, INT32 = 1, 6  # the codes of the default dtypes
 
 
 def constant_of_unknown_shape(cx: Context, input: Tensor, *, value: Tensor | None = None) -> Tensor:
@@ -29,7 +27,9 @@ def constant_of_shape(cx: Context, input: Sequence[Dim], *, value: Tensor | None
 def range_(cx: Context, start: Tensor, limit: Tensor, delta: Tensor | None = None) -> Tensor:
     dtype = one_dtype(cx, start, limit, delta)
     delta = delta or filled(cx, Tensor((), dtype), 1)
-    bounds = [each.elements if each.static_shape in ((), (1,)) else None for each in (start, limit, delta)]
+    bounds = [
+        each.elements if each.static_shape in ((), (1,)) else None for each in (start, limit, delta)
+    ]
     if dtype is None or None in bounds:
         cx.may_fail()
         return Tensor([cx.data_dependent()], dtype)

@@ -6,10 +6,8 @@ from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes, rule
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import without_axes
-from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, onnx, size_at, sizes_of
-
-FLOAT = 1  # the code of the dtype in which statistics are kept by default
 
 
 @rule(*onnx("Softmax LogSoftmax Hardmax LpNormalization LogCumSumExp"), dtype_from="x")

@@ -6,10 +6,8 @@ from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, rule
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.joining import concatenated
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.codes import FLOAT, UINT8, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, size_in
-
-FLOAT, UINT8 = 1, 2  # the codes of the default dtypes
 
 
 @rule("onnx.QuantizeLinear", "com.microsoft.QuantizeLinear")
@@ -61,7 +59,10 @@ def pack(
         return Tensor(None, word)
     cx.require(int(1 <= group_size < 64 and 0 <= radix <= 256), "a group must fit in 63 bits")
     cx.may_fail()
-    axis, width = cx.normalize_axis(axis, len(x.shape)), bits or (radix**group_size - 1).bit_length()
+    axis, width = (
+        cx.normalize_axis(axis, len(x.shape)),
+        bits or (radix**group_size - 1).bit_length(),
+    )
     words = dims.ceil_div(dims.ceil_div(x.shape[axis], group_size) * width, word.bits)
     return Tensor(with_size(x.shape, axis, words), word)
 

@@ -15,7 +15,7 @@ def recurrent(
     direction: str = "forward",
     layout: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Every step's output, the last hidden state and the last cell. `layout` puts the batch first."""
+    """Each step's output, the last state and the last cell. `layout` puts the batch first."""
     cx.require_equal(size_at(cx, x, 2), size_at(cx, w, 2), "the size of the input and its weight")
     hidden = size_at(cx, r, 2) if hidden_size is None else hidden_size
     return _states(cx, x, hidden, direction, layout)

@@ -85,7 +85,12 @@ def arg_extreme(function: str) -> Callable[..., Tensor]:
 
 def cumulative(kernel: Kernel) -> Callable[..., Tensor]:
     def infer(
-        cx: Context, x: Tensor, axis: int | Tensor, *, exclusive: bool = False, reverse: bool = False
+        cx: Context,
+        x: Tensor,
+        axis: int | Tensor,
+        *,
+        exclusive: bool = False,
+        reverse: bool = False,
     ) -> Tensor:
         if x.shape is None or isinstance(axis, Tensor):
             cx.may_fail()

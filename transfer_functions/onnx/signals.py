@@ -2,10 +2,8 @@
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, rule
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.operands import onnx, size_at, size_in
-
-FLOAT = 1  # the code of the default dtype
 
 
 @rule(*onnx("BlackmanWindow HammingWindow HannWindow"))
@@ -15,7 +13,11 @@ def window(cx: Context, size: Dim | Tensor, *, output_datatype: int = FLOAT) -> 
 
 @rule("onnx.MelWeightMatrix")
 def mel_weight_matrix(
-    cx: Context, num_mel_bins: Dim | Tensor, dft_length: Dim | Tensor, *, output_datatype: int = FLOAT
+    cx: Context,
+    num_mel_bins: Dim | Tensor,
+    dft_length: Dim | Tensor,
+    *,
+    output_datatype: int = FLOAT,
 ) -> Tensor:
     cx.may_fail()
     shape = [size_in(cx, dft_length) // 2 + 1, size_in(cx, num_mel_bins)]
@@ -32,7 +34,7 @@ def dft(
     inverse: bool = False,
     onesided: bool = False,
 ) -> Tensor:
-    """A one-sided transform keeps half the spectrum; its inverse takes that half to real numbers."""
+    """A one-sided transform keeps half the spectrum; its inverse gives real numbers."""
     cx.require_at_least(input.rank, 2, "the rank of the input")
     cx.may_fail()
     signal, parts = input.shape[:-1], 1 if onesided and inverse else 2

@@ -1,0 +1,13 @@
+"""The numbers by which attributes such as `to` name a dtype."""
+
+from shapeinfer.ir.onnx_codes import ONNX_DTYPES
+from shapeinfer.rules import Context, DType
+
+FLOAT, UINT8, INT32 = 1, 2, 6  # those that are some attribute's default
+
+
+def dtype_of_code(cx: Context, code: int) -> DType | None:
+    """None for a number that a later ONNX may have given a meaning."""
+    if code <= 0:
+        cx.fail(f"{code} is the number of no element type")
+    return ONNX_DTYPES.get(code)
