@@ -17,6 +17,7 @@ from shapeinfer.domain import (
     varies,
 )
 from shapeinfer.ir import DType, Op, Value, dtypes
+from shapeinfer.ir.onnx_codes import ONNX_DTYPES
 from shapeinfer.lazy import np, nx
 from shapeinfer.registry import Rule
 from shapeinfer.registry.rulesets import (
@@ -36,6 +37,7 @@ from shapeinfer.symbolic import Dim, Ratio, Shape, dims
 
 __all__ = [
     "NONE",
+    "ONNX_DTYPES",
     "Abstract",
     "Constant",
     "Context",
