@@ -13,7 +13,6 @@ from shapeinfer.rules import (
     Shape,
     Tensor,
     dims,
-    dtypes,
     ir,
     np,
     rule,
@@ -27,6 +26,7 @@ from transfer_functions.torch.promotion import (
     dtype_of_scalar,
     result_type,
 )
+from transfer_functions.torch.scalars.arithmetic import DTYPE_OF_KIND
 
 
 def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None = DEFAULT_FLOAT) -> Tensor:
@@ -142,9 +142,10 @@ def scalar_tensor(cx: Context, s: Scalar, dtype: Code = None) -> Tensor:
 
 @rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")
 def num_to_tensor(cx: Context, a: Scalar) -> Tensor:
-    """It keeps every digit: a float becomes float64."""
-    wide = {"float": dtypes.FLOAT64, "complex": dtypes.COMPLEX128}
-    return filled(cx, Tensor((), wide.get(a.kind) or dtype_of_scalar(a)), a.value)
+    """TorchScript keeps every digit. The fx importer declares a narrower dtype, and means it."""
+    declared = cx.op.results[0].type
+    dtype = declared.dtype if isinstance(declared, ir.TensorType) else None
+    return filled(cx, Tensor((), dtype or DTYPE_OF_KIND.get(a.kind)), a.value)
 
 
 def _nested(cx: Context, data: Abstract) -> tuple[Shape | None, list[Abstract]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, rule
+from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, np, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import Kernel, compute, converted
 from transfer_functions.torch.arguments import aten
@@ -141,7 +141,7 @@ def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
 
 
 # TorchScript takes the floor of the rounded quotient: 1.0 // 0.1 is 10.0, where Python has 9.0.
-_FLOOR_DIV = el.FLOOR_DIV._replace(numeric=lambda a, b: (a / b) // 1)
+_FLOOR_DIV = el.FLOOR_DIV._replace(numeric=lambda a, b: np.floor(a / b))
 rule(*aten(real("floordiv")))(dividing(_FLOOR_DIV))
 rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD))
 rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))

@@ -19,6 +19,7 @@ from shapeinfer.rules import (
     rule,
     varies,
 )
+from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import is_whole
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.promotion import code_of, dtype_of_code, promote_types, result_type
@@ -186,6 +187,21 @@ rule("aten.Float.Tensor", "aten.FloatImplicit")(reading_as("float"))
 rule("aten.Bool.Tensor", "aten.is_nonzero")(reading_as("bool"))
 
 
+@rule("aten.equal")
+def equal(cx: Context, self: Tensor, other: Tensor) -> Scalar:
+    """Tensors of different shapes are not equal, whatever they hold."""
+    same_shape: Dim = 1
+    if isinstance(self, Ranked) and isinstance(other, Ranked):
+        same_shape = cx.flag(is_same_size(cx, self, other))
+    return Scalar.flag(dims.all_of(same_shape, cx.data_dependent(0, 1)))
+
+
+@rule("aten.allclose")
+def allclose(cx: Context, self: Tensor, other: Tensor) -> Scalar:
+    broadcast_shapes(cx, self.shape, other.shape)
+    return number(cx, "bool", None)
+
+
 @rule("prim.tolist", "aten._tensor_to_list")
 def to_list(cx: Context, self: Ranked) -> Abstract:
     """The declared type says how deep the list must be, and of what."""
@@ -216,7 +232,7 @@ def placement(cx: Context) -> Abstract:
 
 @rule(
     *aten("""
-    stride.int sym_stride.int equal allclose device device.with_index
+    stride.int sym_stride.int device device.with_index
     is_grad_enabled is_autocast_enabled is_autocast_cpu_enabled
     """)
 )
