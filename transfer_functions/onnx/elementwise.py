@@ -22,16 +22,14 @@ UNARY = {
     "Sign": elements.SIGN,
     "Reciprocal": Kernel("reciprocal", None, lambda a: ratios.divide(Ratio(1), a)),
     "Relu": Kernel(lambda a: np.maximum(a, 0), lambda a: dims.maximum(a, 0)),
-    "Sigmoid": Kernel(lambda a: 1 / (1 + np.exp(-a))),
-    **{name: Kernel(name.lower()) for name in ("Sqrt", "Exp", "Expm1", "Log", "Log1p")},
-    **{name: Kernel(name.lower()) for name in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
-    **{f"A{name}": Kernel(f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "Sqrt": Kernel("sqrt"),
 }
 
-# Their elements never become sizes, so only the type is followed.
-ACTIVATIONS = (
+# Runtimes round these in their own ways, so only the type is followed.
+APPROXIMATED = (
+    *onnx("Exp Expm1 Log Log1p Sigmoid Sin Cos Tan Sinh Cosh Tanh Asin Acos Atan"),
     *onnx("Celu Elu Erf Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Softplus Softsign"),
-    *onnx("Swish ThresholdedRelu"),
+    *onnx("Asinh Acosh Atanh Swish ThresholdedRelu"),
     *microsoft("Gelu QuickGelu"),
 )
 
@@ -90,8 +88,8 @@ for name, kernel in COMPARISONS.items():
     rule(f"onnx.{name}", dtype_from=dtypes.BOOL)(binary(kernel, dtypes.BOOL))
 
 
-@rule(*ACTIVATIONS)
-def activation(cx: Context, x: Tensor) -> Tensor:
+@rule(*APPROXIMATED)
+def approximated(cx: Context, x: Tensor) -> Tensor:
     return x.without_data()
 
 
@@ -108,15 +106,26 @@ def is_inf(
     return mapped(cx, kernel, x.with_dtype(dtypes.BOOL), x)
 
 
+def _check_divisor(cx: Context, divisor: Tensor) -> bool:
+    """Whether it holds integers, of which a 0 fails."""
+    whole = divisor.dtype is not None and divisor.dtype.is_integer
+    if whole:
+        known = divisor.elements if divisor.rank in (0, 1) else None
+        if known is None or any(cx.equal(each, 0) is not False for each in known):
+            cx.may_fail()
+    return whole
+
+
 @rule("onnx.Div", dtype_from="a")
 def div(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     """Integers are divided toward zero."""
-    whole = a.dtype is not None and a.dtype.is_integer
+    whole = _check_divisor(cx, b)
     return combined(cx, elements.TRUNC_DIV if whole else elements.TRUE_DIV, a, b)
 
 
 @rule("onnx.Mod", dtype_from="a")
 def mod(cx: Context, a: Tensor, b: Tensor, *, fmod: bool = False) -> Tensor:
+    _check_divisor(cx, b)
     return combined(cx, elements.TRUNC_MOD if fmod else elements.FLOOR_MOD, a, b)
 
 
@@ -125,23 +134,18 @@ def bit_shift(cx: Context, x: Tensor, y: Tensor, *, direction: str) -> Tensor:
     return combined(cx, elements.SHIFT_LEFT if direction == "LEFT" else elements.SHIFT_RIGHT, x, y)
 
 
+def _exact_power(base: Any, exponent: Any) -> Any:
+    """None unless float32 holds the very result: only then do all runtimes agree."""
+    wide = base.astype("float64") ** exponent.astype("float64")
+    exact = wide == (wide.astype("float32") if base.dtype.kind == "f" else wide.astype("int32"))
+    return wide if np.all(exact) else None
+
+
 @rule("onnx.Pow", dtype_from="x")
 def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
-    """The exponent may have another dtype. Runtimes raise integers in floats, or in integers."""
+    """The exponent may have another dtype."""
     result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
-    if not (x.dtype and y.dtype):
-        return result
-    if x.dtype.is_float:
-        return mapped(cx, elements.POW, result, x, y)
-    return mapped(cx, _SMALL_POWER, result, x, y) if y.dtype.is_integer else result
-
-
-def _small_power(base: Any, exponent: Any) -> Any:
-    fits = np.all(np.abs(base.astype("float64")) ** exponent < 2**31)
-    return np.power(base, exponent) if fits else None
-
-
-_SMALL_POWER = Kernel(_small_power, elements.POW.whole)
+    return mapped(cx, elements.POW._replace(numeric=_exact_power), result, x, y)
 
 
 @rule("onnx.Mean", dtype_from="first")

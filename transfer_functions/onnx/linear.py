@@ -1,16 +1,19 @@
 """Matrix products, in floats and in integers, and other linear algebra."""
 
-from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes, np, rule
+from collections.abc import Sequence
+
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, np, rule
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.einsum import einsum_shape
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, size_at, sizes_of
 
 
-@rule("onnx.MatMul", "com.microsoft.GemmFastGelu", dtype_from="a")
+@rule("onnx.MatMul", dtype_from="a")
 def matmul(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     result = Tensor(matmul_shape(cx, a.shape, b.shape), one_dtype(cx, a, b))
-    if cx.op.name != "onnx.MatMul" or not (result.dtype and result.dtype.is_integer):
+    if not (result.dtype and result.dtype.is_integer):
         return result  # sums of floats depend on their order
     return result.computed(lambda x, y: np.matmul(x, y), a, b)
 
@@ -18,6 +21,24 @@ def matmul(cx: Context, a: Ranked, b: Ranked) -> Tensor:
 @rule("onnx.MatMulInteger", dtype_from=dtypes.INT32)
 def matmul_integer(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     return Tensor(matmul_shape(cx, a.shape, b.shape), dtypes.INT32)
+
+
+@rule("com.microsoft.MatMulInteger16")
+def matmul_integer16(cx: Context, a: Ranked, b: Ranked) -> Tensor:
+    """The result is unsigned if both operands are."""
+    signed = dtypes.INT16 in (a.dtype, b.dtype)
+    dtype = dtypes.INT32 if signed else a.dtype and b.dtype and dtypes.UINT32
+    return Tensor(matmul_shape(cx, a.shape, b.shape), dtype)
+
+
+@rule("com.microsoft.QOrderedMatMul", dtype_from="a")
+def ordered_matmul(cx: Context, a: Ranked, a_scale: Tensor, b: Ranked) -> Tensor:
+    return a.with_shape(matmul_shape(cx, a.shape, b.shape))
+
+
+@rule("com.microsoft.MatMulFpQ4", dtype_from="a")
+def matmul_q4(cx: Context, a: Ranked, b: Tensor, b_shape: Sequence[Dim]) -> Tensor:
+    return a.with_shape(matmul_shape(cx, a.shape, tuple(b_shape)))
 
 
 @rule(*microsoft("MatMulIntegerToFloat DynamicQuantizeMatMul"), dtype_from="scale")
@@ -49,7 +70,7 @@ def _fused_operand(shape: Shape, swap: bool, swap_batch: bool) -> Shape:
     return (*shape[:-2], shape[-1], shape[-2]) if swap else shape
 
 
-@rule(*microsoft("FusedMatMul FusedMatMulActivation TransposeMatMul"), dtype_from="a")
+@rule(*microsoft("FusedMatMul FusedMatMulActivation TransposeMatMul GemmFastGelu"), dtype_from="a")
 def fused_matmul(
     cx: Context,
     a: Ranked,
@@ -95,6 +116,38 @@ def gemm(
     transB: bool = False,
 ) -> Tensor:
     return Tensor(_product(cx, a, b, c, transA, transB), one_dtype(cx, a, b, c))
+
+
+@rule("onnx.Gemm", since=29, dtype_from="a", rank_from="a")
+def gemm_of_any_rank(
+    cx: Context,
+    a: Ranked,
+    b: Tensor,
+    c: Tensor | None = None,
+    *,
+    transA: bool = False,
+    transB: bool = False,
+) -> Tensor:
+    """`A` keeps its leading axes, however many it has."""
+    right = _fused_operand(sizes_of(cx, b, 2, "`B`"), transB, False)
+    shape = matmul_shape(cx, _fused_operand(a.shape, transA, False), right)
+    if c:
+        require_broadcastable(cx, c.shape, shape, "`C`")
+    return Tensor(shape, one_dtype(cx, a, b, c))
+
+
+@rule("com.microsoft.GemmFloat8")
+def gemm_float8(
+    cx: Context,
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None = None,
+    *,
+    dtype: int = FLOAT,
+    transA: bool = False,
+    transB: bool = False,
+) -> Tensor:
+    return Tensor(_product(cx, a, b, c, transA, transB), dtype_of_code(cx, dtype))
 
 
 @rule("com.microsoft.QGemm")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, rule
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.joining import concatenated
+from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx.codes import FLOAT, UINT8, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, size_in
@@ -91,6 +92,13 @@ def qlinear_where(
     cx: Context, condition: Tensor, x: Tensor, x_scale: Tensor, x_zero_point: Tensor, y: Tensor
 ) -> Tensor:
     return x.with_shape(broadcast_shapes(cx, condition.shape, x.shape, y.shape))
+
+
+@rule("com.microsoft.QLinearReduceMean", dtype_from="data")
+def qlinear_reduce_mean(
+    cx: Context, data: Ranked, *, axes: Sequence[int], keepdims: bool
+) -> Tensor:
+    return data.with_shape(reduced(data.shape, cx.normalize_axes(axes, data.rank), keepdims))
 
 
 @rule("com.microsoft.QLinearConcat", dtype_from="y_zero_point")

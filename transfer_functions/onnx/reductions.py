@@ -19,6 +19,19 @@ REDUCTIONS = {
 }
 
 
+def _in_any_order(kernel: Kernel, data: Tensor) -> Tensor:
+    """The tensor, with its elements only if the order in which they are combined cannot matter."""
+    if not (data.dtype and data.dtype.is_float):
+        return data
+
+    def small_and_whole(array: Any) -> Any:
+        total = getattr(np, str(kernel.numeric)).reduce(np.abs(array), None, "float64")
+        fits = total <= 2 ** np.finfo(array.dtype).nmant
+        return array if fits and np.all(array % 1 == 0) else None
+
+    return data.computed(small_and_whole, data, symbolic=lambda array: array)
+
+
 def reduction(kernel: Kernel | None) -> Callable[..., Tensor]:
     def infer(
         cx: Context,
@@ -33,7 +46,7 @@ def reduction(kernel: Kernel | None) -> Callable[..., Tensor]:
         if not (chosen or noop_with_empty_axes):
             chosen = set(range(data.rank))
         result = data.with_shape(reduced(data.shape, chosen, keepdims))
-        return folded(cx, kernel, result, data, chosen) if kernel else result
+        return folded(cx, kernel, result, _in_any_order(kernel, data), chosen) if kernel else result
 
     return infer
 

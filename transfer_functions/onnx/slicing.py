@@ -22,7 +22,13 @@ def slice_unknown_bounds(
     return data.with_shape(cx.unknown_size(0, size) if at in cut else size for at, size in sizes)
 
 
-@rule("onnx.Slice", dtype_from="data", rank_from="data", otherwise=slice_unknown_bounds)
+@rule(
+    "onnx.Slice",
+    "onnx.DynamicSlice",
+    dtype_from="data",
+    rank_from="data",
+    otherwise=slice_unknown_bounds,
+)
 def slice_(
     cx: Context,
     data: Ranked,
@@ -103,7 +109,13 @@ def pad_unknown_amounts(
     return data.with_shape(cx.unknown_size() if at in grown else size for at, size in sizes)
 
 
-@rule("onnx.Pad", dtype_from="data", rank_from="data", otherwise=pad_unknown_amounts)
+@rule(
+    "onnx.Pad",
+    "com.microsoft.Pad",
+    dtype_from="data",
+    rank_from="data",
+    otherwise=pad_unknown_amounts,
+)
 def pad(
     cx: Context,
     data: Ranked,

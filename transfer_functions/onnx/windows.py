@@ -44,13 +44,13 @@ def windows(
     return map(Window, kernel, steps, edges, edges[count:], gaps)
 
 
-def _image(cx: Context, x: Tensor, axes: int, channels_last: bool) -> tuple[Dim, Dim, Shape]:
+def image_of(cx: Context, x: Tensor, axes: int, channels_last: bool) -> tuple[Dim, Dim, Shape]:
     """The batch, the channels and the sides."""
     batch, *rest = sizes_of(cx, x, axes + 2, "the input")
     return (batch, rest[-1], (*rest[:-1],)) if channels_last else (batch, rest[0], (*rest[1:],))
 
 
-def _arranged(batch: Dim, channels: Dim, sides: Sequence[Dim], channels_last: bool) -> Shape:
+def arranged(batch: Dim, channels: Dim, sides: Sequence[Dim], channels_last: bool) -> Shape:
     return (batch, *sides, channels) if channels_last else (batch, channels, *sides)
 
 
@@ -73,9 +73,14 @@ def _convolved(cx: Context, size: Dim, window: Window, auto_pad: str) -> Dim:
 
 
 def convolution(
-    *, weight: int = 1, bias: int | None = 2, dtype: DType | int = 0, last: bool = False
+    *,
+    weight: int = 1,
+    bias: int | None = 2,
+    dtype: DType | int = 0,
+    last: bool = False,
+    weight_last: bool = False,
 ) -> Callable[..., Tensor]:
-    """The numbers are positions among the operands. With `last`, channels are the last axis."""
+    """The numbers are positions among the operands. The flags put the channels on the last axis."""
 
     def infer(
         cx: Context,
@@ -93,14 +98,16 @@ def convolution(
         chosen = given.get(dtype, Tensor()).dtype if isinstance(dtype, int) else dtype
         if not (kernel_shape or x.shape or w.shape):
             return Tensor(None, chosen)
+        if weight_last and w.shape:
+            w = w.with_shape([w.shape[0], w.shape[-1], *w.shape[1:-1]])
         filters = _weight(cx, x, w, kernel_shape)
-        batch, channels, sides = _image(cx, x, len(filters) - 2, channels_last)
+        batch, channels, sides = image_of(cx, x, len(filters) - 2, channels_last)
         channels = convolved_channels(cx, channels, filters, group)
         if bias in given:
             cx.require_equal(channels, size_at(cx, given[bias], 0), "the channels and the biases")
         each = zip(sides, windows(cx, filters[2:], strides, pads, dilations, auto_pad))
         counts = [_convolved(cx, size, window, auto_pad) for size, window in each]
-        return Tensor(_arranged(batch, channels, counts, channels_last), chosen)
+        return Tensor(arranged(batch, channels, counts, channels_last), chosen)
 
     return infer
 
@@ -110,6 +117,7 @@ rule("onnx.DeformConv", dtype_from="operands")(convolution(bias=3))
 rule("onnx.ConvInteger", dtype_from=dtypes.INT32)(convolution(bias=None, dtype=dtypes.INT32))
 rule("onnx.QLinearConv", "com.microsoft.QLinearConv")(convolution(weight=3, bias=8, dtype=7))
 rule("com.microsoft.NhwcFusedConv", dtype_from="operands")(convolution(last=True))
+rule("com.microsoft.NhwcConv", dtype_from="operands")(convolution(last=True, weight_last=True))
 
 
 @rule("onnx.ConvTranspose", dtype_from="x")
@@ -129,7 +137,7 @@ def conv_transpose(
 ) -> Tensor:
     filters = _weight(cx, x, w, kernel_shape)
     axes = len(filters) - 2
-    batch, channels, sides = _image(cx, x, axes, False)
+    batch, channels, sides = image_of(cx, x, axes, False)
     channels = convolved_channels(cx, channels, filters, group, transposed=True)
     extras = per_axis(cx, output_padding or [0] * axes, axes, "`output_padding`")
     each = zip(sides, windows(cx, filters[2:], strides, pads, dilations, auto_pad), extras)
@@ -181,10 +189,10 @@ def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
         channels_last: bool = last,
     ) -> tuple[Tensor, Tensor]:
         """The second result, which only MaxPool has, says where each maximum stands."""
-        batch, channels, sides = _image(cx, x, len(kernel_shape), channels_last)
+        batch, channels, sides = image_of(cx, x, len(kernel_shape), channels_last)
         each = zip(sides, windows(cx, kernel_shape, strides, pads, dilations, auto_pad))
         counts = [_pooled(cx, size, window, auto_pad, ceil_mode) for size, window in each]
-        shape = _arranged(batch, channels, counts, channels_last)
+        shape = arranged(batch, channels, counts, channels_last)
         cx.may_fail()
         return x.with_shape(shape), Tensor(shape, dtypes.INT64)
 
@@ -200,8 +208,8 @@ rule("com.microsoft.NhwcMaxPool", dtype_from="x")(pool(last=True))
 @rule("com.microsoft.QLinearGlobalAveragePool", dtype_from="x")
 def global_pool(cx: Context, x: Ranked, *, channels_last: bool = False) -> Tensor:
     cx.require_at_least(x.rank, 2, "the rank of the input")
-    batch, channels, sides = _image(cx, x, x.rank - 2, channels_last)
-    return x.with_shape(_arranged(batch, channels, [1] * len(sides), channels_last))
+    batch, channels, sides = image_of(cx, x, x.rank - 2, channels_last)
+    return x.with_shape(arranged(batch, channels, [1] * len(sides), channels_last))
 
 
 @rule("onnx.MaxUnpool", dtype_from="x", rank_from="x")
@@ -215,7 +223,7 @@ def max_unpool(
     strides: Sequence[int] = (),
     pads: Sequence[int] = (),
 ) -> Tensor:
-    batch, channels, sides = _image(cx, x, len(kernel_shape), False)
+    batch, channels, sides = image_of(cx, x, len(kernel_shape), False)
     each = zip(sides, windows(cx, kernel_shape, strides, pads, ()))
     sizes = [transposed_size(size, *window) for size, window in each]
     cx.may_fail()

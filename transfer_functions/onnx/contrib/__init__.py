@@ -1,0 +1,5 @@
+"""The ops of onnxruntime that no standard op resembles. The others share that op's rule."""
+
+from transfer_functions.onnx.contrib import attention, blocked, layers, others
+
+__all__ = ["attention", "blocked", "layers", "others"]

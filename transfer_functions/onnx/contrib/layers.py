@@ -1,0 +1,113 @@
+"""The fused layers of transformers, other than attention."""
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes, rule
+from transfer_functions.onnx.operands import microsoft, size_at, size_in, sizes_of
+
+INDEX = dtypes.INT32
+
+
+@rule("com.microsoft.EmbedLayerNormalization", dtype_from=("word_embedding", INDEX))
+def embed_layer_normalization(
+    cx: Context, input_ids: Tensor, segment_ids: Tensor | None, word_embedding: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The results are the output, the length of each sequence, and the sum of the embeddings."""
+    batch, length = sizes_of(cx, input_ids, 2, "the ids")
+    cx.may_fail()
+    output = word_embedding.with_shape([batch, length, size_at(cx, word_embedding, 1)])
+    return output, Tensor([batch], INDEX), output
+
+
+@rule("com.microsoft.QEmbedLayerNormalization", dtype_from=(dtypes.FLOAT32, INDEX))
+def quantized_embed_layer_normalization(
+    cx: Context, input_ids: Tensor, segment_ids: Tensor | None, word_embedding: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    return embed_layer_normalization(cx, input_ids, None, word_embedding.with_dtype(dtypes.FLOAT32))
+
+
+@rule("com.microsoft.RemovePadding", dtype_from=("input", INDEX, INDEX, INDEX))
+def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
+    """The tokens on one axis, where each stood, where each sequence starts, and the longest."""
+    batch, length, hidden = sizes_of(cx, input, 3, "the input")
+    tokens = input.with_shape([cx.data_dependent(0, batch * length), hidden])
+    return tokens, Tensor([batch, length], INDEX), Tensor([batch + 1], INDEX), Tensor([1], INDEX)
+
+
+@rule("com.microsoft.RestorePadding", dtype_from="input")
+def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
+    cx.may_fail()
+    return input.with_shape([*sizes_of(cx, token_offset, 2, "the offsets"), size_at(cx, input, 1)])
+
+
+@rule(*microsoft("MoE QMoE GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x")
+@rule(*microsoft("QOrderedGelu QOrderedLayerNormalization QOrderedAttention"), dtype_from="x")
+def same_shape(cx: Context, x: Tensor) -> Tensor:
+    """The other operands are weights, gates and scales."""
+    cx.may_fail()
+    return x.without_data()
+
+
+@rule("com.microsoft.BiasSplitGelu", dtype_from="x", rank_from="x")
+def gated_halves(cx: Context, x: Ranked) -> Tensor:
+    """One half of the last axis gates the other."""
+    half = cx.require_divisible(size_at(cx, x, -1), 2, "the last dim")
+    cx.may_fail()
+    return x.with_shape([*x.shape[:-1], half])
+
+
+@rule("com.microsoft.SwiGLU", dtype_from="gate", rank_from="gate")
+def swiglu(cx: Context, gate: Ranked, up: Tensor | None = None) -> Tensor:
+    return same_shape(cx, gate) if up else gated_halves(cx, gate)
+
+
+@rule("com.microsoft.LinearAttentionGate", dtype_from=("a", "a"))
+def linear_attention_gate(cx: Context, a: Tensor) -> tuple[Tensor, Tensor]:
+    return same_shape(cx, a), a.without_data()
+
+
+@rule("com.microsoft.GemmaRotaryEmbedding", dtype_from=("q", "k"))
+def gemma_rotary_embedding(
+    cx: Context, emb: Tensor, q: Tensor, q_rot: Tensor, k: Tensor
+) -> tuple[Tensor, Tensor]:
+    return same_shape(cx, q), same_shape(cx, k)
+
+
+@rule("com.microsoft.CausalConvWithState", dtype_from=("input", "input", "input"))
+def causal_conv(
+    cx: Context,
+    input: Ranked,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    past_state: Tensor | None = None,
+    *,
+    input_channels: int = 0,
+) -> tuple[Tensor, Tensor]:
+    """The state has many layouts, and keeps the one in which it came."""
+    cx.may_fail()
+    shape = (*input.shape[:-1], input_channels) if input_channels else input.shape
+    return input.with_shape(shape), input.with_shape(past_state and past_state.shape)
+
+
+@rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)
+def generate(cx: Context, input_ids: Tensor, max_length: Dim | Tensor) -> Tensor:
+    cx.may_fail()
+    return Tensor([size_at(cx, input_ids, 0), size_in(cx, max_length)], INDEX)
+
+
+@rule(*microsoft("BeamSearch WhisperBeamSearch"), dtype_from=INDEX)
+def beam_search(
+    cx: Context,
+    input_ids: Tensor,
+    max_length: Dim | Tensor,
+    min_length: Tensor | None,
+    num_beams: Tensor,
+    num_return_sequences: Dim | Tensor,
+) -> tuple[Tensor, Tensor]:
+    """The sequences and their scores, whose dtype is the decoder's."""
+    cx.may_fail()
+    found = size_at(cx, input_ids, 0), size_in(cx, num_return_sequences)
+    return Tensor([*found, size_in(cx, max_length)], INDEX), Tensor(found)
+
+
+@rule("com.microsoft.NGramRepeatBlock", dtype_from="scores")
+def ngram_repeat_block(cx: Context, input_ids: Tensor, scores: Tensor) -> Tensor:
+    return same_shape(cx, scores)

@@ -1,0 +1,23 @@
+"""The domain `ai.onnx.preview.training`: steps of optimisers."""
+
+from shapeinfer.rules import Context, Tensor, rule
+from transfer_functions.common.broadcasting import broadcast_shapes
+
+TRAINING = "ai.onnx.preview.training"
+
+
+@rule(f"{TRAINING}.Adagrad", f"{TRAINING}.Adam", f"{TRAINING}.Momentum")
+def optimiser(cx: Context, rate: Tensor, step: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+    """The operands are the weights, their gradients, then each state. No gradient is returned."""
+    count = len(inputs) - len(cx.op.results)
+    cx.require_at_least(count, 1, "the number of weights")
+    updated = [
+        weight.with_shape(broadcast_shapes(cx, *(each.shape for each in inputs[at::count])))
+        for at, weight in enumerate(inputs[:count])
+    ]
+    return tuple(updated * (len(inputs) // count - 1))
+
+
+@rule(f"{TRAINING}.Gradient")
+def gradient(cx: Context, *inputs: Tensor) -> tuple[Tensor, ...]:
+    return tuple(each.without_data() for each in inputs)
