@@ -13,6 +13,7 @@ UNROLLED_ROUNDS = 64  # of a loop whose count is known
 WIDENING_PASSES = 32  # over one loop or recursion
 CALL_DEPTH = 64
 LIST_ITEMS = 4096  # that a growing list tells apart
+NESTED_ITEMS = 65_536  # in the lists and tuples inside one list or tuple
 CONSTANT_ELEMENTS = 65_536  # of one evaluated tensor; the default of `--budget`
 SYMBOLIC_ELEMENTS = 256  # of a tensor whose elements are expressions
 FOLD_ROUNDS = 16
@@ -20,6 +21,7 @@ FOLD_ROUNDS = 16
 # Ops that trial passes over loops and calls may run: a grant, and a share for each op of the file.
 TRIAL_STEPS = 30_000
 TRIAL_STEPS_PER_OP = 30
+BOUNDS_PER_STEP = 10  # reasoning about sizes is paid for in steps too
 
 
 @contextmanager

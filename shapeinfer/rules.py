@@ -1,5 +1,7 @@
 """Everything that the author of a rule imports."""
 
+from typing import TYPE_CHECKING
+
 from shapeinfer import ir
 from shapeinfer.domain import (
     NONE,
@@ -18,7 +20,7 @@ from shapeinfer.domain import (
 )
 from shapeinfer.ir import DType, Op, Value, dtypes
 from shapeinfer.ir.onnx_codes import ONNX_DTYPES
-from shapeinfer.lazy import np, nx
+from shapeinfer.lazy import LazyModule, np, nx
 from shapeinfer.registry import Rule
 from shapeinfer.registry.rulesets import (
     builder,
@@ -34,6 +36,11 @@ from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.context import Context
 from shapeinfer.symbolic import Dim, Ratio, Shape, dims
+
+if TYPE_CHECKING:
+    from shapeinfer.frontends.onnx import schemas as onnx_schemas
+else:
+    onnx_schemas = LazyModule("shapeinfer.frontends.onnx.schemas")
 
 __all__ = [
     "NONE",
@@ -68,6 +75,7 @@ __all__ = [
     "ir",
     "np",
     "nx",
+    "onnx_schemas",
     "position",
     "retype",
     "rule",

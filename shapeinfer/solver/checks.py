@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import TYPE_CHECKING, NoReturn
 
+from shapeinfer import limits
 from shapeinfer.ir import Cause, DType, Op
 from shapeinfer.solver.signals import Conflict, GiveUp
 from shapeinfer.solver.solution import Constraint
@@ -152,6 +153,8 @@ class Checks:
         return self._fresh(low, high, "unknown-operand", "this size cannot be told")
 
     def unknown_shape(self, rank: int) -> Shape:
+        if rank > limits.RANK:
+            self.give_up(f"the rank is above the limit of {limits.RANK}", "limit")
         return tuple(self.unknown_size() for _ in range(rank))
 
     def unknown_int(self) -> Dim:
@@ -162,11 +165,11 @@ class Checks:
         scope = self._solver.scope
         least = -inf if low is None else scope.bounds(low)[0]
         most = inf if high is None else scope.bounds(high)[1]
-        if least == most:
+        if least >= most:
             return int(least)
         made = dims.symbol(None, least, most, Cause(kind, self.op, message))
-        if low is not None:
+        if not isinstance(low, int | None):
             scope.assume(Fact(">=", made - low))
-        if high is not None:
+        if not isinstance(high, int | None):
             scope.assume(Fact(">=", high - made))
         return made

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from shapeinfer import ir
@@ -44,14 +45,19 @@ def as_declared(
 
 def believed(solver: Solver, type: ir.Type, trust: Trust, cause: ir.Cause) -> Abstract:
     """What the type alone says of a value."""
-    if isinstance(type, ir.TensorType) and trust != "promise":
-        if solver.options.ignore_declared:
-            return Tensor(cause=cause)
-        if trust == "doubt":
-            return Tensor(None, type.dtype, None, cause)
-    elif isinstance(type, ir.TensorType) and solver.options.ignore_declared:
-        return Tensor(None, type.dtype if type.family == "builtin" else None, None, cause)
-    return any_of_type(type, cause)
+    ignored = solver.options.ignore_declared
+    if not (ignored or trust == "doubt"):
+        return any_of_type(type, cause)
+
+    def loosened(inner: ir.Type) -> ir.Type:
+        if isinstance(inner, ir.ListType | ir.OptionalType) and trust != "promise":
+            return replace(inner, element=loosened(inner.element))
+        if not isinstance(inner, ir.TensorType):
+            return inner
+        keeps_dtype = not ignored or (trust == "promise" and inner.family == "builtin")
+        return replace(inner, shape=None, dtype=inner.dtype if keeps_dtype else None)
+
+    return any_of_type(loosened(type), cause)
 
 
 def _scalar(value: Scalar, type: ir.ScalarType) -> Abstract:

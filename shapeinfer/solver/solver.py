@@ -99,10 +99,16 @@ class Solver:
                 if self.recording:
                     self.solution.steps[op] = Step([self.read(each) for each in raw], False)
                 return raw
-            self.fuel += limits.TRIAL_STEPS_PER_OP if self.recording else -1
-            step = self._standing(op) or self._run_op(op, rule, raw)
             if self.recording:
-                self.solution.steps[op] = step
+                self.fuel += limits.TRIAL_STEPS_PER_OP
+                self.solution.steps[op] = self._standing(op) or self._run_op(op, rule, raw)
+            elif not self._standing(op):
+                effort = self.scope.effort
+                self._run_op(op, rule, raw)
+                own = not (op.regions or (rule and rule.calls))  # or its ops have paid for it
+                self.fuel -= 1 + own * (self.scope.effort - effort) // limits.BOUNDS_PER_STEP
+            else:
+                self.fuel -= 1
         return []
 
     def _standing(self, op: Op) -> Step | None:
@@ -225,7 +231,7 @@ class Solver:
             return stated
         return self.read(value)
 
-    def read(self, value: Abstract, inside: tuple[Ref, ...] = ()) -> Abstract:
+    def read(self, value: Abstract, room: int = limits.NESTED_ITEMS) -> Abstract:
         """The value as it is now: mutable objects read out, and sizes as the facts make them."""
         if isinstance(value, Tensor):
             if self.scope.facts and value.shape:
@@ -239,15 +245,15 @@ class Solver:
                 return Scalar(value.kind, self.scope.simplify(number), value.dtype, value.cause)
             return value
         if isinstance(value, Ref):
-            if value in inside:  # a list that holds itself
+            return self.read(self.contents(value), room)
+        if isinstance(value, Items | Tuple) and value.items is not None:
+            if not room:  # a list may hold itself, or one that holds another twice, and so on
                 return Unknown()
-            return self.read(self.contents(value), (*inside, value))
+            share = room // (len(value.items) + 1)
+            items = tuple([self.read(item, share) for item in value.items])
+            return Tuple(items) if isinstance(value, Tuple) else Items(items, value.length)
         if isinstance(value, Items):
-            if value.items is not None:
-                return Items.of([self.read(item, inside) for item in value.items])
             return Items(None, self.scope.simplify(value.length), value.element, value.indexed)
-        if isinstance(value, Tuple):
-            return Tuple(tuple(self.read(item, inside) for item in value.items))
         if isinstance(value, Maybe):
-            return Maybe(self.read(value.value, inside))
+            return Maybe(self.read(value.value, room))
         return value

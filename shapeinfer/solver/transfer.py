@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
 from shapeinfer.domain.data import Data, objects
-from shapeinfer.ir import Cause, Diagnostic, DType, ListType, Op, TensorType, Value
+from shapeinfer.ir import Cause, Diagnostic, DType, InputError, ListType, Op, TensorType, Value
 from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
@@ -34,7 +34,7 @@ def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Val
         return results
     except Conflict as conflict:
         return _opaque(solver, op, raw if not rule.is_pure else (), solver.conflict(op, conflict))
-    except (Unreachable, MemoryError):
+    except (Unreachable, InputError, MemoryError):
         raise
     except Exception as error:
         solver.report(report := crash_report("rule", op, rule, error))
@@ -76,6 +76,10 @@ def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract
     if not isinstance(result, Tensor):
         if isinstance(result, Scalar) and result.value is None and result.cause is None:
             return Scalar(result.kind, None, result.dtype, _inherited(op, seen))
+        if isinstance(result, Items | Tuple) and not _fits(result, limits.NESTED_ITEMS):
+            cause = Cause("limit", op, "the lists or tuples are nested too deeply to follow")
+            solver.heap.escape(result, cause)
+            return Unknown(cause)
         return result
     shape = result.shape
     if shape is not None:
@@ -89,6 +93,12 @@ def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract
     if (shape is None or result.dtype is None) and result.cause is None:
         return Tensor(result.shape, result.dtype, result.data, _inherited(op, seen))
     return result
+
+
+def _fits(container: Items | Tuple, room: int) -> bool:
+    share = room // (len(container.items or ()) + 1)
+    inner = (item for item in container.items or () if isinstance(item, Items | Tuple))
+    return room > 0 and all(_fits(item, share) for item in inner)
 
 
 def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:

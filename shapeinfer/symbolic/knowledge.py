@@ -50,6 +50,7 @@ class Knowledge(Ranges):
         self._about: dict[Symbol, Any] = {}  # linked lists of facts, newest first
         self._simplified: dict[Size, Dim] = {}
         self._depth = 0
+        self.effort = 0
         self.trail: list[tuple[dict[Any, Any], Any, Any]] = []
 
     def _set(self, table: dict[Any, Any], key: object, value: object) -> None:
@@ -78,6 +79,7 @@ class Knowledge(Ranges):
     # Questions
 
     def of(self, dim: Dim, depth: int = DEPTH) -> Range:
+        self.effort += 1
         return super().of(dim, depth) if self._concerns(dim) else FREE.of(dim, depth)
 
     def learned(self, core: Size) -> Range:

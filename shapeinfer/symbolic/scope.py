@@ -29,6 +29,11 @@ class Scope:
     def _known(self) -> knowledge.Knowledge:
         return knowledge.Knowledge()
 
+    @property
+    def effort(self) -> int:
+        """How many bounds have been sought: a measure of time that is the same in each run."""
+        return self._known.effort if "_known" in vars(self) else 0
+
     def simplify(self, dim: Dim) -> Dim:
         return dim if isinstance(dim, int) else self._known.simplify(dim)
 
