@@ -24,10 +24,8 @@ Claims = dict[str, Claim]
 
 
 def ours(path: Path, function: str) -> Claims:
-    from shapeinfer.report.formats import json_report
-
     facts = shapeinfer.infer(shapeinfer.load(path))
-    values = json_report(facts)["functions"][function]["values"]
+    values = facts.to_json()["functions"][function]["values"]
     return {name: Claim(each["dtype"], each["shape"]) for name, each in values.items()}
 
 

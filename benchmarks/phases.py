@@ -26,7 +26,7 @@ def _refine(source: str, target: str) -> Iterator[None]:
     yield
     solution = solve(program, options)
     yield
-    refine_in_place(program, options, solution=solution)
+    refine_in_place(program, options, solution)
     yield
     program.save(target)
     yield

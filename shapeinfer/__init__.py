@@ -9,17 +9,22 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from shapeinfer.api import check, infer, load, parse, refine
-    from shapeinfer.ir import ConflictError, Error, InputError, Program
+    from shapeinfer.diagnostics import ConflictError, Finding, Remark
+    from shapeinfer.ir import Error, InputError, Program
     from shapeinfer.registry import Registry
+    from shapeinfer.report.constraints import Constraint
     from shapeinfer.report.facts import Facts, ValueInfo
 
 __all__ = [
     "ConflictError",
+    "Constraint",
     "Error",
     "Facts",
+    "Finding",
     "InputError",
     "Program",
     "Registry",
+    "Remark",
     "ValueInfo",
     "check",
     "infer",
@@ -28,7 +33,7 @@ __all__ = [
     "refine",
 ]
 
-_HOMES = ("ir", "registry", "report.facts", "api")
+_HOMES = ("ir", "registry", "diagnostics", "report.facts", "api")
 
 
 def __getattr__(name: str) -> object:

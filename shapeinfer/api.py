@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from shapeinfer import frontends, limits
-from shapeinfer.contracts import check_in_place
-from shapeinfer.ir import Diagnostic, Program
+from shapeinfer.contracts import Contract, check_in_place
+from shapeinfer.diagnostics import Analysis, ConflictError, Finding, reported
+from shapeinfer.ir import Program
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
 from shapeinfer.rewrite import refine_in_place
-from shapeinfer.solver import Options, solve
+from shapeinfer.solver import Options
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -52,7 +53,7 @@ def infer(
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
     options = _options(inputs, assume, ignore_declared, budget, registry)
-    return Facts(program, solve(program, options))
+    return Facts(Analysis(program, options))
 
 
 def refine(
@@ -70,21 +71,31 @@ def refine(
     """A refined copy of the program. Raises `ConflictError` if the program cannot run."""
     refined = program.copy()
     options = _options(inputs, assume, ignore_declared, budget, registry)
+    analysis = Analysis(refined, options)
+    if conflicts := analysis.solution.errors:
+        raise ConflictError(reported(analysis, conflicts))
     refine_in_place(
-        refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
+        refined,
+        options,
+        analysis.solution,
+        fold=fold,
+        keep_signatures=keep_signatures,
+        bind_symbols=bind_symbols,
     )
     return refined
 
 
 def check(
     program: Program,
+    contract: str | None = None,
     *,
     inputs: Mapping[str, str] | None = None,
     assume: Sequence[str] = (),
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
-) -> list[Diagnostic]:
+) -> list[Finding]:
     """What breaks the contract. An error is what `refine` cannot mend."""
     options = _options(inputs, assume, ignore_declared, budget, registry)
-    return check_in_place(program.copy(), options)
+    chosen = None if contract is None else Contract(contract, options.registry)
+    return check_in_place(program.copy(), options, chosen)

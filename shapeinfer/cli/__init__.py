@@ -12,38 +12,52 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from shapeinfer.cli.arguments import parser
+from shapeinfer.cli.arguments import parse
 
 
 def run() -> NoReturn:
     """`main` as a whole process, which has no use for collecting garbage or tidying up."""
     gc.disable()  # `files` collects between files
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the shell has closed it
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
-    with suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
     atexit._run_exitfuncs()  # a user's rules may have registered some
     os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0: fine. Exit 1: the program has an error. Exit 2: unreadable input or wrong usage."""
-    args = parser().parse_args(argv)
+    try:
+        status = _command(argv)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return 141
+    except OSError as error:  # files are dealt with where they are opened: this is the output
+        with suppress(OSError):
+            print(f"error[input]: cannot write the output: {error.strerror}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _command(argv: Sequence[str] | None) -> int:
+    try:
+        args = parse(argv)
+    except SystemExit as done:
+        return int(done.code or 0)
     from shapeinfer.cli.files import complain
     from shapeinfer.ir import InputError
 
     try:
         status: int = import_module(f"shapeinfer.cli.{args.command}").run(args)
-        sys.stdout.flush()
     except InputError as error:
         complain(error)
         return 2
-    except BrokenPipeError:
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, sys.stdout.fileno())  # or Python's last flush fails
-        return 141
-    except KeyboardInterrupt:
-        return 130
     return status

@@ -3,56 +3,134 @@
 from __future__ import annotations
 
 import argparse
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NoReturn
 
 from shapeinfer import __version__, limits
 
 
+class _Parser(argparse.ArgumentParser):
+    """Says what is wrong in one line, with the name that comes nearest."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        from shapeinfer.diagnostics.escaping import printable
+
+        self.exit(2, printable(f"error[usage]: {message} (see `{self.prog} --help`)") + "\n")
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            self.error(_unknown(action.dest, value, action.choices))
+
+    def options(self) -> Iterable[str]:
+        return self._option_string_actions
+
+
+def _unknown(what: str, name: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, list(known), n=1)
+    choices = f"; choose from {', '.join(known)}" if what != "option" else ""
+    return f"there is no {what} `{name}`" + (
+        f"; did you mean `{nearest[0]}`?" if nearest else choices
+    )
+
+
 def _input(text: str) -> tuple[str, str]:
     name, equals, type = text.partition("=")
-    if not (name and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=TYPE, as in x=[batch,128]")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError(f"`{text}` is not NAME=TYPE, as in `x=[batch,128]`")
     return name.strip(), type
 
 
-def _shared() -> argparse.ArgumentParser:
-    shared = argparse.ArgumentParser(add_help=False)
-    add = shared.add_argument
+def _number(kind: type[int] | type[float], least: float, most: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            if least <= kind(text) <= most:
+                return kind(text)
+        except ValueError:
+            pass
+        noun = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(f"`{text}` is not {noun} from {least:,} to {most:,}")
+
+    return convert
+
+
+def _add_shared(command: _Parser) -> None:
+    add = command.add_argument_group("options of every command").add_argument
     add("--input", action="append", default=[], type=_input, metavar="NAME=TYPE",
         help="an argument's type, such as %%arg0=[batch,128] or x=f32[n,3]")  # fmt: skip
     add("--assume", action="append", default=[], metavar="EXPR",
         help="a fact about the inputs' sizes, such as 'batch <= 64'")  # fmt: skip
     add("--ignore-declared", action="store_true", help="believe only the types of the arguments")
-    add("--rules", action="append", default=[], metavar="FILE.py", help="load rules of your own")
-    add("--budget", type=int, default=limits.CONSTANT_ELEMENTS, metavar="N",
+    add("--rules", action="append", default=[], metavar="FILE.py",
+        help="run this Python file, and use its rules and contracts")  # fmt: skip
+    add("--budget", type=_number(int, 0, 2**31), default=limits.CONSTANT_ELEMENTS, metavar="N",
         help="the most elements of a constant to evaluate (default: %(default)s)")  # fmt: skip
-    add("--jobs", "-j", type=int, default=1, metavar="N", help="work on N files at a time")
-    add("--timeout", type=float, metavar="SECONDS", help="give up on a file after this long")
-    return shared
+    add("-j", "--jobs", type=_number(int, 1, 1024), default=1, metavar="N",
+        help="work on N files at a time")  # fmt: skip
+    add("--timeout", type=_number(float, 0.001, 10**6), metavar="SECONDS",
+        help="give up on a file after this long")  # fmt: skip
 
 
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+    top = _Parser(
         prog="shapeinfer",
         description="Infer the shapes and dtypes of torch-mlir, MLIR and ONNX programs.",
         epilog="Exit 0: fine. 1: the program has an error. 2: unreadable input or wrong usage.",
     )
     top.add_argument("--version", action="version", version=f"shapeinfer {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, summary: str, files: str | None = "+") -> argparse.ArgumentParser:
-        made = commands.add_parser(name, parents=[_shared()], help=summary, description=summary)
-        made.add_argument("files", nargs=files or 1, metavar="FILE", help="- is standard input")
-        return made
+    def command(name: str, summary: str, files: str | int, *formats: str) -> Callable[..., Any]:
+        made = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        made.add_argument("files", nargs=files, metavar="FILE", help="- is standard input")
+        if formats:
+            made.add_argument("--format", choices=formats, default="text", help="default: text")
+        _add_shared(made)
+        return made.add_argument
 
-    add = command("refine", "write the program with its inferred types").add_argument
+    add = command("refine", "write the program with its inferred types", "+")
     add("-o", "--output", metavar="OUT", help="a file, or a folder (default: standard output)")
     add("--no-fold", action="store_true", help="change types only")
     add("--keep-signatures", action="store_true", help="leave the types of functions as they are")
     add("--bind-symbols", action="store_true", help="also write torch.bind_symbolic_shape ops")
 
-    add = command("infer", "print every value's type").add_argument
-    add("--format", choices=["text", "json"], default="text")
+    command("infer", "print every value's type", "+", "text", "json", "html")
 
-    add = command("check", "report what a backend would refuse, and why").add_argument
-    add("--format", choices=["text", "json"], default="text")
-    return top
+    add = command("check", "say what a backend would refuse, and why", "+", "text", "json", "sarif")
+    add("--contract", metavar="NAME",
+        help="torch-backend (the default for the torch dialect), ranked (for all else), static, "
+        "or one from --rules")  # fmt: skip
+
+    add = command("explain", "say why a value has its type, or why it has none", 1)
+    add("value", metavar="VALUE", help="such as %%5, or the name of an ONNX tensor")
+    add("--function", metavar="NAME", help="default: the first that has such a value")
+
+    summary = "list the ops without a rule; or, given no file, those with one"
+    command("coverage", summary, "*", "text", "json", "markdown")
+    return top, commands.choices
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Files and options may come in any order."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    top, commands = _parsers()
+    if not words:
+        top.print_help(sys.stderr)
+        top.exit(2)
+    if words[0] not in commands:
+        top.parse_known_args(words[:1])  # `--help`, `--version` and a wrong name all end here
+        top.error(f"the command comes first: one of {', '.join(commands)}")
+    command, rest, args = commands[words[0]], words[1:], argparse.Namespace(command=words[0])
+    parse = command.parse_known_args if "--" in rest else command.parse_known_intermixed_args
+    for word in parse(rest, args)[1]:
+        if word.startswith("-"):
+            command.error(_unknown("option", word.partition("=")[0], command.options()))
+        command.error(f"`{word}` is one argument too many")
+    if args.files.count("-") > 1:
+        command.error("standard input can be read only once")
+    return args

@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
+from functools import partial
 
-from shapeinfer.cli.files import for_each, options_from, print_json
-from shapeinfer.contracts import check_in_place
-from shapeinfer.diagnostics import as_json, as_text
-from shapeinfer.ir import Program
+from shapeinfer.cli.files import for_each, gather, options_from, print_json
+from shapeinfer.contracts import Contract, check_in_place
+from shapeinfer.diagnostics import Finding, finding_of, printable, show, status_of
+from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.ir import InputError, Program
 
 
 def run(args: Namespace) -> int:
     options = options_from(args)
+    contract = None if args.contract is None else Contract(args.contract, options.registry)
+    check = partial(check_in_place, options=options, contract=contract)
+    if args.format == "sarif":
+        return _print_sarif(gather(args, check))
 
-    def check(program: Program) -> int:
-        found = check_in_place(program, options)
+    def report(program: Program) -> int:
+        found = check(program)
         if args.format == "json":
-            print_json({"file": program.name, "diagnostics": [as_json(d, program) for d in found]})
+            print_json({"file": program.name, "diagnostics": [each.to_json() for each in found]})
         else:
-            for diagnostic in found:
-                print(as_text(diagnostic, program))
-        return int(any(diagnostic.severity == "error" for diagnostic in found))
+            show(found, sys.stdout)
+            print(f"{printable(program.name)}: {_verdict(found)}", flush=True)
+        return status_of(found)
 
-    return for_each(args, check)
+    return for_each(args, report)
+
+
+def _verdict(found: list[Finding]) -> str:
+    errors = sum(each.severity == "error" for each in found)
+    counts = {"error": errors, "warning": len(found) - errors}
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number) or "ok"
+
+
+def _print_sarif(results: list[list[Finding] | InputError]) -> int:
+    from shapeinfer.diagnostics.sarif import sarif_log
+
+    found: list[Finding] = []
+    for each in results:
+        found += [finding_of(each.diagnostic, each.file)] if isinstance(each, InputError) else each
+    all_read = not any(isinstance(each, InputError) for each in results)
+    print_json(sarif_log(found, all_read=all_read))
+    return status_of(found) if all_read else 2

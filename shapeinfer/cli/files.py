@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from shapeinfer import frontends
 from shapeinfer.cli.progress import with_progress
-from shapeinfer.diagnostics import as_json
+from shapeinfer.diagnostics import finding_of, printable
 from shapeinfer.ir import InputError, Program
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
@@ -29,11 +29,18 @@ def options_from(args: Namespace) -> Options:
 
 
 def complain(error: InputError) -> None:
-    print(f"error[{error.diagnostic.kind}]: {error}", file=sys.stderr)
+    print(printable(f"error[{error.diagnostic.kind}]: {error}"), file=sys.stderr)
 
 
 def print_json(report: object) -> None:
     print(json.dumps(report), flush=True)
+
+
+def standard_input() -> bytes:
+    try:
+        return sys.stdin.buffer.read()
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror}", file="-") from None
 
 
 def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
@@ -41,11 +48,11 @@ def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
         gc.collect()
     try:
         if name == "-":
-            return work(frontends.read_bytes(sys.stdin.buffer.read(), name))
+            return work(frontends.read_bytes(standard_input(), name))
         return work(frontends.read_file(name))
     except InputError as error:
         return error
-    except BrokenPipeError:
+    except OSError:  # the output is closed or full, so that the other files would fare no better
         raise
     except MemoryError:
         return InputError("there is not enough memory for this file", kind="limit")
@@ -64,7 +71,8 @@ def _outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | Inp
     if (args.jobs > 1 and len(names) > 1) or args.timeout:
         from shapeinfer.cli.workers import in_processes
 
-        results = in_processes(attempt, names, args.jobs, args.timeout)
+        piped = standard_input() if "-" in names else b""
+        results = in_processes(attempt, names, piped, args.jobs, args.timeout)
     for name, result in zip(names, with_progress(results, len(names)), strict=True):
         if isinstance(result, InputError):
             result.file = result.file or name
@@ -82,6 +90,6 @@ def for_each(args: Namespace, work: Callable[[Program], int]) -> int:
     status = 0
     for name, result in zip(args.files, _outcomes(args, work), strict=True):
         if isinstance(result, InputError) and getattr(args, "format", None) == "json":
-            print_json({"file": name, "diagnostics": [as_json(result.diagnostic, None)]})
+            print_json({"file": name, "diagnostics": [finding_of(result.diagnostic).to_json()]})
         status = max(status, 2 if isinstance(result, InputError) else result)
     return status

@@ -6,24 +6,29 @@ import sys
 from argparse import Namespace
 
 from shapeinfer.cli.files import for_each, options_from, print_json
-from shapeinfer.diagnostics import as_text
-from shapeinfer.ir import Program
+from shapeinfer.diagnostics import Analysis, diagnose, printable, show, status_of
+from shapeinfer.ir import InputError, Program
 from shapeinfer.report.formats import json_report, table
-from shapeinfer.solver import solve
 
 
 def run(args: Namespace) -> int:
+    if args.format == "html" and len(args.files) > 1:
+        raise InputError("a page shows one program: give `--format html` one file")
     options = options_from(args)
 
     def infer(program: Program) -> int:
-        solution = solve(program, options)
+        analysis = Analysis(program, options)
+        found = diagnose(analysis)
         if args.format == "json":
-            print_json(json_report(program, solution))
+            print_json(json_report(analysis, found))
+        elif args.format == "html":
+            from shapeinfer.report.page import page
+
+            sys.stdout.buffer.write(page(analysis, found).encode(errors="replace"))
         else:
-            heading = [f"{program.name}:"] * (len(args.files) > 1)
-            print("\n".join([*heading, *table(program, solution)]))
-            for diagnostic in solution.diagnostics:
-                print(as_text(diagnostic, program), file=sys.stderr)
-        return int(bool(solution.errors))
+            heading = [f"{printable(program.name)}:"] * (len(args.files) > 1)
+            print("\n".join([*heading, *table(analysis)]), flush=True)
+            show(found, sys.stderr)
+        return status_of(found)
 
     return for_each(args, infer)

@@ -9,8 +9,9 @@ from collections import Counter
 from pathlib import Path
 
 from shapeinfer.cli.files import for_each, options_from
-from shapeinfer.diagnostics import as_text
-from shapeinfer.ir import ConflictError, InputError, Program
+from shapeinfer.diagnostics import Analysis, diagnose, printable, reported, show, status_of
+from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.ir import InputError, Program
 from shapeinfer.rewrite import Refinement, refine_in_place
 
 
@@ -40,36 +41,42 @@ def _summary(done: Refinement) -> str:
     return (
         f"unknown ranks {before.ranks} -> {after.ranks}, sizes {before.sizes} -> {after.sizes}, "
         f"dtypes {before.dtypes} -> {after.dtypes}; "
-        f"{done.folded} op{'s' * (done.folded != 1)} folded"
+        f"{counted(done.folded, 'op')} folded"
     )
+
+
+def _write(program: Program, output: str | None, folder: Path | None) -> None:
+    if folder:
+        program.save(folder / Path(program.name).name)
+    elif output not in (None, "-"):
+        program.save(str(output))
+    elif program.format != "mlir" and sys.stdout.isatty():
+        raise InputError("the refined model is not text: give it a file with `-o`")
+    else:
+        program.write(sys.stdout.buffer)
+        sys.stdout.flush()
 
 
 def run(args: Namespace) -> int:
     options, folder = options_from(args), _output_folder(args)
 
     def refine(program: Program) -> int:
-        try:
-            done = refine_in_place(
-                program,
-                options,
-                fold=not args.no_fold,
-                keep_signatures=args.keep_signatures,
-                bind_symbols=args.bind_symbols,
-            )
-        except ConflictError as error:
-            for diagnostic in error.diagnostics:
-                print(as_text(diagnostic, program), file=sys.stderr)
+        analysis = Analysis(program, options)
+        found = diagnose(analysis)
+        if status_of(found):
+            show(found, sys.stderr)
             return 1
-        if folder:
-            program.save(folder / Path(program.name).name)
-        elif args.output in (None, "-"):
-            program.write(sys.stdout.buffer)
-            sys.stdout.flush()
-        else:
-            program.save(args.output)
-        for diagnostic in done.diagnostics:
-            print(as_text(diagnostic, program), file=sys.stderr)
-        print(f"{program.name}: {_summary(done)}", file=sys.stderr)
+        done = refine_in_place(
+            program,
+            options,
+            analysis.solution,
+            fold=not args.no_fold,
+            keep_signatures=args.keep_signatures,
+            bind_symbols=args.bind_symbols,
+        )
+        _write(program, args.output, folder)
+        show([*found, *reported(analysis, done.diagnostics)], sys.stderr)
+        print(f"{printable(program.name)}: {_summary(done)}", file=sys.stderr)
         return 0
 
     return for_each(args, refine)

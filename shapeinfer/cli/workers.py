@@ -44,15 +44,19 @@ def _recorded(name: str, piped: bytes) -> tuple[Any, bytes, str]:
 
 
 def in_processes(
-    attempt: Callable[[str], T], names: Sequence[str], jobs: int, timeout: float | None
+    attempt: Callable[[str], T],
+    names: Sequence[str],
+    piped: bytes,
+    jobs: int,
+    timeout: float | None,
 ) -> Iterator[T | InputError]:
-    piped = {name: sys.stdin.buffer.read() if name == "-" else b"" for name in set(names)}
+    """`piped` is the standard input of the file named `-`."""
     context: Any = multiprocessing.get_context("fork")
     sys.stdout.flush()
     pool = ProcessPool(max(min(jobs, len(names)), 1), 0, _adopt, [attempt], context)
     try:
-        pending = [pool.schedule(_recorded, [name, piped[name]], timeout=timeout) for name in names]
-        pending.reverse()
+        tasks = ([name, piped if name == "-" else b""] for name in names)
+        pending = [pool.schedule(_recorded, task, timeout=timeout) for task in tasks][::-1]
         while pending:
             try:
                 result, output, errors = pending.pop().result()

@@ -3,7 +3,7 @@
 from shapeinfer.ir.attributes import AffineMap, Literal, Raw, SymbolRef
 from shapeinfer.ir.dtypes import DType
 from shapeinfer.ir.ops import Block, Function, Module, Op, Region, Value
-from shapeinfer.ir.problems import Cause, ConflictError, Diagnostic, Error, InputError, Location
+from shapeinfer.ir.problems import Cause, Diagnostic, Error, InputError, Location
 from shapeinfer.ir.program import Program
 from shapeinfer.ir.types import (
     NONE,
@@ -19,7 +19,7 @@ from shapeinfer.ir.types import (
 )
 
 __all__ = [
-    "NONE", "UNSTATED", "AffineMap", "Block", "Cause", "ConflictError", "DType", "Diagnostic",
+    "NONE", "UNSTATED", "AffineMap", "Block", "Cause", "DType", "Diagnostic",
     "Error", "Function", "FunctionType", "InputError", "ListType", "Literal", "Location", "Module",
     "Op", "OptionalType", "OtherType", "Program", "Raw", "Region", "ScalarType", "SymbolRef",
     "TensorType", "TupleType", "Type", "Value",

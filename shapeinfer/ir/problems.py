@@ -73,11 +73,3 @@ class InputError(Error):
         at = self.diagnostic.location or Location()
         place = ":".join(str(part) for part in (self.file, at.line, at.column) if part)
         return f"{place}: {self.diagnostic.message}" if place else self.diagnostic.message
-
-
-class ConflictError(Error):
-    """The program cannot run, so it is not refined. `diagnostics` says why."""
-
-    def __init__(self, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(diagnostics[0].message)
-        self.diagnostics = diagnostics

@@ -3,52 +3,55 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
-from shapeinfer.ir import InputError, Op
-from shapeinfer.registry.entries import Entry, Rule
+from shapeinfer.ir import Op
+from shapeinfer.registry.entries import Clause, Entry, Rule
+from shapeinfer.registry.loading import captured, installed_rules, rules_in_file
 from shapeinfer.registry.rulesets import RuleSet, declared
 
 BUILT_IN = "transfer_functions"
-_PRIVATE = "<rules "
 
 
 class Registry:
-    """The built-in rules, under those that are loaded into it. The last one loaded wins."""
+    """The built-in rules, under those of installed packages, under those that are loaded into it.
 
-    def __init__(self) -> None:
+    The last one loaded wins. With `installed=False`, no package is looked for.
+    """
+
+    def __init__(self, *, installed: bool = True) -> None:
         self._built_in = import_module(BUILT_IN)
         self._sets: list[RuleSet] = [declared.setdefault(BUILT_IN, {})]
         self._found: dict[tuple[str, str, int], list[Entry]] = {}
         self._rules: dict[tuple[str, int], Rule | None] = {}
         self._retypers: dict[str, Entry | None] = {}
+        for rules in installed_rules() if installed else ():
+            self._add(rules)
 
     @classmethod
     def ambient(cls) -> Registry:
         """With every rule that an imported module has declared: what is used if none is given."""
         registry = cls()
-        for name, rules in declared.items():
-            if name != BUILT_IN and not name.startswith(_PRIVATE):
+        for rules in list(declared.values()):
+            if not any(rules is each for each in registry._sets):
                 registry._add(rules)
         return registry
 
     def load(self, source: str | os.PathLike[str] | ModuleType) -> Registry:
-        """Add the rules of a Python file, which is run for this registry alone, or of a module."""
+        """Add the rules of a Python file, which is run for this registry alone, or of a package."""
         if isinstance(source, ModuleType):
             return self._add(declared.get(source.__name__.partition(".")[0], {}))
-        from runpy import run_path
+        return self._add(rules_in_file(os.fspath(source)))
 
-        name = f"{_PRIVATE}{id(self)}>"
-        try:
-            run_path(os.fspath(source), run_name=name)
-        except OSError as error:
-            raise InputError(f"cannot read: {error.strerror}", file=str(source)) from error
-        except Exception as error:
-            raise InputError(f"{type(error).__name__}: {error}", file=str(source)) from error
-        finally:
-            rules = declared.pop(name, {})
-        return self._add(rules)
+    @contextmanager
+    def collecting(self) -> Iterator[Registry]:
+        """The rules that are declared inside the `with` go to this registry, and to no other."""
+        with captured() as rules:
+            yield self
+        self._add(rules)
 
     def _add(self, rules: RuleSet) -> Registry:
         self._sets.insert(0, rules)
@@ -101,6 +104,14 @@ class Registry:
             found = (e for each in (name, *prefixes) for e in self.entries("retype", each))
             self._retypers[name] = next(found, None)
         return self._retypers[name]
+
+    def clauses(self, contract: str) -> list[Clause]:
+        """The demands that are declared under this name, in the order of their declaration."""
+        import_module(f"{BUILT_IN}.contracts")
+        found = (
+            each for rules in self._sets[::-1] for each in rules.get(("contract", contract), ())
+        )
+        return [each for each in found if isinstance(each, Clause)]
 
     def names(self, kind: str = "rule") -> list[str]:
         """Every name with a declaration of this kind, in all dialects."""

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.domain.declared import any_of_type
-from shapeinfer.ir import Diagnostic, Function, Program, Value
+from shapeinfer.diagnostics import Analysis, Finding, diagnose
+from shapeinfer.diagnostics.naming import named_values
+from shapeinfer.domain import Tensor
+from shapeinfer.ir import Value
 from shapeinfer.ir.program import no_such
-from shapeinfer.report.naming import SizeNames, named_values
-from shapeinfer.solver import Solution
+from shapeinfer.report.constraints import Constraint, constraints_of
+from shapeinfer.report.formats import json_report
 
 
 @dataclass(frozen=True)
@@ -33,36 +34,45 @@ class ValueInfo:
 class Facts(Mapping[str, ValueInfo]):
     """Maps the names of one function's values to what is known of them."""
 
-    def __init__(self, program: Program, solution: Solution, function: str | None = None) -> None:
-        self._program, self._solution, self._function = program, solution, function
-        self._names = SizeNames(solution)
+    def __init__(self, analysis: Analysis, function: str | None = None) -> None:
+        self._analysis, self._function = analysis, function
 
     def function(self, name: str) -> Facts:
         """The same for another function of the program."""
-        self._program.function(name)
-        return Facts(self._program, self._solution, name)
+        self._analysis.program.function(name)
+        return Facts(self._analysis, name)
 
     @cached_property
     def _values(self) -> dict[str, Value]:
-        return named_values(self._program.function(self._function))
+        return named_values(self._analysis.program.function(self._function))
+
+    def _find(self, name: object) -> Value | None:
+        prefix = self._analysis.program.value_prefix
+        return self._values.get(str(name)) or self._values.get(f"{prefix}{name}")
+
+    def _value(self, name: str) -> Value:
+        if value := self._find(name):
+            return value
+        raise KeyError(no_such("value", str(name), list(self._values)))
+
+    def __contains__(self, name: object) -> bool:
+        return self._find(name) is not None
 
     def __getitem__(self, name: str) -> ValueInfo:
-        value = self._values.get(name) or self._values.get(self._program.value_prefix + name)
-        if value is None:
-            raise KeyError(no_such("value", name, list(self._values)))
-        known = known_of(self._solution, value)
-        text = self._names.value(known)
+        known = self._analysis.known(self._value(name))
+        text = self._analysis.names.value(known)
         if not isinstance(known, Tensor):
             return ValueInfo(None, None, text)
         shape = None if known.shape is None else tuple(map(self._plain, known.shape))
         return ValueInfo(known.dtype.name if known.dtype else None, shape, text)
 
     def _plain(self, dim: Any) -> Any:
-        if not isinstance(size := self._names.size(dim), str):
+        names = self._analysis.names
+        if not isinstance(size := names.size(dim), str):
             return size
         from shapeinfer.symbolic.plain import to_sympy
 
-        return to_sympy(dim, self._names.given)
+        return to_sympy(dim, names.given)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -70,24 +80,27 @@ class Facts(Mapping[str, ValueInfo]):
     def __len__(self) -> int:
         return len(self._values)
 
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
-        return self._solution.diagnostics
+    @cached_property
+    def diagnostics(self) -> list[Finding]:
+        """Of the whole program: its conflicts, and warnings such as of ops without a rule."""
+        return diagnose(self._analysis)
 
-    @property
-    def constraints(self) -> list[str]:
-        return list(dict.fromkeys(self._names.fact(c.fact) for c in self._solution.constraints))
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        """What the program needs of its inputs' sizes."""
+        return constraints_of(self._analysis)
 
     @property
     def assumptions(self) -> list[str]:
-        return list(self._solution.assumptions)
+        """What the answers rest on, though the program does not check it."""
+        return list(self._analysis.solution.assumptions)
 
+    def explain(self, name: str) -> str:
+        """Why the value has its type, or why it has none."""
+        from shapeinfer.report.explaining import explanation
 
-def known_of(solution: Solution, value: Value) -> Abstract:
-    """Of a value that no run reaches, only its declared type is known."""
-    return solution.values.get(value) or any_of_type(value.type, None)
+        return "\n".join(explanation(self._analysis, self._value(name)))
 
-
-def each_function(program: Program) -> Iterator[tuple[str, Function, dict[str, Value]]]:
-    for name, function in program.functions():
-        yield name, function, named_values(function)
+    def to_json(self) -> dict[str, Any]:
+        """The whole program's report, as `shapeinfer infer --format json` prints it."""
+        return json_report(self._analysis, self.diagnostics)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from shapeinfer.diagnostics import as_json
+from shapeinfer.diagnostics import Analysis, Finding, printable
+from shapeinfer.diagnostics.findings import place_of
+from shapeinfer.diagnostics.naming import SizeNames, named_values
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import Program
-from shapeinfer.report.facts import Facts, each_function, known_of
-from shapeinfer.report.naming import SizeNames
-from shapeinfer.solver import Solution
+from shapeinfer.ir import Value
+from shapeinfer.report.constraints import constraints_of
+
+WIDEST_COLUMN = 44
 
 
 def _entry(known: Abstract, names: SizeNames) -> dict[str, Any]:
@@ -20,35 +22,57 @@ def _entry(known: Abstract, names: SizeNames) -> dict[str, Any]:
     return {"dtype": known.dtype and known.dtype.name, "shape": shape}
 
 
-def json_report(program: Program, solution: Solution) -> dict[str, Any]:
-    names, facts = SizeNames(solution), Facts(program, solution)
-    functions = {
-        name: {"values": {k: _entry(known_of(solution, v), names) for k, v in values.items()}}
-        for name, _, values in each_function(program)
-    }
+def json_report(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, Any]:
+    functions = {}
+    for name, function in analysis.program.functions():
+        values = named_values(function).items()
+        entries = {key: _entry(analysis.known(value), analysis.names) for key, value in values}
+        functions[name] = {"values": entries}
     return {
-        "file": program.name,
+        "file": analysis.program.name,
         "functions": functions,
-        "constraints": facts.constraints,
-        "assumptions": facts.assumptions,
-        "diagnostics": [as_json(each, program) for each in solution.diagnostics],
+        "constraints": [each.to_json() for each in constraints_of(analysis)],
+        "assumptions": list(analysis.solution.assumptions),
+        "diagnostics": [each.to_json() for each in findings],
     }
 
 
-def table(program: Program, solution: Solution) -> Iterator[str]:
-    """Constants are left out: the file shows them already."""
-    names, facts = SizeNames(solution), Facts(program, solution)
-    for name, _, values in each_function(program):
-        rows = []
-        for key, value in values.items():
-            known = known_of(solution, value)
-            if isinstance(known, Tensor) or not value.op or value.op.operands:
-                text = names.value(known) if value in solution.values else "(not reached)"
-                rows.append((key, value.op.name if value.op else "argument", text))
-        widths = [min(max((len(row[i]) for row in rows), default=0), 44) for i in (0, 1)]
-        yield f"@{name}"
-        yield from (f"  {key:{widths[0]}}  {op:{widths[1]}}  {text}" for key, op, text in rows)
-    for title, lines in (("constraints", facts.constraints), ("assumptions", facts.assumptions)):
-        if lines:
-            yield f"{title}:"
-            yield from (f"  {line}" for line in lines)
+def is_literal(analysis: Analysis, value: Value) -> bool:
+    """A number or a string as it is written, of which a report has nothing to add."""
+    return bool(value.op and not value.op.operands) and not isinstance(
+        analysis.known(value), Tensor
+    )
+
+
+def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in zip(*cells)]
+    for row in cells:
+        yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+
+
+def table(analysis: Analysis) -> Iterator[str]:
+    for name, function in analysis.program.functions():
+        yield f"@{printable(name)}"
+        yield from columns(
+            [
+                (key, value.op.name if value.op else "argument", _type(analysis, value))
+                for key, value in named_values(function).items()
+                if not is_literal(analysis, value)
+            ]
+        )
+    if constraints := constraints_of(analysis):
+        yield "constraints:"
+        yield from columns(
+            [
+                (c.condition + ", if reached" * c.conditional, place_of(c), f"{c.op}: {c.message}")
+                for c in constraints
+            ]
+        )
+    if assumptions := analysis.solution.assumptions:
+        yield "assumptions:"
+        yield from columns([(each,) for each in assumptions])
+
+
+def _type(analysis: Analysis, value: Value) -> str:
+    return analysis.text(value) if value in analysis.solution.values else "(not reached)"

@@ -7,7 +7,7 @@ from itertools import chain
 
 from shapeinfer import limits
 from shapeinfer.domain.data import budget
-from shapeinfer.ir import ConflictError, Diagnostic, Program, TensorType
+from shapeinfer.ir import Diagnostic, Program, TensorType
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
@@ -44,23 +44,20 @@ class Refinement:
     before: Unknowns
     after: Unknowns = field(default_factory=Unknowns)
     folded: int = 0
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)  # of the rewrites and folds
 
 
 def refine_in_place(
     program: Program,
     options: Options,
+    solution: Solution,
     *,
-    solution: Solution | None = None,
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
 ) -> Refinement:
-    """Raises `ConflictError`, before any edit, if the program cannot run."""
-    solution = solution or solve(program, options)
-    if solution.errors:
-        raise ConflictError(solution.errors)
-    done = Refinement(solution, Unknowns.of(program), diagnostics=list(solution.diagnostics))
+    """`solution` is that of the program as it is, and has no errors."""
+    done = Refinement(solution, Unknowns.of(program))
     token = budget.set(options.budget)
     try:
         with limits.deep_stack():

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from shapeinfer import ir
+from shapeinfer.diagnostics import ConflictError, finding_of
 from shapeinfer.domain import Abstract, Items, Tensor, abstract
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Options, Solution
@@ -115,5 +116,5 @@ def infer_op(
     """
     outcome = solve_op(name, operands, attrs, results, version, registry, assume)
     if outcome.solution.errors:
-        raise ir.ConflictError(outcome.solution.errors)
+        raise ConflictError([finding_of(each) for each in outcome.solution.errors])
     return outcome.results[0] if len(outcome.results) == 1 else tuple(outcome.results)

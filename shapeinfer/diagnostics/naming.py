@@ -18,15 +18,29 @@ if TYPE_CHECKING:
 _MEANINGFUL = ("data-dependent", "disagreement")
 
 
+def _is_meaningful(dim: Dim) -> bool:
+    origins = (symbol.origin for symbol in dims.symbols_in(dim) if symbol.name is None)
+    return all(origin and origin.kind in _MEANINGFUL for origin in origins)
+
+
 class SizeNames:
-    """Symbols that no input gives are `u0`, `u1`... in the order in which they are first shown."""
+    """Symbols that no input gives are `u0`, `u1`... in the order of the values that have them."""
 
     def __init__(self, solution: Solution) -> None:
+        self._solution = solution
         taken = {name for symbols in solution.symbols.values() for name in symbols}
         self._free = (name for n in count() if (name := f"u{n}") not in taken)
+        self._texts: dict[Dim, str | None] = {}
         self.given: dict[Any, str] = {}
 
     def _name(self, symbol: Any) -> str:
+        if not self.given:  # name them all at once, so that every report calls them the same
+            shapes = (getattr(known, "shape", None) for known in self._solution.values.values())
+            for size in dict.fromkeys(size for shape in shapes for size in shape or ()):
+                if _is_meaningful(size):
+                    for each in sorted(dims.symbols_in(size), key=lambda s: s.birth):
+                        if each.name is None and each not in self.given:
+                            self.given[each] = next(self._free)
         if symbol not in self.given:
             self.given[symbol] = next(self._free)
         return self.given[symbol]
@@ -41,10 +55,9 @@ class SizeNames:
         """A number, an expression, or None for unknown."""
         if isinstance(dim, int):
             return dim
-        origins = (symbol.origin for symbol in dim.symbols if symbol.name is None)
-        if all(origin and origin.kind in _MEANINGFUL for origin in origins):
-            return self._printer.text(dim)
-        return None
+        if dim not in self._texts:
+            self._texts[dim] = self._printer.text(dim) if _is_meaningful(dim) else None
+        return self._texts[dim]
 
     def text(self, dim: Dim) -> str:
         size = self.size(dim)

@@ -1,0 +1,34 @@
+"""`shapeinfer coverage`"""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from shapeinfer.cli.files import gather, options_from, print_json
+from shapeinfer.diagnostics import Analysis
+from shapeinfer.ir import InputError
+from shapeinfer.report import coverage
+
+
+def run(args: Namespace) -> int:
+    options = options_from(args)
+    if not args.files:
+        _print_supported(options.registry.names(), args.format)
+        return 0
+    results = gather(args, lambda program: coverage.gaps_in(Analysis(program, options)))
+    read = [each for each in results if not isinstance(each, InputError)]
+    gaps = coverage.ranked(gap for found in read for gap in found)
+    if args.format == "json":
+        print_json({"files": len(read), "missing": [gap.to_json() for gap in gaps]})
+    else:
+        lines = coverage.as_text if args.format == "text" else coverage.as_markdown
+        print("\n".join(lines(gaps, len(read))))
+    return 0 if len(read) == len(results) else 2
+
+
+def _print_supported(names: list[str], format: str) -> None:
+    if format == "json":
+        print_json({"supported": names})
+    else:
+        lines = coverage.supported_as_text if format == "text" else coverage.supported_as_markdown
+        print("\n".join(lines(names)))

@@ -1,0 +1,98 @@
+"""A solved program, with the questions that every report asks of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from shapeinfer.diagnostics.findings import Finding, Remark, finding_of
+from shapeinfer.diagnostics.naming import SizeNames
+from shapeinfer.diagnostics.places import remark
+from shapeinfer.domain import Abstract, Tensor, Unknown
+from shapeinfer.domain.declared import any_of_type
+from shapeinfer.ir import UNSTATED, Diagnostic, Function, Op, Program, SymbolRef, TensorType, Value
+from shapeinfer.ir.graph import ssa_graph
+from shapeinfer.lazy import nx
+from shapeinfer.solver import Options, solve
+
+
+class Analysis:
+    def __init__(self, program: Program, options: Options) -> None:
+        self.program, self.options = program, options
+        self.solution = solve(program, options)
+        self.names = SizeNames(self.solution)
+        self._graphs: dict[Function, nx.DiGraph[Any]] = {}
+
+    # Values
+
+    def values(self) -> Iterator[Value]:
+        """Those of all functions, in program order."""
+        for _, function in self.program.functions():
+            assert function.body
+            yield from function.body.values()
+
+    def known(self, value: Value) -> Abstract:
+        """Of a value that no run reaches, only its declared type is known."""
+        return self.solution.values.get(value) or any_of_type(value.type, None)
+
+    def text(self, value: Value) -> str:
+        return self.names.value(self.known(value))
+
+    def is_open(self, value: Value) -> bool:
+        """Whether the value is a tensor, or may be one, of which the type is not all numbers."""
+        if not (isinstance(value.type, TensorType) or value.type is UNSTATED):
+            return False
+        known = self.known(value)
+        if isinstance(known, Tensor):
+            return known.dtype is None or known.static_shape is None
+        return isinstance(known, Unknown)
+
+    def operands(self, op: Op) -> Sequence[Abstract]:
+        """What is known of the op's operands where it stands."""
+        step = self.solution.steps.get(op)
+        if step and len(step.operands) == len(op.operands):
+            return step.operands
+        return [self.known(operand) for operand in op.operands]
+
+    # Structure
+
+    @cached_property
+    def _functions(self) -> dict[Op, Function]:
+        return {function.op: function for _, function in self.program.functions()}
+
+    def function_of(self, op: Op | None) -> Function | None:
+        """The function that the op is, or stands in."""
+        while op and op not in self._functions:
+            op = op.enclosing
+        return self._functions[op] if op else None
+
+    def graph(self, function: Function) -> nx.DiGraph[Any]:
+        if function not in self._graphs:
+            assert function.body
+            self._graphs[function] = ssa_graph(function.body)
+        return self._graphs[function]
+
+    @cached_property
+    def callees(self) -> dict[Op, Function]:
+        """For each call of a function with a body, that function."""
+        found = {}
+        for module in self.program.modules:
+            for op in module.walk():
+                rule = self.options.registry.rule(op)
+                name = op.attrs.get(rule.calls) if rule and rule.calls else None
+                callee = module.functions.get(name.name) if isinstance(name, SymbolRef) else None
+                if callee and callee.body:
+                    found[op] = callee
+        return found
+
+    # Wording
+
+    def remark(self, op: Op | None, message: str, value: Value | None = None) -> Remark:
+        return remark(self.program, op, message, value)
+
+    def finding(self, diagnostic: Diagnostic) -> Finding:
+        """What the engine has reported, as it stands."""
+        at = self.remark(diagnostic.op, "") if diagnostic.op else None
+        cause = [self.remark(step.op, step.message, step.value) for step in diagnostic.cause]
+        return finding_of(diagnostic, self.program.name, at, cause=cause)

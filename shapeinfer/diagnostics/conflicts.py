@@ -1,0 +1,146 @@
+"""A conflict, with where each of its sides came from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product, zip_longest
+
+from shapeinfer.diagnostics import probing
+from shapeinfer.diagnostics.analysis import Analysis
+from shapeinfer.diagnostics.findings import Finding, finding_of
+from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, slots
+from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
+from shapeinfer.diagnostics.wording import operands_note
+from shapeinfer.domain import Abstract
+from shapeinfer.domain.declared import any_of_type
+from shapeinfer.ir import Diagnostic, DType, Op, Type, Value
+from shapeinfer.symbolic import dims
+
+CANDIDATES = 40  # places in the operands that are considered for each side
+
+
+def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
+    op, tracer = conflict.op, Tracer(analysis)
+    assert op
+    message = conflict.message
+    if false := _false_claim(analysis, op):
+        trace = tracer.trace_result if false.value.op is op else tracer.trace
+        traces = [trace(false)]
+        help = "correct the declared type, or drop all but the arguments' with `--ignore-declared`"
+    else:
+        sides = _sides(analysis, op, conflict.sides)
+        traces = [tracer.trace(side) for side in sides]
+        message = _with_holders(message, sides)
+        help = "mend this op, or one of those that made what it is given"
+        if op.isolated:
+            help = "make `--input` agree with the type that the file gives the argument"
+    # The sides take turns, so that a renderer which cuts the list shows some of each.
+    cause = list(dict.fromkeys(step for steps in zip_longest(*traces) for step in steps if step))
+    affected = sum(_is_lost_to(known, op) for known in analysis.solution.values.values())
+    notes = [*conflict.notes, *operands_note(analysis, op)]
+    if affected > len(op.results):
+        notes.append(f"{counted(affected, 'value')} cannot be checked until this is mended")
+    worded = replace(
+        conflict,
+        message=_with_names(message, analysis, op),
+        notes=notes,
+        help=conflict.help or (help if cause or false or op.isolated else None),
+    )
+    at = analysis.remark(op, "")
+    return finding_of(worded, analysis.program.name, at, cause=cause, affected=affected)
+
+
+def _is_lost_to(known: Abstract, op: Op) -> bool:
+    return known.cause is not None and known.cause.root.op is op
+
+
+def _claims(analysis: Analysis, op: Op) -> Iterator[tuple[Value, Abstract, Type]]:
+    """What the op computes or returns, each with the type that is declared for it."""
+    function, operands = analysis.function_of(op), analysis.operands(op)
+    rule = analysis.options.registry.rule(op)
+    if rule and rule.terminator:
+        if function and op.enclosing is function.op:
+            yield from zip(op.operands, operands, function.result_types)
+    elif again := probing.rerun(analysis, op, operands):
+        yield from zip(op.results, again.results, (result.type for result in op.results))
+
+
+def _false_claim(analysis: Analysis, op: Op) -> Source | None:
+    """The first part of a result that is not as it is declared."""
+    for value, computed, declared in _claims(analysis, op):
+        stated = any_of_type(declared, None)
+        differing = [
+            Source(value, slot, content)
+            for slot, content in slots(computed)
+            if isinstance(claim := held(stated, slot), int | DType) and claim != content
+        ]
+        order = ("dtype", "rank", *NUMBERS)
+        differing.sort(key=lambda d: (order.index(d.slot.part), dims.is_symbolic(d.content)))
+        if differing:
+            return differing[0]
+    return None
+
+
+def _sides(analysis: Analysis, op: Op, sides: Sequence[object]) -> list[Source]:
+    """Where the operands hold the sizes or dtypes that disagree."""
+    everything = list(in_operands(analysis, op))
+    options = [
+        [each for each in everything if each.slot.part != "rank" and each.content == side]
+        for side in sides[:2]
+    ]
+    options = [found[:CANDIDATES] for found in options if found]
+    if len(options) == 2:
+        return list(max(product(*options), key=lambda pair: _likelihood(analysis, op, *pair)))
+    if len(options) == len(sides) == 1:
+        return options[0][:1]
+    ranks = [each for each in everything if each.slot.part == "rank"]
+    if ranks and all(side in [each.content for each in ranks] for side in sides[:1]):
+        return [each for each in ranks if not sides or each.content in sides][:2]
+    return [*(found[0] for found in options), *_unshared(everything)][:4]
+
+
+def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool, ...]:
+    """Sides that disagree tend to stand in two operands, at the same axis."""
+
+    def from_end(source: Source) -> int:
+        seen = analysis.operands(op)[op.operands.index(source.value)]
+        return source.slot.at - (held(seen, Slot("rank", 0, source.slot.items)) or 0)
+
+    apart = (a.value, a.slot.items) != (b.value, b.slot.items)
+    both_dims = a.slot.part == b.slot.part == "dim"
+    return apart, both_dims, from_end(a) == from_end(b), from_end(a) == -1
+
+
+def _unshared(everything: list[Source]) -> list[Source]:
+    """For a computed side, such as a count of elements: numbers that one operand alone has."""
+    numbers = [each for each in everything if each.slot.part in NUMBERS]
+    holders: dict[object, set[Value]] = {}
+    for each in numbers:
+        holders.setdefault(each.content, set()).add(each.value)
+    return [n for n in numbers if len(holders[n.content]) == 1 and n.content not in (-1, 0, 1)]
+
+
+def _with_holders(message: str, sides: list[Source]) -> str:
+    """Name the two values, where the engine could only speak of sides."""
+    if len(sides) != 2:
+        return message
+    a, b = sides
+    anonymous = f"{a.content} on one side and {b.content} on the other"
+    return message.replace(
+        anonymous, f"{a.content} in {_holder(a)} and {b.content} in {_holder(b)}"
+    )
+
+
+def _holder(source: Source) -> str:
+    inside = "".join(f"item {index} of " for index in reversed(source.slot.items))
+    return f"{inside}`{source.value.name}`"
+
+
+def _with_names(message: str, analysis: Analysis, op: Op) -> str:
+    """The engine numbers symbols as it makes them. Call them what the reports do."""
+    symbols = (s for each in in_operands(analysis, op) for s in dims.symbols_in(each.content))
+    names = {str(symbol): analysis.names.text(symbol) for symbol in symbols if symbol.name is None}
+    return re.sub(r"(?<![%`\w])u\d+\b", lambda found: names.get(found[0], found[0]), message)

@@ -1,0 +1,23 @@
+"""The kinds of findings. Their names are stable: users' scripts match them."""
+
+MISSING = "missing-transfer-function"
+
+KINDS = {
+    "conflict": "No run gets past this op, or its declared type is false",
+    MISSING: "An op has no rule",
+    "unknown-operand": "A rule needs to know more of an operand than can be known",
+    "untyped-argument": "An argument lacks a rank or a dtype",
+    "dynamic-input": "An argument has sizes that are not fixed",
+    "disagreement": "Branches, rounds of a loop, callers or the items of a list disagree",
+    "data-dependent": "A size depends on the contents of a tensor",
+    "mutation": "A tensor is changed in place, in a way that cannot be rewritten",
+    "external-function": "The body of a called function is not in the file",
+    "unreachable": "Code that no run reaches keeps types that break the contract",
+    "limit": "A bound on the work was reached",
+    "contract": "The contract refuses an op or a type, and refining cannot change it",
+    "unrefined": "The program breaks the contract as it is written, but refining mends that",
+    "stale-type": "A type that is only a hint is false, and is replaced",
+    "internal-error": "A rule, or shapeinfer itself, has raised an exception",
+    "syntax": "The file is not well formed",
+    "input": "A file cannot be read or written, or an option makes no sense",
+}

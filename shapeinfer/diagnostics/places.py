@@ -1,0 +1,78 @@
+"""Where an op or a value stands in the user's file, and the text that is there."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from typing import TYPE_CHECKING, cast
+
+from shapeinfer.diagnostics.findings import Excerpt, Remark
+from shapeinfer.ir import Op, Program, Value
+
+if TYPE_CHECKING:
+    from shapeinfer.frontends.mlir import MlirProgram
+
+REACH = 160  # characters kept on each side of a marker: a line may hold megabytes of weights
+_LOCATION = r'"((?:[^"\\]|\\.)*)"(?::(\d+))?|(#[\w$.-]+)'
+
+
+def mlir_of(program: Program) -> MlirProgram | None:
+    """The program, if it has a text to quote."""
+    return cast("MlirProgram", program) if program.format == "mlir" else None
+
+
+def owner_of(value: Value) -> Op | None:
+    """The op that computes the value, or whose region has it as an argument."""
+    owner = value.owner
+    return owner if isinstance(owner, Op) else owner.region.op if owner.region else None
+
+
+def remark(program: Program, op: Op | None, message: str, value: Value | None = None) -> Remark:
+    """A remark that marks the op's name, or the place where the op mentions `value`."""
+    if op is None:
+        return Remark(message)
+    text = mlir_of(program)
+    if text is None:
+        where = program.locate(op)
+        if op.isolated:  # a graph is no node
+            return Remark(message)
+        return Remark(message, op.name, where.line, where.column, where.node)
+    start, end = _span(text.source, op, value)
+    where, excerpt = text.position(start), _excerpt(text.source, start, end)
+    return Remark(message, op.name, where.line, where.column, None, _source(text, op), excerpt)
+
+
+def _span(source: str, op: Op, value: Value | None) -> tuple[int, int]:
+    line_end = source.find("\n", op.start, op.start + 20 * REACH)
+    line_end = line_end if line_end >= 0 else op.start + 20 * REACH
+    if value and value.name:
+        mention = re.compile(re.escape(value.name) + r"(?![\w$.-])")
+        if found := mention.search(source, op.start, max(op.end, line_end)):
+            return found.span()
+    for name in (f'"{op.name}"', op.name, op.source.name if op.source else op.name):
+        if (start := source.find(name, op.start, line_end)) >= 0:
+            return start, start + len(name)
+    found = re.compile(r"(?:%[^=]*=\s*)?(\S*)").match(source, op.start, line_end)
+    return found.span(1) if found else (op.start, op.start)
+
+
+def _excerpt(source: str, start: int, end: int) -> Excerpt:
+    before = source[max(start - REACH, 0) : start].rpartition("\n")[2].removeprefix("\ufeff")
+    after = source[end : end + REACH].partition("\n")[0].rstrip()
+    return Excerpt(before, source[start:end][:REACH], after)
+
+
+def _source(program: MlirProgram, op: Op) -> str | None:
+    """The first file and line in the op's location, the user's own code before a library's."""
+    if not (op.source and op.source.location):
+        return None
+    chunk = bisect_right(program.locations, op.start, key=lambda entry: entry[0]) - 1
+    aliases, places = dict(program.locations[chunk][1]), []
+    pending = re.findall(_LOCATION, op.source.location)[::-1]
+    while pending:
+        file, line, alias = pending.pop()
+        if alias:
+            pending += re.findall(_LOCATION, aliases.pop(alias, ""))[::-1]
+        elif line and file not in ("", "-") and not file.endswith(".mlir"):
+            places.append(f"{file}:{line}")
+    return min(places, key=lambda place: "-packages/" in place, default=None)

@@ -1,0 +1,140 @@
+"""Finds out what a result rests on by running the op's rule again, on changed operands.
+
+A rule says nothing of where its sizes come from. But given a symbol in the place of each number,
+it answers with the formula.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any, NamedTuple
+
+from shapeinfer.diagnostics.analysis import Analysis
+from shapeinfer.diagnostics.slots import Slot, held, refilled
+from shapeinfer.domain import Abstract, Tensor
+from shapeinfer.ir import Block, Module, Op
+from shapeinfer.solver import Solution
+from shapeinfer.solver.solver import Solver
+from shapeinfer.symbolic import Dim, dims
+
+ENDLESS = 2**31 - 1  # a number from here on means "to the end"
+LONGEST_FORMULA = 48
+
+
+class Term(NamedTuple):
+    """A number in an operand."""
+
+    operand: int
+    slot: Slot
+    number: Dim
+
+
+class Formula(NamedTuple):
+    text: str | None  # None if it is too long to help
+    terms: list[Term]  # those on which the result depends
+    result: Dim
+
+
+class Rerun(NamedTuple):
+    results: Sequence[Abstract]
+    solution: Solution
+
+
+def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | None:
+    """The rule's own answer, without the declared types. None if it fails."""
+    rule = analysis.options.registry.rule(op)
+    if rule is None or rule.calls:
+        return None
+    solver = Solver(Module(Block()), analysis.options, Solution())
+    inner = (value for each in op.walk() if each is not op for value in each.operands)
+    solver.env.update((value, analysis.known(value)) for value in inner)
+    try:
+        results = [solver.read(result) for result in solver.apply(op, rule, operands)]
+    except Exception:  # the operands are invented, so that a failure says nothing of the program
+        return None
+    return Rerun(results, solver.solution)
+
+
+def makes_dtype(analysis: Analysis, op: Op, result: int, slot: Slot) -> bool:
+    """Whether the result has its dtype whatever those of the operands are."""
+
+    def erase(slot: Slot, old: Any) -> Any:
+        return None if slot.part == "dtype" else old
+
+    again = rerun(analysis, op, [refilled(each, erase) for each in analysis.operands(op)])
+    return bool(again and held(again.results[result], slot))
+
+
+def lacks_only_numbers(analysis: Analysis, op: Op) -> bool:
+    """Whether the rule would get further if the symbols in its operands were numbers."""
+
+    def fix(slot: Slot, old: Any) -> Any:
+        least = {each: int(min(max(each.low, 1), each.high)) for each in dims.symbols_in(old)}
+        return dims.substitute(old, least) if least else old
+
+    try:
+        again = rerun(analysis, op, [refilled(each, fix) for each in analysis.operands(op)])
+    except ZeroDivisionError:
+        return True
+    if again is None:
+        return True
+    tensors = (each for each in again.results if isinstance(each, Tensor))
+    return op not in again.solution.skipped and all(t.static_shape is not None for t in tensors)
+
+
+def formula(analysis: Analysis, op: Op, result: int, slot: Slot) -> Formula | None:
+    """How the op computes one number of its result."""
+    operands = analysis.operands(op)
+    fixed: set[int] = set()  # the operands that the rule must be given as they are
+    while len(fixed) <= len(operands):
+        terms: dict[Any, Term] = {}
+        disguised = [
+            each if index in fixed else _disguised(analysis, index, each, terms)
+            for index, each in enumerate(operands)
+        ]
+        again = rerun(analysis, op, disguised)
+        found = held(again.results[result], slot) if again else None
+        if found is not None and dims.symbols_in(found) <= terms.keys():
+            return _formula(found, terms)
+        skipped = again.solution.skipped.get(op) if again else None
+        needed = {n for n, each in enumerate(op.operands) if skipped and each is skipped.value}
+        needed = needed - fixed or {t.operand for t in terms.values() if t.slot.part != "dim"}
+        if not needed - fixed:
+            break
+        fixed |= needed
+    return None
+
+
+def _disguised(analysis: Analysis, index: int, value: Abstract, terms: dict[Any, Term]) -> Abstract:
+    def stand_in(slot: Slot, old: Any) -> Any:
+        if slot.part == "dtype":
+            return old
+        # 0, -1 and a size of 1 choose among the rule's cases, and must stay what they are.
+        if isinstance(old, int) and not (slot.part == "dim") < old < ENDLESS:
+            return old
+        text = analysis.names.text(old)
+        low = min(dims.bounds(old)[0], 2)
+        low = max(low, 0) if slot.part == "dim" else low
+        made = dims.symbol(text if text.isalnum() or text.isidentifier() else f"({text})", low, inf)
+        terms[made] = Term(index, slot, old)
+        return made
+
+    return refilled(value, stand_in)
+
+
+def _formula(found: Dim, terms: dict[Any, Term]) -> Formula | None:
+    actual = {symbol: term.number for symbol, term in terms.items()}
+
+    def matters(symbol: Any) -> bool:
+        others = (actual[symbol] + 1, 2 * actual[symbol] + 8)
+        return any(dims.substitute(found, actual | {symbol: x}) != result for x in others)
+
+    try:
+        result = dims.substitute(found, actual)
+        used = [terms[each] for each in terms if each in dims.symbols_in(found) and matters(each)]
+    except ZeroDivisionError:
+        return None
+    text = str(found)
+    helps = len(text) <= LONGEST_FORMULA and found not in terms and dims.is_symbolic(found)
+    return Formula(text if helps else None, used, result)

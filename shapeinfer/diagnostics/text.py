@@ -1,0 +1,114 @@
+"""A finding for a person: the source lines with markers, then notes and help."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from unicodedata import combining, east_asian_width
+
+from shapeinfer.diagnostics.escaping import printable
+from shapeinfer.diagnostics.findings import Excerpt, Finding, Remark, place_of
+from shapeinfer.diagnostics.phrases import counted
+
+STEPS = 10  # of a cause; the JSON has them all
+WIDTH = 110  # of a quoted line
+
+_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1"}
+_LABELS = {
+    "missing-transfer-function": "no rule for this op",
+    "conflict": "no run gets past this",
+    "untyped-argument": "declared here",
+    "dynamic-input": "declared here",
+}
+
+
+def render(finding: Finding, *, colour: bool = False) -> str:
+    return "\n".join(_Renderer(finding, colour).lines())
+
+
+class _Renderer:
+    def __init__(self, finding: Finding, colour: bool) -> None:
+        self.finding, self.colour = finding, colour
+        self.steps = [*finding.cause[:STEPS], *finding.effects]
+        self.quoted = [remark for remark in (finding, *self.steps) if remark._excerpt]
+        self.margin = " " * max((len(str(remark.line)) for remark in self.quoted), default=1)
+
+    def paint(self, style: str, text: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if self.colour else printable(text)
+
+    def lines(self) -> Iterator[str]:
+        finding = self.finding
+        title = self.paint(finding.severity, f"{finding.severity}[{finding.kind}]")
+        yield title + self.paint("bold", f": {finding.message}")
+        place = ":".join(str(part) for part in (finding.file, finding.line, finding.column) if part)
+        if finding.op and not finding.line:
+            place = ", ".join(filter(None, [place, _node(finding)]))
+        if place:
+            yield f"{self.margin}{self.paint('frame', '-->')} {printable(place)}"
+        if finding.source:
+            yield f"{self.margin}{self.paint('frame', ':::')} made from {printable(finding.source)}"
+        if self.quoted:
+            yield self.gutter()
+            yield from self.quotations()
+        footer = list(self.footer())
+        if self.quoted and footer:
+            yield self.gutter()
+        for word, text in footer:
+            heading = f"{self.paint('frame', '=')} {self.paint('bold', word)}"
+            yield f"{self.margin} {heading}: {printable(text)}"
+
+    def gutter(self, number: object = "") -> str:
+        return self.paint("frame", f"{number!s:>{len(self.margin)}} |")
+
+    def quotations(self) -> Iterator[str]:
+        previous = None
+        in_order = sorted(self.quoted, key=lambda remark: remark.line or 0)
+        for line, remarks in groupby(in_order, key=lambda remark: remark.line or 0):
+            if previous is not None and line > previous + 1:
+                yield self.paint("frame", "...")
+            previous, shown = line, None
+            for remark in remarks:
+                assert remark._excerpt
+                excerpt = _fitted(remark._excerpt)
+                if (text := "".join(excerpt)) != shown:
+                    yield f"{self.gutter(line)} {text}"
+                    shown = text
+                indent = " " * _width(excerpt.before)
+                yield f"{self.gutter()} {indent}{self.marker(remark, excerpt)}"
+
+    def marker(self, remark: Remark, excerpt: Excerpt) -> str:
+        width = max(_width(excerpt.marked), 1)
+        if isinstance(remark, Finding):
+            label = _LABELS.get(remark.kind, "")
+            return self.paint(remark.severity, f"{'^' * width} {label}".rstrip())
+        source = f" ({remark.source})" if remark.source else ""
+        return self.paint("frame", f"{'-' * width} {remark.message}{source}")
+
+    def footer(self) -> Iterator[tuple[str, str]]:
+        finding = self.finding
+        for word, steps in (("cause", finding.cause[:STEPS]), ("effect", finding.effects)):
+            for step in steps:
+                if not step._excerpt:
+                    yield word, f"{_node(step)}: {step.message}".removeprefix(": ")
+        if (hidden := len(finding.cause) - STEPS) > 0:
+            yield "note", f"`--format json` shows {counted(hidden, 'more step')} of the cause"
+        yield from (("note", note) for note in finding.notes)
+        if finding.help:
+            yield "help", finding.help
+
+
+def _node(remark: Remark) -> str:
+    return f"node `{remark.node}` ({remark.op})" if remark.node else place_of(remark)
+
+
+def _fitted(excerpt: Excerpt) -> Excerpt:
+    before, marked, after = (printable(part.replace("\t", "  ")) for part in excerpt)
+    if len(before) > WIDTH // 2 and len(before + marked) > WIDTH - 10:
+        before = "..." + before[-WIDTH // 2 :]
+    room = max(WIDTH - len(before + marked), 10)
+    return Excerpt(before, marked, after if len(after) <= room else after[: room - 3] + "...")
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    return sum(0 if combining(each) else 1 + (east_asian_width(each) in "WF") for each in text)

@@ -1,0 +1,207 @@
+"""Follows one size, rank or dtype back to the ops that made it, past those that only hand it on."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from shapeinfer.diagnostics import probing
+from shapeinfer.diagnostics.analysis import Analysis
+from shapeinfer.diagnostics.findings import Remark
+from shapeinfer.diagnostics.phrases import listed
+from shapeinfer.diagnostics.places import owner_of
+from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, slots
+from shapeinfer.ir import DType, Op, TensorType, Value
+from shapeinfer.symbolic import dims
+
+REMARKS = 64  # in one trace
+VISITS = 20_000
+
+
+class Source(NamedTuple):
+    """What a slot of a value holds, as some op has read it."""
+
+    value: Value
+    slot: Slot
+    content: Any
+
+
+Origin = tuple[Remark | None, list[Source]]  # what to say of a source, and where to go on
+
+
+def in_operands(analysis: Analysis, op: Op) -> Iterator[Source]:
+    for operand, seen in zip(op.operands, analysis.operands(op)):
+        yield from (Source(operand, slot, content) for slot, content in slots(seen))
+
+
+def same_sort(a: Slot, b: Slot) -> bool:
+    return a.part == b.part or (a.part in NUMBERS and b.part in NUMBERS)
+
+
+class Tracer:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+
+    def trace(self, source: Source) -> list[Remark]:
+        """The steps by which the slot came to hold what it does, the latest first."""
+        return self._follow(self._origin(source))
+
+    def trace_result(self, source: Source) -> list[Remark]:
+        """The same for what a rule has answered, where the solver then had to drop it."""
+        assert source.value.op
+        return self._follow(self._computed(source.value.op, source))
+
+    def _follow(self, first: Origin) -> list[Remark]:
+        remarks = [first[0]] if first[0] else []
+        pending, seen = deque(first[1]), set(first[1])
+        while pending and len(remarks) < REMARKS and len(seen) < VISITS:
+            remark, sources = self._origin(pending.popleft())
+            remarks += [remark] if remark else []
+            pending += [source for source in sources if source not in seen]
+            seen.update(sources)
+        return list(dict.fromkeys(remarks))
+
+    def show(self, content: Any) -> str:
+        return content.short if isinstance(content, DType) else self.analysis.names.text(content)
+
+    def _say(self, source: Source, how: str = "") -> Remark:
+        value = source.value
+        said = f"{source.slot.text(value.name)} is {how or self.show(source.content)}"
+        return self.analysis.remark(owner_of(value), said, None if value.op else value)
+
+    def _origin(self, source: Source) -> Origin:
+        value = source.value
+        defined = held(self.analysis.known(value), source.slot)
+        if defined != source.content:
+            return self._changed(source, defined)
+        if value.op is None:
+            return self._argument(source)
+        for symbol in dims.symbols_in(source.content):
+            if symbol.name is None and symbol.origin and symbol.origin.op is value.op:
+                return self._say(source, f"{self.show(defined)}: {symbol.origin.message}"), []
+        return self._returned(value.op, source) or self._computed(value.op, source)
+
+    def _changed(self, source: Source, defined: Any) -> Origin:
+        """Since the value was defined, some op has taught a fact about it, or written into it."""
+        analysis = self.analysis
+        for fact, op, *_ in analysis.solution.constraints:
+            if dims.symbols_in(fact.size) & dims.symbols_in(defined):
+                said = (
+                    f"after this, {self.show(defined)} is known to be {self.show(source.content)}"
+                )
+                return analysis.remark(op, said), [source._replace(content=defined)]
+        if dims.is_symbolic(defined):
+            return None, [source._replace(content=defined)]
+        said = f"`{source.value.name}` is made here, and later changed in place"
+        return analysis.remark(owner_of(source.value), said), []
+
+    def _argument(self, source: Source) -> Origin:
+        analysis, owner = self.analysis, owner_of(source.value)
+        function = analysis.function_of(owner)
+        passed: Iterable[Source] = ()
+        if function and function.op is owner:
+            if function in analysis.solution.internal and source.value in function.args:
+                at = function.args.index(source.value)
+                calls = (op for op, callee in analysis.callees.items() if callee is function)
+                passed = (s for op in calls for s in self._of_operand(op, at, source.slot))
+        elif owner:
+            passed = (each for each in in_operands(analysis, owner) if each.slot == source.slot)
+        same = [each for each in passed if each.content == source.content]
+        if same:
+            return None, same[:1]
+        return self._say(source, f"{self.show(source.content)}, as the argument is given"), []
+
+    def _of_operand(self, op: Op, index: int, slot: Slot) -> list[Source]:
+        operands = self.analysis.operands(op)
+        content = held(operands[index], slot) if -len(operands) <= index < len(operands) else None
+        return [] if content is None else [Source(op.operands[index], slot, content)]
+
+    def _returned(self, op: Op, source: Source) -> Origin | None:
+        """A result that a region or a callee hands back, as one of its last operands."""
+        analysis = self.analysis
+        rule = analysis.options.registry.rule(op)
+        callee = analysis.callees.get(op) if rule and rule.calls else None
+        regions = callee.op.regions if callee else op.regions
+        lasts = (last for region in regions for block in region.blocks for last in block.ops[-1:])
+        index = op.results.index(source.value) - len(op.results)
+        reached = (last for last in lasts if last in analysis.solution.steps)
+        given = [each for last in reached for each in self._of_operand(last, index, source.slot)]
+        if not given:
+            return None
+        same = [each for each in given if each.content == source.content]
+        if same:
+            return None, same[:1]
+        return self._say(source), [] if callee else given
+
+    def _computed(self, op: Op, source: Source) -> Origin:
+        analysis, slot = self.analysis, source.slot
+        index = op.results.index(source.value)
+        alike = [each for each in in_operands(analysis, op) if same_sort(each.slot, slot)]
+        carriers = [each for each in alike if each.content == source.content]
+        carriers.sort(key=lambda each: each.slot[:2] != slot[:2])
+        if op in analysis.solution.skipped and _declares(source):
+            return self._declared(source)
+        if slot.part not in NUMBERS:
+            if carriers and not (
+                slot.part == "dtype" and probing.makes_dtype(analysis, op, index, slot)
+            ):
+                return None, carriers[:1]
+            return self._say(source, self._made_from(source, [] if carriers else alike[:1])), []
+        if carriers and self._plainly_kept(op, source, carriers):
+            return None, carriers[:1]
+        found = probing.formula(analysis, op, index, slot) if alike else None
+        if found and (found.result == source.content or dims.is_symbolic(source.content)):
+            terms = [Source(op.operands[n], at, number) for n, at, number in found.terms]
+            if terms and all(term.content == source.content for term in terms):
+                return None, terms[:1]
+            if found.text and found.text != self.show(source.content):
+                how = f"{found.text} = {self.show(source.content)}"
+            else:
+                how = self._made_from(source, terms)
+            return self._say(source, how), [term for term in terms if not self._is_literal(term)]
+        if op.operands and _declares(source) and (found or not carriers):
+            return self._declared(source)
+        if carriers:
+            return None, carriers[:1]
+        nearest = [each for each in alike if each.slot == slot][:1]
+        return self._say(source, self._made_from(source, nearest)), nearest
+
+    def _plainly_kept(self, op: Op, source: Source, carriers: list[Source]) -> bool:
+        """Whether nothing is to be learned from probing, as at each `add` of a long model."""
+        if any(each.slot != source.slot for each in carriers):
+            return False
+        shape = getattr(self.analysis.known(source.value), "shape", None)
+        tensors = [each for each in self.analysis.operands(op) if hasattr(each, "shape")]
+        lists = len(tensors) < len(op.operands) and any(
+            each.slot.items for each in in_operands(self.analysis, op)
+        )
+        return not lists and all(getattr(each, "shape", None) == shape for each in tensors)
+
+    def _declared(self, source: Source) -> Origin:
+        return self._say(source, f"{self.show(source.content)}, as its type is declared"), []
+
+    def _made_from(self, source: Source, terms: list[Source]) -> str:
+        terms = [term for term in terms if not self._is_literal(term)] or terms
+        parts = (f"{self.show(t.content)} ({t.slot.text(t.value.name)})" for t in terms)
+        return self.show(source.content) + (f", made from {listed(parts, 3)}" if terms else "")
+
+    def _is_literal(self, source: Source) -> bool:
+        """Whether it is a number as written, perhaps put in a list: the formula has shown it."""
+        op = source.value.op
+        if op is None or source.slot.part == "dim" or not isinstance(source.content, int):
+            return False
+        return all(operand.op and not operand.op.operands for operand in op.operands)
+
+
+def _declares(source: Source) -> bool:
+    declared, slot = source.value.type, source.slot
+    if not isinstance(declared, TensorType):
+        return False
+    shape = declared.shape or ()
+    stated = {
+        "dim": shape[slot.at : slot.at + 1],
+        "rank": (len(shape),),
+        "dtype": (declared.dtype,),
+    }
+    return source.content in stated.get(slot.part, ())

@@ -1,0 +1,126 @@
+"""`coverage`: the ops without a rule, ranked by the harm that they do."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from textwrap import wrap
+
+from shapeinfer.diagnostics import Analysis
+from shapeinfer.diagnostics.escaping import backticks_around, markdown_code, printable
+from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.diagnostics.roots import missing_rules
+from shapeinfer.report.formats import columns
+from shapeinfer.report.stubs import IMPORTS, stub
+
+SIGNATURES = 3  # of one op that are shown
+
+
+@dataclass
+class Gap:
+    """An op without a rule. `values` counts those whose types it leaves open."""
+
+    op: str
+    values: int
+    uses: int
+    files: list[str]
+    operands: Counter[tuple[str, ...]]
+    stub: str
+
+    def seen(self) -> list[str]:
+        return [f"({', '.join(types)})" for types, _ in self.operands.most_common(SIGNATURES)]
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "op": self.op,
+            "values": self.values,
+            "uses": self.uses,
+            "files": self.files,
+            "operands": [{"types": t, "uses": n} for t, n in self.operands.most_common()],
+            "stub": f"{IMPORTS}\n\n\n{self.stub}\n",
+        }
+
+
+def gaps_in(analysis: Analysis) -> list[Gap]:
+    found = []
+    for root in missing_rules(analysis):
+        ops = list(root.ops)
+        seen = Counter(tuple(map(analysis.names.value, analysis.operands(op))) for op in ops)
+        name, files = ops[0].name, [analysis.program.name]
+        found.append(Gap(name, len(root.values), len(ops), files, seen, stub(analysis, ops)))
+    return found
+
+
+def ranked(gaps: Iterable[Gap]) -> list[Gap]:
+    """One for each op, over all files."""
+    merged: dict[str, Gap] = {}
+    for gap in gaps:
+        whole = merged.setdefault(gap.op, Gap(gap.op, 0, 0, [], Counter(), gap.stub))
+        whole.values += gap.values
+        whole.uses += gap.uses
+        whole.files += gap.files
+        whole.operands.update(gap.operands)
+    return sorted(merged.values(), key=lambda gap: (-gap.values, -len(gap.files), gap.op))
+
+
+def rules_file(gaps: Sequence[Gap]) -> str:
+    return "\n\n\n".join([IMPORTS, *(gap.stub for gap in gaps)])
+
+
+def _summary(gaps: Sequence[Gap], files: int) -> str:
+    if not gaps:
+        return f"Every op in {counted(files, 'file')} has a rule."
+    return f"{counted(len(gaps), 'op')} without a rule in {counted(files, 'file')}:"
+
+
+_HEADINGS = ("op", "values", "files", "uses", "operands")
+
+
+def _counts(gap: Gap) -> list[str]:
+    return [f"{number:,}" for number in (gap.values, len(gap.files), gap.uses)]
+
+
+def as_text(gaps: Sequence[Gap], files: int) -> Iterator[str]:
+    """The table is a comment, so that the whole loads as a file of rules."""
+    yield f"# {_summary(gaps, files)}"
+    if gaps:
+        rows: list[Sequence[str]] = [_HEADINGS]
+        for gap in gaps:
+            first, *others = gap.seen()
+            rows += [(gap.op, *_counts(gap), first), *(("", "", "", "", each) for each in others)]
+        yield from ("#", *columns(rows, "#   "), "#")
+        yield "# Save this as rules.py, fill in the rules, and pass `--rules rules.py`."
+        yield from ("", rules_file(gaps))
+
+
+def as_markdown(gaps: Sequence[Gap], files: int) -> Iterator[str]:
+    yield _summary(gaps, files)
+    if gaps:
+        yield from ("", f"| {' | '.join(_HEADINGS)} |", "|---|--:|--:|--:|---|")
+        for gap in gaps:
+            seen = ", ".join(map(markdown_code, gap.seen()))
+            yield f"| {' | '.join([markdown_code(gap.op), *_counts(gap), seen])} |"
+        code = rules_file(gaps)
+        fence = backticks_around(code, 3)
+        yield from ("", "Rules to fill in:", "", f"{fence}python", code, fence)
+
+
+def _by_namespace(names: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    for namespace, members in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
+        yield namespace, list(members)
+
+
+def supported_as_text(names: Sequence[str]) -> Iterator[str]:
+    for namespace, members in _by_namespace(names):
+        yield f"{printable(namespace)} ({len(members):,})"
+        listing = " ".join(map(printable, members))
+        yield from wrap(listing, 100, initial_indent="  ", subsequent_indent="  ")
+
+
+def supported_as_markdown(names: Sequence[str]) -> Iterator[str]:
+    yield f"{counted(len(names), 'op')} with a rule."
+    for namespace, members in _by_namespace(names):
+        yield from ("", f"## {markdown_code(namespace)} ({len(members):,})", "")
+        yield from wrap(", ".join(map(markdown_code, members)), 100, break_on_hyphens=False)

@@ -1,0 +1,124 @@
+"""Writes a rule for the user to fill in, from how a program uses the op."""
+
+from __future__ import annotations
+
+import json
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from shapeinfer import ir
+from shapeinfer.diagnostics import Analysis, printable
+from shapeinfer.diagnostics.kinds import MISSING
+from shapeinfer.domain import NONE, Abstract, Constant, Items, Scalar, Tensor
+
+IMPORTS = """\
+from collections.abc import Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, rule"""
+
+_SCALARS = {"int": "Dim", "bool": "bool", "float": "float"}
+_TAKEN = ("cx", "rule", "Abstract", "Context", "Dim", "Ranked", "Sequence", "Tensor")
+LINE = 100
+
+
+def stub(analysis: Analysis, ops: Sequence[ir.Op]) -> str:
+    """It loads as it is, and claims nothing until it is filled in."""
+    op = ops[0]
+    name = op.name.removeprefix("torch.")
+    operands = list(_operands(analysis, ops))
+    attributes = [
+        each for each in _attributes(ops) if each.partition(":")[0] not in _names(operands)
+    ]
+    parameters = ["cx: Context", *operands, *["*"] * bool(attributes), *attributes]
+    function, result = _identifier(name), _result(op)
+    header = f"def {function}({', '.join(parameters)}) -> {result}:"
+    if len(header) > LINE:
+        header = "\n".join(
+            [f"def {function}(", *(f"    {p}," for p in parameters), f") -> {result}:"]
+        )
+    is_in_place = operands and re.search(r"[^_]_(\.\w+)?$", name)
+    traits = ', writes="x0", may_return="x0"' if is_in_place else ""
+    seen = ", ".join(map(analysis.names.value, analysis.operands(op)))
+    example = ", as in `return Tensor(x0.shape, x0.dtype)`" * ("x0: Ranked" in operands)
+    return "\n".join(
+        [
+            f"@rule({_literal(name)}{traits})",
+            header,
+            f"    # Seen with ({printable(seen)}).",
+            f"    # Put the result in the place of the next line{example}.",
+            f'    cx.give_up({_literal(f"the rule for `{name}` is not filled in")}, "{MISSING}")',
+        ]
+    )
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text) if text.isascii() else ascii(text)
+
+
+def _names(parameters: Sequence[str]) -> set[str]:
+    return {each.partition(":")[0] for each in parameters}
+
+
+def _identifier(name: str) -> str:
+    made = re.sub(r"\W+", "_", name, flags=re.ASCII).lstrip("_").lower()
+    return made if _is_free(made) else f"op_{made}"
+
+
+def _is_free(name: str) -> bool:
+    usable = name.isidentifier() and name.isascii() and not keyword.iskeyword(name)
+    return usable and name not in (*_TAKEN, "__debug__", "bool", "float", "int", "str")
+
+
+def _operands(analysis: Analysis, ops: Sequence[ir.Op]) -> Iterator[str]:
+    """Each hint admits all that was seen there. One that some use leaves out gets a default."""
+    uses = [list(map(_hint, analysis.operands(op), op.operands)) for op in ops]
+    for index, seen in enumerate(zip_longest(*uses)):
+        hints = sorted({hint or "None" for hint in seen}, key=lambda h: (h == "None", h))
+        hint = "Abstract" if "Abstract" in hints or hints == ["None"] else " | ".join(hints)
+        yield f"x{index}: {hint}" + " = None" * (None in seen)
+
+
+def _hint(known: Abstract, operand: ir.Value | None = None) -> str:
+    if isinstance(known, Tensor) or (operand and operand.type is ir.UNSTATED and known.cause):
+        return "Ranked"
+    if isinstance(known, Scalar) and known.value is not None:
+        return _SCALARS.get(known.kind, "Abstract")
+    if isinstance(known, Items) and known.items is not None:
+        inner = {_hint(item) for item in known.items} or {"Dim"}
+        return "Abstract" if "Abstract" in inner else f"Sequence[{' | '.join(sorted(inner))}]"
+    if isinstance(known, Constant):
+        return "None" if known == NONE else "str" if isinstance(known.value, str) else "Abstract"
+    return "Abstract"
+
+
+def _attributes(ops: Sequence[ir.Op]) -> Iterator[str]:
+    values = {name: value for op in ops for name, value in op.attrs.items()}
+    for name, value in values.items():
+        parameter = name + "_" * keyword.iskeyword(name)
+        hint = _attribute_hint(value)
+        if hint and _is_free(parameter) and not (ops[0].carrier and name == "name"):
+            is_optional = any(name not in op.attrs for op in ops)
+            yield f"{parameter}: {hint}" + " | None = None" * is_optional
+
+
+def _attribute_hint(value: object) -> str | None:
+    if isinstance(value, list | tuple):
+        inner = _attribute_hint(value[0]) if value else "int"
+        return inner and f"Sequence[{inner}]"
+    if isinstance(value, ir.Literal):
+        return "Ranked"
+    return type(value).__name__ if type(value) in (bool, int, float, str) else None
+
+
+def _result(op: ir.Op) -> str:
+    def hint(type: ir.Type) -> str:
+        if isinstance(type, ir.ScalarType):
+            return _SCALARS.get(type.kind, "Abstract")
+        if isinstance(type, ir.ListType):
+            return f"list[{hint(type.element)}]"
+        return "Tensor" if isinstance(type, ir.TensorType) or type is ir.UNSTATED else "Abstract"
+
+    hints = [hint(result.type) for result in op.results]
+    return f"tuple[{', '.join(hints)}]" if len(hints) > 1 else hints[0] if hints else "None"
