@@ -87,7 +87,7 @@ def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract
             cause = Cause("limit", op, f"the rank is above the limit of {limits.RANK}")
             return Tensor(None, result.dtype, None, cause)
         for size in shape:
-            if type(size) is not int or size < 0:
+            if type(size) is not int or not 0 <= size <= dims.INT64_MAX:
                 result = _with_valid_sizes(solver, result)
                 break
     if (shape is None or result.dtype is None) and result.cause is None:
@@ -105,7 +105,12 @@ def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
     assert tensor.shape is not None
     shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in tensor.shape)  # type: ignore[union-attr]
     for size in shape:
-        if dims.bounds(size)[0] < 0 and solver.scope.decide(Fact(">=", size)) is not True:
+        least = dims.bounds(size)[0]
+        if least > dims.INT64_MAX:
+            raise Conflict(
+                f"the result would have the size {size}, which 64 bits cannot hold", size
+            )
+        if least < 0 and solver.scope.decide(Fact(">=", size)) is not True:
             solver.checks = True
             if not solver.scope.assume(Fact(">=", size)):
                 raise Conflict(f"the result would have the negative size {size}", size)
