@@ -20,9 +20,10 @@ from transfer_functions.common import elements as el
 from transfer_functions.common.elements import cast, compute, converted
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
-from transfer_functions.torch.pointwise.operands import Operand, evaluated
+from transfer_functions.torch.pointwise.operands import Operand, evaluated, kind_of
 from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype, result_type
+from transfer_functions.torch.scalars.arithmetic import number
 
 ZERO, ONE = Scalar("int", 0), Scalar("int", 1)
 _WRONG_WAY = "the step must lead from the start to the end"
@@ -100,7 +101,10 @@ def range_(
 ) -> Tensor:
     """It includes the end."""
     chosen = chosen_dtype(cx, dtype, DEFAULT_FLOAT)
-    steps = _steps(cx, start, end, step) if chosen and chosen.is_float else None
+    bounds = [start, end, step]
+    if chosen and chosen.is_integer:
+        bounds = [number(cx, "int", bound.value) for bound in bounds]
+    steps = _steps(cx, *bounds) if chosen else None
     whole = compute(cx, el.FLOOR, dtypes.FLOAT64, steps, result=dtypes.INT64)
     cx.may_fail()
     return Tensor([cx.unknown_size() if whole is None else whole + 1], chosen)
@@ -128,7 +132,7 @@ def space(options: int) -> Callable[..., Tensor]:
         default: DType | None = DEFAULT_FLOAT
         for bound in (start, end):
             require_single(cx, bound)
-            kind = bound.kind if isinstance(bound, Scalar) else bound.dtype and bound.dtype.kind
+            kind = kind_of(bound)
             if default and kind in (None, "complex"):
                 default = dtypes.COMPLEX64 if kind else None
         return Tensor([steps], dtype_among(cx, rest, options, default))

@@ -126,10 +126,14 @@ def mean(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
     return mean_dim(cx, self, dtype=dtype)
 
 
-def primitive(kernel: Kernel, default: DTypeRule) -> Callable[..., Tensor]:
+def primitive(
+    kernel: Kernel, default: DTypeRule, reduce: Callable[..., Reduction] = reduction
+) -> Callable[..., Tensor]:
     def infer(cx: Context, inp: Tensor, dims: Axes, output_dtype: Code = None) -> Tensor:
         cx.may_fail()
-        found = reduction(cx, inp, dims, 0)
+        if dims == () and kernel is el.MUL:
+            return inp
+        found = reduce(cx, inp, dims, 0)
         return _folded(cx, kernel, inp, found, chosen_dtype(cx, output_dtype, default(inp.dtype)))
 
     return infer
@@ -138,8 +142,8 @@ def primitive(kernel: Kernel, default: DTypeRule) -> Callable[..., Tensor]:
 rule("prims.sum")(primitive(el.ADD, to_accumulator))
 rule("prims.prod")(primitive(el.MUL, to_accumulator))
 rule("prims.xor_sum")(primitive(el.BIT_XOR, same))
-rule("prims.amax")(primitive(el.MAXIMUM, same))
-rule("prims.amin")(primitive(el.MINIMUM, same))
+rule("prims.amax")(primitive(el.MAXIMUM, same, selection))
+rule("prims.amin")(primitive(el.MINIMUM, same, selection))
 
 
 @rule("aten.count_nonzero", "aten.count_nonzero.dim_IntList")
@@ -165,7 +169,6 @@ def trace(cx: Context, self: Tensor) -> Tensor:
 
 @rule("aten.sum_to_size", may_return="self")
 def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
-    """With nothing to sum it returns `self`, whose dtype is not widened."""
     shape = shape_from(cx, size)
     require_broadcastable(cx, shape, self.shape, "`size`")
     return Tensor(shape, to_accumulator(self.dtype))

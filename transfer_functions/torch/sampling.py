@@ -53,7 +53,9 @@ def normal_of_size(options: int) -> Callable[..., Tensor]:
 
 def integers_between(options: int) -> Callable[..., Tensor]:
     def infer(cx: Context, low: Dim, high: Dim, size: Sizes, *rest: Abstract) -> Tensor:
-        return Tensor(shape_from(cx, size), dtype_among(cx, rest, options, dtypes.INT64))
+        # Where None is written out, PyTorch draws floats, and torch-mlir integers.
+        default = None if options < len(rest) else dtypes.INT64
+        return Tensor(shape_from(cx, size), dtype_among(cx, rest, options, default))
 
     return infer
 
@@ -84,7 +86,7 @@ declare({0: "randperm", 1: "randperm.generator"}, permutation)
     *aten("""
     uniform normal_functional log_normal cauchy exponential geometric poisson
     random random.from random.to bernoulli bernoulli.p bernoulli.float
-    _standard_gamma _sample_dirichlet _philox_uniform _philox_normal
+    _standard_gamma _sample_dirichlet
     """),
     effects=True,
 )

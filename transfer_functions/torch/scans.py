@@ -14,7 +14,7 @@ from shapeinfer.rules import (
     rule,
 )
 from transfer_functions.common import elements as el
-from transfer_functions.common.broadcasting import broadcast_shapes, with_rank
+from transfer_functions.common.broadcasting import broadcast_shapes, broadcast_size, with_rank
 from transfer_functions.common.elements import Kernel, cast
 from transfer_functions.common.reductions import scanned
 from transfer_functions.common.reshaping import with_size
@@ -104,10 +104,22 @@ def gradient(
     cx.may_fail()
     if dim is None and self.rank is None:
         cx.give_up("the number of results is the rank, which is not known")
-    count = len(dim) if isinstance(dim, Sequence) else self.rank or 0 if dim is None else 1
-    steps = spacing if isinstance(spacing, Sequence) else [spacing or Scalar("int", 1)] * count
-    with_dims = self if self.shape else Tensor([1], self.dtype)
-    return [self.with_dtype(common_dtype(to_float, with_dims, step)) for step in steps]
+    listed = range(self.rank or 0) if dim is None else dim if isinstance(dim, Sequence) else [dim]
+    axes = [checked_axis(cx, self, each) for each in listed]
+    cx.normalize_axes([axis for axis in axes if axis is not None], self.rank or 1)
+    steps = spacing if isinstance(spacing, Sequence) else [spacing or Scalar("int", 1)] * len(axes)
+    return [_slope(cx, self, axis, step) for axis, step in zip(axes, steps)]
+
+
+def _slope(cx: Context, self: Tensor, axis: int | None, step: Operand) -> Tensor:
+    shape = self.shape
+    if isinstance(step, Tensor) and shape:
+        if axis is None or not step.shape:
+            shape = cx.unknown_shape(len(shape))
+        else:  # PyTorch does not compare the lengths, and broadcasts the inner points
+            inner = broadcast_size(cx, shape[axis] - 2, step.shape[0] - 2, "the inner points")
+            shape = with_size(shape, axis, inner + 2)
+    return Tensor(shape, common_dtype(to_float, self.with_shape([1]), step))
 
 
 @rule("aten.gradient.array")
@@ -115,27 +127,31 @@ def gradient_along(cx: Context, self: Tensor, dim: Sequence[Dim]) -> list[Tensor
     return gradient(cx, self, None, dim)
 
 
-def _trapezoids(cx: Context, y: Ranked, x: Operand, dim: int) -> tuple[Tensor, int]:
-    """The areas between neighbouring samples, and the axis along which they lie."""
+@rule("aten.cumulative_trapezoid.x", "aten.cumulative_trapezoid.dx")
+def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
+    """There is one area between each two neighbouring samples."""
     axis = cx.normalize_axis(dim, y.rank)
     shape: Shape | None = with_size(y.shape, axis, dims.maximum(y.shape[axis] - 1, 0))
     if isinstance(x, Tensor):
         cx.may_fail()
-        if x.shape is None or len(x.shape) > y.rank:
+        if x.shape is None:
             cx.give_up("`x` may have more dims than `y`")
         if len(x.shape) != 1:
-            widths = with_size(with_rank(x.shape, y.rank), axis, 1)
+            points = with_rank(x.shape, y.rank)
+            widths = with_size(points, axis, dims.maximum(points[axis] - 1, 0))
             shape = broadcast_shapes(cx, shape, widths)
         x = x.with_shape([1])
-    return Tensor(shape, common_dtype(to_float, y, x)), axis
+    return Tensor(shape, common_dtype(to_float, y, x))
 
 
 @rule(*aten("trapezoid.x trapezoid.dx trapz.x trapz.dx"))
 def trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
-    areas, axis = _trapezoids(cx, y, x, dim)
+    axis = cx.normalize_axis(dim, y.rank)
+    without_samples = y.with_shape(with_size(y.shape, axis))  # is neither promoted nor broadcast
+    is_empty = cx.equal(y.shape[axis], 0)
+    if is_empty:
+        return without_samples
+    if is_empty is None and (isinstance(x, Tensor) or to_float(y.dtype) is not y.dtype):
+        cx.assume("`trapezoid` is given a sample")
+    areas = cumulative_trapezoid(cx, y, x, dim)
     return areas.with_shape(areas.shape and with_size(areas.shape, axis))
-
-
-@rule("aten.cumulative_trapezoid.x", "aten.cumulative_trapezoid.dx")
-def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
-    return _trapezoids(cx, y, x, dim)[0]

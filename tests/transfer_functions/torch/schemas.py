@@ -25,7 +25,23 @@ ABOUT_SHAPES = re.compile(
     "|non-zero size|numel\\(\\) == 0|doesn't match the broadcast shape|must match the existing size"
     "|cannot be converted to Scalar"
 )
-KILLED_BY_ZERO = {"aten.remainder", "aten.remainder.int", "aten.__round_to_zero_floordiv.int"}
+
+# The calls at which PyTorch kills the process, or reads memory that was never set.
+UNDEFINED = {
+    "aten.remainder": lambda a, b: b == 0,
+    "aten.remainder.int": lambda a, b: b == 0,
+    "aten.__round_to_zero_floordiv.int": lambda a, b: b == 0,
+    "aten.range.out": lambda start, end, step, out: abs(step) < 1,
+    "aten.max.unary_out": lambda self, out: self.numel() == 0,
+    "aten.min.unary_out": lambda self, out: self.numel() == 0,
+    "aten._masked_softmax": lambda self, mask, *_: self.shape != mask.shape or not self.dim(),
+    "prims.prod": lambda self, dims, _: (
+        dims and len({d % max(self.dim(), 1) for d in dims}) < len(dims)
+    ),
+    "aten.to.prim_other": lambda self, non_blocking, copy: copy,
+    "aten.to.prim_Device": lambda self, device, dtype, _, copy: copy and dtype is None,
+    "aten.to.prim_dtype": lambda self, dtype, _, copy: copy and dtype is None,
+}
 
 
 @cache
@@ -54,6 +70,10 @@ def declared_in(*modules):
     return [name for name in named if rule_for(name).function.__module__.startswith(prefixes)]
 
 
+def is_dtype(parameter):
+    return "ScalarType" in str(parameter.real_type) or parameter.name == "dtype"
+
+
 def reference(name):
     """The op, taking all its arguments by position and dtypes as codes, as the dialect does."""
     schema = all_schemas()[name]
@@ -62,14 +82,14 @@ def reference(name):
     def run(*args):
         positional, keywords = [], {}
         for parameter, value in zip(schema.arguments, args):
-            if "ScalarType" in str(parameter.real_type) and value is not None:
+            if is_dtype(parameter) and value is not None:
                 value = CODES[value]
             if parameter.kwarg_only:
                 keywords[parameter.name] = value
             else:
                 positional.append(value)
-        if name in KILLED_BY_ZERO and args[1] == 0:
-            raise ZeroDivisionError
+        if name in UNDEFINED and UNDEFINED[name](*args):
+            raise ValueError("PyTorch's behaviour is undefined")
         with warnings.catch_warnings(action="ignore"):
             return function(*positional, **keywords)
 
@@ -147,7 +167,7 @@ class Call:
             return None if omitted else self.value(name, inner[1])
         if inner := re.fullmatch(r"List\[(.*)]", type):
             return self.listed(name, inner[1])
-        match type:
+        match "ScalarType" if name == "dtype" else type:
             case "Tensor":
                 return self.tensor(name)
             case "int" | "SymInt":

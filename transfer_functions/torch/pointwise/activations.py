@@ -63,8 +63,9 @@ def raw_softmax(cx: Context, self: Tensor, dim: Dim, half_to_float: Dim = 0) -> 
     return self.with_dtype(dtypes.FLOAT32 if widens else None)
 
 
-@rule("aten._masked_softmax", "aten._masked_scale")
-def masked(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
+@rule("aten._masked_softmax")
+def masked_softmax(cx: Context, self: Tensor, mask: Tensor, dim: Dim = -1) -> Tensor:
+    checked_axis(cx, self, dim)
     cx.may_fail()
     return self.without_data()
 
@@ -85,6 +86,8 @@ def dropout(cx: Context, input: Tensor, p: Scalar, train: Dim) -> Tensor:
 def native_dropout(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
     """For an empty input, PyTorch's mask has the input's dtype; its tracer says bool."""
     is_empty = input.shape is not None and 0 in input.shape
+    if not (is_empty or (isinstance(input, Ranked) and cx.equal(input.numel, 0) is False)):
+        cx.assume("the input of `native_dropout` is not empty")
     return input.without_data(), input.with_dtype(None if is_empty else dtypes.BOOL)
 
 

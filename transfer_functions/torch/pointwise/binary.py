@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Context, DType, Scalar, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Scalar, Tensor, dtypes, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import Kernel
 from transfer_functions.torch.arguments import aten
@@ -10,7 +10,9 @@ from transfer_functions.torch.pointwise.operands import (
     DTypeRule,
     Operand,
     always_bool,
+    common_shape,
     evaluated,
+    kind_of,
     pointwise,
     same,
 )
@@ -90,9 +92,6 @@ COMPARES: Table = {
     "logical_xor": el.XOR,
     "isclose": None,
 }
-IN_DOUBLE: Table = {
-    "float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar": el.POW
-}
 DIVIDES = {
     "floor_divide floor_divide.Scalar": el.FLOOR_DIV,
     both("remainder") + " remainder.Scalar_Tensor prims.remainder": el.FLOOR_MOD,
@@ -114,15 +113,10 @@ def declare(table: Table, computes_in: DTypeRule = same, gives: DTypeRule = same
         rule(*aten(names))(binary(kernel, computes_in, gives))
 
 
-def to_double(dtype: DType | None) -> DType | None:
-    return dtype and (dtypes.COMPLEX128 if dtype.is_complex else dtypes.FLOAT64)
-
-
 declare(PROMOTES)
 declare(GIVES_FLOAT, to_float)
 declare(COMPARES, gives=always_bool)
 declare({"complex polar": None}, gives=to_complex)
-declare(IN_DOUBLE, to_double)
 
 
 # Sums
@@ -193,8 +187,18 @@ def div(cx: Context, self: Operand, other: Operand, rounding_mode: str | None = 
 
 @rule("prims.div")
 def prims_div(cx: Context, self: Operand, other: Operand) -> Tensor:
-    is_whole = self.dtype and el.is_whole(self.dtype)
-    return _divided(cx, el.TRUNC_DIV if is_whole else el.TRUE_DIV, self, other)
+    """Integers are divided as in C."""
+    if self.dtype is None:
+        return _divided_somehow(cx, self, other)
+    return div(cx, self, other, "trunc" if self.dtype.is_integer else None)
+
+
+@rule(*aten("float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar"))
+def float_power(cx: Context, self: Operand, exponent: Operand) -> Tensor:
+    kinds = {kind_of(each) for each in (self, exponent)}
+    dtype = dtypes.COMPLEX128 if "complex" in kinds else None if None in kinds else dtypes.FLOAT64
+    result = Tensor(common_shape(cx, self, exponent), dtype)
+    return evaluated(cx, el.POW, result, dtype, self, exponent)
 
 
 @rule("aten.ldexp.Tensor")

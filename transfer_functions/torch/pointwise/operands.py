@@ -20,6 +20,10 @@ def always_bool(dtype: DType | None) -> DType:
     return dtypes.BOOL
 
 
+def kind_of(operand: Operand) -> str | None:
+    return operand.kind if isinstance(operand, Scalar) else operand.dtype and operand.dtype.kind
+
+
 def common_shape(cx: Context, *operands: Operand) -> Shape | None:
     return broadcast_shapes(cx, *[each.shape for each in operands if isinstance(each, Tensor)])
 

@@ -27,7 +27,7 @@ _OUT = {
     """,
     "Tensor": """
         add.out sub.out subtract.out mul.out multiply.out div.out divide.out true_divide.out
-        _add_relu.out copysign.out ldexp.out xlogy.OutTensor
+        copysign.out ldexp.out xlogy.OutTensor
     """,
     "Tensor_mode": "div.out_mode divide.out_mode",
     "Scalar_Self": "xlogy.OutScalar_Self",

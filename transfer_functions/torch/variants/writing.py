@@ -1,8 +1,8 @@
 """Forms that put an op's result into a tensor that exists: `add_.Tensor` and `add.out`."""
 
-from shapeinfer.rules import Abstract, Context, Rule, Scalar, Tensor, variants
-from transfer_functions.common.elements import cast
-from transfer_functions.torch.promotion import category, code_of
+from shapeinfer.rules import Abstract, Context, Ranked, Rule, Scalar, Shape, Tensor, dims, variants
+from transfer_functions.common.elements import cast, is_whole
+from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.variants.names import Find, parts, without_out, without_underscore
 
 
@@ -15,11 +15,11 @@ def _returned(target: Abstract, contents: Tensor) -> Abstract:
     return contents if isinstance(target, Tensor) else target
 
 
-def fitted(cx: Context, result: Tensor, target: Tensor) -> Tensor:
+def _fitted(cx: Context, result: Tensor, target: Tensor) -> Tensor:
     """The result with the shape and dtype of the tensor that it is written into."""
     if result.dtype is None or result.dtype is not target.dtype:
         cx.may_fail()
-    if result.dtype and target.dtype and category(target.dtype) < category(result.dtype) < 4:
+    if result.dtype and result.dtype.is_float and target.dtype and is_whole(target.dtype):
         message = f"the result is {result.dtype.short}, and does not fit `self`"
         cx.fail(f"{message}, which is {target.dtype.short}", result.dtype, target.dtype)
     if result.shape is None or target.shape is None:
@@ -41,9 +41,22 @@ def in_place(name: str, find: Find) -> Rule | None:
         if base.views:  # `t_`, `unsqueeze_`
             cx.update(self, result)
             return _returned(self, result)
-        return _returned(self, fitted(cx, result, _tensor(cx.read(self))))
+        return _returned(self, _fitted(cx, result, _tensor(cx.read(self))))
 
     return Rule(apply, writes=("self",), effects=base.effects or bool(base.writes))
+
+
+def _resized(cx: Context, stem: str, out: Tensor, shape: Shape | None) -> Shape | None:
+    """Most ops give `out` the result's shape. Some keep a shape that has room for the result."""
+    ranges, others = ("arange", "range", "linspace", "logspace"), ("normal", "rrelu_with_noise")
+    if stem not in ranges + others or out.shape == shape:
+        return shape
+    if not isinstance(out, Ranked) or shape is None:
+        return None
+    has_room = cx.equal(out.numel, dims.product(shape))
+    if stem in others:
+        return shape if out.numel == 0 and has_room is False else None
+    return shape if out.rank == 1 or has_room is False else out.shape if has_room else None
 
 
 @variants("aten")
@@ -53,7 +66,7 @@ def with_out(name: str, find: Find) -> Rule | None:
     base = plain and find(plain)
     if not base:
         return None
-    counts_in_dtype = parts(name)[0] in ("arange", "range")
+    stem = parts(name)[0]
 
     def apply(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
         cx.may_fail()
@@ -62,14 +75,14 @@ def with_out(name: str, find: Find) -> Rule | None:
             cx.escape(*operands)
             return ()
         inputs, outs = list(operands[:-count]), operands[-count:]
-        dtypes = [_tensor(cx.read(out)).dtype for out in outs]
-        if counts_in_dtype:
-            code = code_of(dtypes[0])
+        before = [_tensor(cx.read(out)) for out in outs]
+        if stem in ("arange", "range"):  # they count in the dtype of `out`
+            code = code_of(before[0].dtype)
             inputs.append(Scalar("int", cx.unknown_size() if code is None else code))
-        shapes = [_tensor(result).shape for result in cx.apply(base, inputs)]
-        new = list(map(Tensor, shapes, dtypes))
-        for out, contents in zip(outs, new):
+        shapes = (_tensor(result).shape for result in cx.apply(base, inputs))
+        after = [old.with_shape(_resized(cx, stem, old, new)) for old, new in zip(before, shapes)]
+        for out, contents in zip(outs, after):
             cx.update(out, contents)
-        return tuple(map(_returned, outs, new))
+        return tuple(map(_returned, outs, after))
 
-    return Rule(apply, writes=("operands",), effects=base.effects)
+    return Rule(apply, writes=("operands",), effects=base.effects or bool(base.writes))
