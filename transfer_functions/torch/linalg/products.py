@@ -1,12 +1,13 @@
 """Products of vectors, matrices and batches of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes, np, rule
+from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tensor, dtypes, np, rule
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.operands import require_rank, shape_at_rank, shared_dtype
-from transfer_functions.torch.promotion import dtype_of_code
+from transfer_functions.torch.promotion import chosen_dtype, dtype_of_code
 
 
 def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
@@ -102,8 +103,50 @@ def scaled_mm(
     return Tensor((rows, shape_at_rank(cx, mat2, 2, "mat2")[1]), dtype)
 
 
+@rule("aten._scaled_mm_v2")
+def scaled_mm_by_recipe(
+    cx: Context,
+    self: Tensor,
+    mat2: Tensor,
+    scale_a: Abstract,
+    recipe_a: Abstract,
+    swizzle_a: Abstract,
+    scale_b: Abstract,
+    recipe_b: Abstract,
+    swizzle_b: Abstract,
+    bias: Abstract,
+    out_dtype: Dim | None,
+    contraction_dim: Sequence[int] = (),
+) -> Tensor:
+    result = scaled_mm(cx, self, mat2, scale_a, scale_b, out_dtype=out_dtype)
+    usual = [axis % 2 for axis in contraction_dim] in ([], [1, 0])
+    return result if usual else result.with_shape(cx.unknown_shape(2))
+
+
+@rule("aten._grouped_mm")
+def grouped_mm(
+    cx: Context,
+    self: Ranked,
+    mat2: Ranked,
+    offs: Tensor | None = None,
+    bias: Abstract | None = None,
+    out_dtype: Code = None,
+) -> Tensor:
+    """An operand of rank 3 has a matrix for each group. One of rank 2 is cut at the offsets."""
+    require_rank(cx, self, "self", 2, 3)
+    require_rank(cx, mat2, "mat2", 2, 3)
+    cx.may_fail()
+    groups = self.shape[:-2] if self.rank == mat2.rank else ()
+    if self.rank == mat2.rank == 2:
+        groups = shape_at_rank(cx, offs or cx.fail("`offs` must be given"), 1, "offs")
+    shape = (*groups, self.shape[-2], mat2.shape[-1])
+    return Tensor(shape, chosen_dtype(cx, out_dtype, self.dtype))
+
+
 @rule("aten.linear")
-def linear(cx: Context, input: Tensor, weight: Tensor, bias: Abstract | None = None) -> Tensor:
+def linear(
+    cx: Context, input: Tensor, weight: Tensor, bias: Tensor | Maybe | None = None
+) -> Tensor:
     dtype = shared_dtype(cx, input, weight, lenient=True)
     if input.shape is None or weight.shape is None:
         cx.may_fail()
@@ -112,6 +155,6 @@ def linear(cx: Context, input: Tensor, weight: Tensor, bias: Abstract | None = N
     shape = matmul_shape(cx, input.shape, weight.shape[::-1])
     if isinstance(bias, Ranked) and bias.rank <= 1 and shape:
         require_broadcastable(cx, bias.shape, shape, "`bias`")
-    elif isinstance(bias, Tensor):
+    elif bias is not None:
         cx.may_fail()
     return Tensor(shape, dtype)

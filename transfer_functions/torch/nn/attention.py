@@ -176,8 +176,8 @@ def native_multi_head_attention(
     return result, query.with_shape((batch, *heads, length, length))
 
 
-@rule("aten._transformer_encoder_layer_fwd", dtype_from="src")
-def transformer_encoder_layer(cx: Context, src: Tensor) -> Tensor:
+@rule("aten._transformer_encoder_layer_fwd", "onnx.rotary_embedding")
+def like_source(cx: Context, src: Tensor) -> Tensor:
     cx.may_fail()
     return src.with_shape(src.shape)
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor, ir, rule
+from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor, dtypes, ir, rule
+from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch.arguments import Code, checked_axis
+from transfer_functions.torch.linalg.matrices import matrices
 from transfer_functions.torch.nn.resampling import UPSAMPLERS
 from transfer_functions.torch.operands import is_half, shape_at_rank
+from transfer_functions.torch.pointwise.operands import pointwise
+from transfer_functions.torch.promotion import chosen_dtype, to_float
 
 Sizes = Sequence[Dim]
 Mask = Sequence[Dim]  # for each result, whether it is asked for
@@ -33,6 +38,82 @@ def _like(cx: Context, operand: Abstract) -> Tensor:
 )
 def like_input(cx: Context, grad_output: Abstract, self: Tensor) -> Tensor:
     return _like(cx, self)
+
+
+@rule(
+    *_names("""
+    gelu silu mish sigmoid tanh logit softplus threshold hardtanh hardshrink softshrink hardsigmoid
+    hardswish log_sigmoid leaky_relu infinitely_differentiable_gelu
+    """)
+)
+def elementwise(cx: Context, grad_output: Tensor, self: Tensor) -> Tensor:
+    return pointwise(cx, None, [grad_output, self])
+
+
+@rule("aten.elu_backward")
+def elu_backward(
+    cx: Context,
+    grad_output: Tensor,
+    alpha: Abstract,
+    scale: Abstract,
+    input_scale: Abstract,
+    is_result: Abstract,
+    self_or_result: Tensor,
+) -> Tensor:
+    return elementwise(cx, grad_output, self_or_result)
+
+
+@rule("aten.native_dropout_backward")
+def dropout_backward(cx: Context, grad_output: Tensor, mask: Tensor) -> Tensor:
+    return pointwise(cx, None, [grad_output, mask], to_float)
+
+
+@rule("aten.rrelu_with_noise_backward")
+def rrelu_backward(
+    cx: Context,
+    grad_output: Tensor,
+    self: Tensor,
+    noise: Tensor,
+    lower: Abstract,
+    upper: Abstract,
+    training: Abstract,
+) -> Abstract:
+    return cx.branch(
+        cx.flag(training),
+        lambda: [elementwise(cx, grad_output, noise)],
+        lambda: [elementwise(cx, grad_output, self)],
+    )[0]
+
+
+@rule(*_names("mse_loss smooth_l1_loss huber_loss"))
+def loss_backward(cx: Context, grad_output: Abstract, self: Tensor, target: Tensor) -> Tensor:
+    cx.may_fail()
+    return self.with_shape(broadcast_shapes(cx, self.shape, target.shape))
+
+
+@rule("aten._softmax_backward_data", "aten._log_softmax_backward_data")
+def softmax_backward(
+    cx: Context, grad_output: Tensor, output: Abstract, dim: Dim, input_dtype: Code
+) -> Tensor:
+    """A softmax that has widened float16 gets that dtype back."""
+    checked_axis(cx, grad_output, dim)
+    wanted, like = chosen_dtype(cx, input_dtype, None), _like(cx, grad_output)
+    if like.dtype is dtypes.FLOAT32 and wanted in (None, dtypes.FLOAT16):
+        return like.with_dtype(wanted)
+    return like
+
+
+@rule("aten._prelu_kernel_backward")
+def prelu_backward(
+    cx: Context, grad_output: Tensor, self: Tensor, weight: Tensor
+) -> tuple[Tensor, ...]:
+    return (pointwise(cx, None, [grad_output, self, weight]),) * 2
+
+
+@rule("aten._cdist_backward")
+def cdist_backward(cx: Context, grad: Abstract, x1: Tensor, x2: Tensor) -> Tensor:
+    a, b = matrices(cx, x1, "x1"), matrices(cx, x2, "x2")
+    return a._replace(batch=broadcast_shapes(cx, a.batch, b.batch)).tensor
 
 
 def _like_operands(*positions: int) -> Callable[..., tuple[Tensor, ...]]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, dims, dtypes, rule
+from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import reduced
+from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import (
     accumulator,
+    has_elements,
     is_half,
     require_min_rank,
     require_numel,
@@ -30,19 +33,19 @@ def _statistics_dtype(input: Tensor, *parameters: Tensor | None) -> DType | None
     return given.dtype
 
 
-def _channels(cx: Context, input: Tensor, **parameters: Tensor | None) -> Dim:
+def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
     """The size of axis 1, for which each parameter has an entry."""
     cx.may_fail()
     if not isinstance(input, Ranked):
-        sized = (each.numel for each in parameters.values() if isinstance(each, Ranked))
-        return next(sized, None) or cx.unknown_size()
+        return cx.unknown_size()
     require_min_rank(cx, input, "input", 2)
-    for name, parameter in parameters.items():
-        require_numel(cx, parameter, input.shape[1], name)
+    if any(parameters) and has_elements(cx, input):
+        for name, parameter in zip(("weight", "bias", *STATISTICS), parameters):
+            require_numel(cx, parameter, input.shape[1], name)
     return input.shape[1]
 
 
-@rule("aten.batch_norm", "aten.instance_norm", otherwise=_unchanged)
+@rule("aten.batch_norm", "aten.instance_norm", otherwise=_unchanged, writes=STATISTICS)
 def batch_norm(
     cx: Context,
     input: Tensor,
@@ -51,13 +54,24 @@ def batch_norm(
     running_mean: Tensor | None,
     running_var: Tensor | None,
 ) -> Tensor:
-    _channels(
-        cx, input, weight=weight, bias=bias, running_mean=running_mean, running_var=running_var
-    )
+    """It writes the running statistics only in training, which the next operand tells."""
+    _channels(cx, input, weight, bias, running_mean, running_var)
     return _unchanged(cx, input)
 
 
-@rule("aten.native_batch_norm", "aten._native_batch_norm_legit", otherwise=_unchanged)
+def _batch_normalized(
+    cx: Context, input: Tensor, training: Dim, *parameters: Tensor | None
+) -> Results:
+    """The result, the mean and inverse deviation of the batch, and cuDNN's scratch space.
+
+    On the CPU, the statistics are empty unless it is training, and the scratch space always is.
+    """
+    size = dims.select(training, _channels(cx, input, *parameters), 0)
+    saved = Tensor((size,), _statistics_dtype(input, *parameters))
+    return _unchanged(cx, input), saved, saved, Tensor((0,), dtypes.UINT8)
+
+
+@rule(*aten("native_batch_norm _native_batch_norm_legit"), otherwise=_unchanged, writes=STATISTICS)
 def native_batch_norm(
     cx: Context,
     input: Tensor,
@@ -67,14 +81,22 @@ def native_batch_norm(
     running_var: Tensor | None,
     training: Dim,
 ) -> Results:
-    """The mean and the inverse deviation of the batch are empty unless it is training."""
-    channels = _channels(cx, input)
-    dtype = _statistics_dtype(input, weight, bias, running_mean, running_var)
-    saved = Tensor((dims.select(training, channels, 0),), dtype)
-    return _unchanged(cx, input), saved, saved
+    return _batch_normalized(cx, input, training, weight, bias, running_mean, running_var)
 
 
-@rule("aten._native_batch_norm_legit_no_training", otherwise=_unchanged)
+@rule("aten._batch_norm_with_update", otherwise=_unchanged, writes=STATISTICS)
+def batch_norm_in_training(
+    cx: Context,
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor,
+    running_var: Tensor,
+) -> Results:
+    return _batch_normalized(cx, input, 1, weight, bias, running_mean, running_var)
+
+
+@rule(*aten("_native_batch_norm_legit_no_training _batch_norm_no_update"), otherwise=_unchanged)
 def batch_norm_in_inference(
     cx: Context,
     input: Tensor,
@@ -83,7 +105,42 @@ def batch_norm_in_inference(
     running_mean: Tensor | None,
     running_var: Tensor | None,
 ) -> Results:
-    return native_batch_norm(cx, input, weight, bias, running_mean, running_var, 0)
+    return _batch_normalized(cx, input, 0, weight, bias, running_mean, running_var)
+
+
+@rule("aten._native_batch_norm_legit.no_stats", otherwise=_unchanged)
+def batch_norm_without_statistics(
+    cx: Context, input: Tensor, weight: Tensor | None, bias: Tensor | None, training: Dim
+) -> Results:
+    return _batch_normalized(cx, input, training, weight, bias)
+
+
+@rule("aten._native_batch_norm_legit_functional", otherwise=_unchanged)
+def functional_batch_norm(
+    cx: Context,
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor,
+    running_var: Tensor,
+    training: Dim,
+) -> Results:
+    """The new running statistics come last."""
+    results = _batch_normalized(cx, input, training, weight, bias, running_mean, running_var)
+    return *results[:3], _unchanged(cx, running_mean), _unchanged(cx, running_var)
+
+
+@rule("aten._batch_norm_with_update_functional", otherwise=_unchanged)
+def functional_batch_norm_in_training(
+    cx: Context,
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor,
+    running_var: Tensor,
+) -> Results:
+    results = _batch_normalized(cx, input, 1, weight, bias, running_mean, running_var)
+    return *results, _unchanged(cx, running_mean), _unchanged(cx, running_var)
 
 
 def _require_normalized(
@@ -138,7 +195,7 @@ def group_norm(
     weight: Tensor | None = None,
     bias: Tensor | None = None,
 ) -> Tensor:
-    channels = _channels(cx, input, weight=weight, bias=bias)
+    channels = _channels(cx, input, weight, bias)
     cx.require_divisible(channels, num_groups, "the number of channels")
     return _unchanged(cx, input)
 
@@ -157,3 +214,21 @@ def native_group_norm(
     cx.require_divisible(C, group, "the number of channels")
     saved = Tensor((N, group), _statistics_dtype(input, weight, bias))
     return _unchanged(cx, input), saved, saved
+
+
+@rule("aten._weight_norm", "aten._weight_norm_interface")
+def weight_norm(cx: Context, v: Tensor, g: Tensor) -> Results:
+    """`v * g / norm(v)`, and the norms."""
+    cx.may_fail()
+    shape = v.shape if g.shape is None else broadcast_shapes(cx, v.shape, g.shape)
+    return v.with_shape(shape), g.with_dtype(accumulator(g.dtype))
+
+
+@rule("aten.norm_except_dim", dtype_from="v")
+def norm_except_dim(cx: Context, v: Ranked, pow: Abstract = NONE, dim: int = 0) -> Tensor:
+    """The dim -1 stands for none."""
+    cx.may_fail()
+    if dim == -1:
+        return v.with_shape(())
+    kept = cx.normalize_axis(dim, v.rank)
+    return v.with_shape(size if axis == kept else 1 for axis, size in enumerate(v.shape))
