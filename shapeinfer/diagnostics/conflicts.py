@@ -20,6 +20,7 @@ from shapeinfer.ir import Diagnostic, DType, Op, Type, Value
 from shapeinfer.symbolic import dims
 
 CANDIDATES = 40  # places in the operands that are considered for each side
+SIDES = 6  # numbers that are traced, where the conflict does not say which are at fault
 
 
 def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
@@ -33,7 +34,7 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
     else:
         sides = _sides(analysis, op, conflict.sides)
         traces = [tracer.trace(side) for side in sides]
-        message = _with_holders(message, sides)
+        message = _with_holders(analysis, message, sides)
         help = "mend this op, or one of those that made what it is given"
         if op.isolated:
             help = "make `--input` agree with the type that the file gives the argument"
@@ -49,7 +50,7 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
         notes=notes,
         help=conflict.help or (help if cause or false or op.isolated else None),
     )
-    at = analysis.remark(op, "")
+    at = analysis.remark(op, "the declared type is false" if false else "no run gets past this")
     return finding_of(worded, analysis.program.name, at, cause=cause, affected=affected)
 
 
@@ -99,7 +100,7 @@ def _sides(analysis: Analysis, op: Op, sides: Sequence[object]) -> list[Source]:
     ranks = [each for each in everything if each.slot.part == "rank"]
     if ranks and all(side in [each.content for each in ranks] for side in sides[:1]):
         return [each for each in ranks if not sides or each.content in sides][:2]
-    return [*(found[0] for found in options), *_unshared(everything)][:4]
+    return [*(found[0] for found in options), *_unshared(everything)][:SIDES]
 
 
 def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool, ...]:
@@ -111,32 +112,42 @@ def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool,
 
     apart = (a.value, a.slot.items) != (b.value, b.slot.items)
     both_dims = a.slot.part == b.slot.part == "dim"
-    return apart, both_dims, from_end(a) == from_end(b), from_end(a) == -1
+    return apart, both_dims, a.value is not b.value, from_end(a) == from_end(b), from_end(a) == -1
 
 
 def _unshared(everything: list[Source]) -> list[Source]:
     """For a computed side, such as a count of elements: numbers that one operand alone has."""
-    numbers = [each for each in everything if each.slot.part in NUMBERS]
+    shapes = {each.value for each in everything if each.slot.part == "element"}
+    numbers = [
+        each
+        for each in everything
+        if each.slot.part in NUMBERS and not (each.slot.part == "dim" and each.value in shapes)
+    ]
     holders: dict[object, set[Value]] = {}
     for each in numbers:
         holders.setdefault(each.content, set()).add(each.value)
-    return [n for n in numbers if len(holders[n.content]) == 1 and n.content not in (-1, 0, 1)]
+    alone = [n for n in numbers if len(holders[n.content]) == 1 and n.content not in (-1, 0, 1)]
+    return list({each.content: each for each in alone}.values())
 
 
-def _with_holders(message: str, sides: list[Source]) -> str:
+def _with_holders(analysis: Analysis, message: str, sides: list[Source]) -> str:
     """Name the two values, where the engine could only speak of sides."""
     if len(sides) != 2:
         return message
-    a, b = sides
-    anonymous = f"{a.content} on one side and {b.content} on the other"
-    return message.replace(
-        anonymous, f"{a.content} in {_holder(a)} and {b.content} in {_holder(b)}"
-    )
+    a, b = (f"{side.content} in {_holder(analysis, side)}" for side in sides)
+    anonymous = f"{sides[0].content} on one side and {sides[1].content} on the other"
+    return message.replace(anonymous, f"{a} and {b}")
 
 
-def _holder(source: Source) -> str:
-    inside = "".join(f"item {index} of " for index in reversed(source.slot.items))
-    return f"{inside}`{source.value.name}`"
+def _holder(analysis: Analysis, source: Source) -> str:
+    """An item goes by its own name, if the list was made of the operands of its op."""
+    value, slot, content = source
+    if value.op and slot.items and slot.items[0] < len(value.op.operands):
+        index, inner = slot.items[0], slot._replace(items=slot.items[1:])
+        if held(analysis.operands(value.op)[index], inner) == content:
+            return _holder(analysis, Source(value.op.operands[index], inner, content))
+    inside = "".join(f"item {index} of " for index in reversed(slot.items))
+    return f"{inside}`{value.name}`"
 
 
 def _with_names(message: str, analysis: Analysis, op: Op) -> str:

@@ -58,6 +58,7 @@ class Finding(Remark):
     affected: int = 0
     notes: tuple[str, ...] = ()
     help: str | None = None
+    _label: str = field(default="", repr=False, compare=False)  # beside the marker
 
     def __str__(self) -> str:
         from shapeinfer.diagnostics.text import render
@@ -104,7 +105,7 @@ def finding_of(
     effects: Iterable[Remark] = (),
     affected: int = 0,
 ) -> Finding:
-    """What the engine has reported, at the place of the remark `at`."""
+    """What the engine has reported, at the place of `at`, whose words label the marker."""
     if at is None:
         where, op = diagnostic.location or Location(), diagnostic.op
         at = Remark("", op.name if op else None, where.line, where.column, where.node)
@@ -118,6 +119,7 @@ def finding_of(
         affected=affected,
         notes=tuple(diagnostic.notes),
         help=diagnostic.help,
+        _label=at.message,
     )
 
 

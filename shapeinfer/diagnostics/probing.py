@@ -132,9 +132,14 @@ def _formula(found: Dim, terms: dict[Any, Term]) -> Formula | None:
 
     try:
         result = dims.substitute(found, actual)
-        used = [terms[each] for each in terms if each in dims.symbols_in(found) and matters(each)]
+        present = [each for each in terms if each in dims.symbols_in(found)]
+        used = [terms[each] for each in list(filter(matters, present)) or present]
     except ZeroDivisionError:
         return None
+    # A stride of 1 is only noise, but a padding of 1 is what the reader looks for.
+    ones = [each for each in dims.symbols_in(found) if actual[each] == 1]
+    noise = [each for each in ones if each in dims.symbols_in(found - each)]
+    found = dims.substitute(found, dict.fromkeys(noise, 1))
     text = str(found)
     helps = len(text) <= LONGEST_FORMULA and found not in terms and dims.is_symbolic(found)
     return Formula(text if helps else None, used, result)

@@ -14,12 +14,6 @@ STEPS = 10  # of a cause; the JSON has them all
 WIDTH = 110  # of a quoted line
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1"}
-_LABELS = {
-    "missing-transfer-function": "no rule for this op",
-    "conflict": "no run gets past this",
-    "untyped-argument": "declared here",
-    "dynamic-input": "declared here",
-}
 
 
 def render(finding: Finding, *, colour: bool = False) -> str:
@@ -79,8 +73,7 @@ class _Renderer:
     def marker(self, remark: Remark, excerpt: Excerpt) -> str:
         width = max(_width(excerpt.marked), 1)
         if isinstance(remark, Finding):
-            label = _LABELS.get(remark.kind, "")
-            return self.paint(remark.severity, f"{'^' * width} {label}".rstrip())
+            return self.paint(remark.severity, f"{'^' * width} {remark._label}".rstrip())
         source = f" ({remark.source})" if remark.source else ""
         return self.paint("frame", f"{'-' * width} {remark.message}{source}")
 

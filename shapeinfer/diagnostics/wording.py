@@ -17,6 +17,11 @@ from shapeinfer.ir.problems import Severity
 from shapeinfer.lazy import nx
 from shapeinfer.symbolic import dims
 
+_LABELS = {
+    MISSING: "no rule for this op",
+    "untyped-argument": "declared here",
+    "dynamic-input": "declared here",
+}
 _HELP = {
     "unknown-operand": "make that operand a constant, or declare the type of {result}",
     "disagreement": "make the sides agree, as by a reshape or a conversion on one of them",
@@ -51,7 +56,7 @@ def word(
     return finding_of(
         diagnostic,
         analysis.program.name,
-        analysis.remark(op, "", _argument(cause)),
+        analysis.remark(op, _LABELS.get(kind, ""), _argument(cause)),
         cause=[_remark(analysis, each) for each in root.because],
         effects=[*effects, *(_at_return(analysis, root) if severity == "error" else ())],
         affected=len(root.values),
