@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Items, Ref, Tensor, abstract, position
+from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract, position
 from shapeinfer.domain.declared import any_item, any_of_type
 from shapeinfer.domain.join import Join, Summary
 from shapeinfer.domain.mapping import map_sizes
@@ -48,6 +48,10 @@ class Context(Checks):
     def outer_value(self, value: Value) -> Abstract | None:
         """What is known of a value that is defined beside the functions of the module."""
         return self._solver.solution.values.get(value)
+
+    def current(self, value: Value) -> Abstract:
+        """What is known at this op of a value that its regions use."""
+        return self.read(self._solver.env.get(value) or Unknown())
 
     def named_size(self, name: str, low: int, high: int) -> Dim:
         """The size that the file calls so: an input's, or else a new one between these bounds."""

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.attributes import spell_entry
 from shapeinfer.frontends.mlir.scanner import SUFFIX, TRIVIA, VALUE_NAME, ParseError, token
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
 from shapeinfer.ir import Op, Region
@@ -41,12 +40,8 @@ def _write_generic(op: Op) -> Parts:
     text = f"({pieces.names(op.operands)})"
     if op.successors:
         text += f"[{', '.join(block.label or '' for block in op.successors)}]"
-    if op.source:
-        for entries in (op.source.extra, op.source.attributes or {}):
-            for key in entries:
-                if isinstance(op.attrs.get(key), ir.FunctionType):  # the one kind that we change
-                    entries[key] = spell_entry(key, op.attrs[key])
-        text += f" <{{{', '.join(op.source.extra.values())}}}>" if op.source.extra else ""
+    if op.source and op.source.extra:
+        text += f" <{{{', '.join(pieces.entries(op, op.source.extra))}}}>"
     parts: list[str | Region] = [text]
     for index, region in enumerate(op.regions):
         parts += [", " if index else " (", region]
