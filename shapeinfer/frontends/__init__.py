@@ -78,9 +78,8 @@ def read_bytes(content: bytes, name: str, *, path: str | None = None) -> Program
             raise InputError(message, file=name) from None
         del content  # the caller holds no other reference, and weights can be large
         return read_text(text, name)
-    from shapeinfer.frontends.onnx import OnnxProgram
-    from shapeinfer.frontends.onnx.protos import pb
+    from shapeinfer.frontends.onnx import OnnxProgram, decode
 
-    model = pb.ModelProto.FromString(content)
+    model = decode(content, name)
     del content
     return OnnxProgram(model, name, path)

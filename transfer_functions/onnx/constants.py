@@ -31,9 +31,9 @@ def constant(
             return Tensor.of(many, dtype)
     if value_strings is not None:
         return Tensor([len(value_strings)], dtypes.STRING)
-    if value_string is not None:
-        return Tensor([], dtypes.STRING)
-    cx.give_up("the constant has no value that can be read")
+    if value_string is None:
+        cx.give_up("the constant has no value that can be read")
+    return Tensor([], dtypes.STRING)
 
 
 @rule("onnx.none")

@@ -19,10 +19,13 @@ def node_name(node: pb.NodeProto) -> str:
     return text(node.name or next(filter(None, node.output), node.op_type))
 
 
-def sort_nodes(model: pb.ModelProto) -> None:
+def sorted_model(original: pb.ModelProto) -> pb.ModelProto:
+    model = pb.ModelProto()
+    model.CopyFrom(original)
     _refuse(_sort_graph(model.graph))
     for function in model.functions:
         _refuse(_sort(function, function.input, function.output))
+    return model
 
 
 def _refuse(undefined: Needs) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from google.protobuf.message import Message
+
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.types import text
 
@@ -118,7 +120,14 @@ def _place(source: Path, folder: Path, location: str) -> str:
     return name
 
 
-def relocate(tensor: pb.TensorProto, moved: dict[str, str]) -> None:
-    for entry in tensor.external_data:
-        if entry.key == "location" and entry.value in moved:
-            entry.value = moved[entry.value]
+def relocate(message: Message, moved: dict[str, str]) -> None:
+    """Point every tensor in the message, however deep, at the new name of its data file."""
+    if isinstance(message, pb.TensorProto):
+        for entry in message.external_data:
+            if entry.key == "location" and entry.value in moved:
+                entry.value = moved[entry.value]
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for inner in [value] if isinstance(value, Message) else value:
+                relocate(inner, moved)

@@ -22,9 +22,33 @@ def annotate(function: ir.Function) -> None:
             _name_sizes(function, op)
     opset = function.op.attrs.get("torch.onnx_meta.opset_version")
     if isinstance(opset, int):
-        for op in function.body.walk():
-            if op.name.startswith("onnx."):
-                op.version = opset
+        _imported_from_onnx(function, function.body, opset)
+
+
+def _imported_from_onnx(function: ir.Function, body: ir.Region, opset: int) -> None:
+    """The importer writes an unknown rank as `[]`, and a loop's types as of its first round."""
+    suspects = [] if function.public else list(function.args)
+    for op in body.walk():
+        if op.name.startswith("onnx."):
+            op.version = opset
+        elif op.name != "func.call":
+            continue
+        suspects += op.results
+        for region in op.regions:
+            suspects += [arg for block in region.blocks for arg in block.args]
+            for value in region.values() if op.name == "onnx.Loop" else ():
+                value.trust = "doubt"
+    for value in suspects:
+        if _has_rank_0(value.type):
+            value.trust = "doubt"
+    if any(map(_has_rank_0, function.result_types)):
+        function.result_trust = "doubt"
+
+
+def _has_rank_0(type: ir.Type) -> bool:
+    if isinstance(type, ir.ListType | ir.OptionalType):
+        return _has_rank_0(type.element)
+    return isinstance(type, ir.TensorType) and type.shape == ()
 
 
 def _name_sizes(function: ir.Function, binding: ir.Op) -> None:

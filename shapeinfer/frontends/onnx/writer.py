@@ -1,0 +1,189 @@
+"""From ops back to protos. What was read is copied, and never changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, TypeVar
+
+from shapeinfer import ir
+from shapeinfer.frontends.onnx.attributes import subgraphs, write_attribute
+from shapeinfer.frontends.onnx.protos import pb
+from shapeinfer.frontends.onnx.reader import CALL, OMITTED
+from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
+from shapeinfer.ir import Op, Region, Value
+
+M = TypeVar("M", pb.ModelProto, pb.GraphProto)
+_REBUILT = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
+
+
+def serialized(model: pb.ModelProto, main: ir.Function) -> list[bytes]:
+    """The model in pieces. Weights are encoded one by one, so that they are copied only once."""
+    assert main.body
+    graph, initializers = GraphWriter(main.body, main.result_types).write()
+    inside = [graph.SerializeToString()]
+    for tensor in initializers:
+        content = tensor.SerializeToString()
+        inside += [_field_head(pb.GraphProto.INITIALIZER_FIELD_NUMBER, len(content)), content]
+    head = _field_head(pb.ModelProto.GRAPH_FIELD_NUMBER, sum(map(len, inside)))
+    # The opsets come last, as they do from any writer: a file without them has been cut.
+    before = _without(model, ("graph", "opset_import")).SerializeToString()
+    after = pb.ModelProto(opset_import=model.opset_import).SerializeToString()
+    return [before, head, *inside, after]
+
+
+def _field_head(number: int, length: int) -> bytes:
+    """What protobuf puts before a message: its field's tag, and its length in 7-bit groups."""
+    head = [number << 3 | 2]
+    while length > 127:
+        head.append(length & 127 | 128)
+        length >>= 7
+    return bytes([*head, length])
+
+
+def _without(message: M, names: tuple[str, ...]) -> M:
+    kept = {field.name: value for field, value in message.ListFields() if field.name not in names}
+    return type(message)(**kept)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The domain and the type of the nodes that an op of this name stands for."""
+    domain, _, op_type = name.rpartition(".")
+    return "" if domain == "onnx" else domain, op_type
+
+
+def node_of(op: Op) -> pb.NodeProto:
+    node = pb.NodeProto()
+    _write_node(op, node)
+    return node
+
+
+def _write_node(op: Op, node: pb.NodeProto) -> None:
+    inputs = ["" if value.type is ir.NONE else value.name for value in op.operands]
+    outputs = [value.name for value in op.results]
+    if isinstance(op.source, pb.NodeProto):
+        node.CopyFrom(op.source)
+        if op.name == CALL:
+            del inputs[len(node.input) :]
+        elif op.edited:
+            domain, node.op_type = split_name(op.name)
+            if domain or node.domain != "ai.onnx":
+                node.domain = domain
+        outputs = [new if old else "" for old, new in zip(node.output, outputs)]
+        for index in reversed(range(len(node.attribute))):
+            if node.attribute[index].ref_attr_name:
+                name = node.attribute.pop(index).name
+                if name in op.attrs:
+                    node.attribute.append(write_attribute(name, op.attrs[name]))
+        for region, graph in zip(op.regions, subgraphs(node) if op.regions else ()):
+            written, initializers = GraphWriter(region).write()
+            graph.CopyFrom(written)
+            graph.initializer.extend(initializers)
+    else:
+        node.domain, node.op_type = split_name(op.name)
+        node.attribute.extend(write_attribute(name, value) for name, value in op.attrs.items())
+    node.input[:], node.output[:] = inputs, outputs
+
+
+class GraphWriter:
+    """`result_types` are for the main graph, whose outputs change only where these say so."""
+
+    def __init__(self, region: Region, result_types: list[ir.Type] | None = None) -> None:
+        self._source: pb.GraphProto = region.source
+        self._block, self._result_types = region.blocks[0], result_types
+        self._graph = _without(self._source, _REBUILT)
+        self._initializers: list[pb.TensorProto] = []
+        self._described = {text(each.name): each for each in self._source.value_info}
+        self._types: dict[ir.Type, pb.TypeProto | None] = {}
+
+    def write(self) -> tuple[pb.GraphProto, list[pb.TensorProto]]:
+        """The graph without its initializers, and those."""
+        *ops, last = self._block.ops
+        inputs = self._inputs()
+        outputs = {text(each.name) for each in self._source.output}
+        for op in ops:
+            if isinstance(op.source, pb.TensorProto | pb.SparseTensorProto):
+                name = op.results[0].name
+                if name not in inputs:
+                    self._store(op.source, name)
+                if name in self._described and name not in outputs:
+                    self._describe(op.results[0])
+            elif op.name != OMITTED:
+                _write_node(op, self._graph.node.add())
+                for result in op.results:
+                    if result.name and result.name not in outputs:
+                        self._describe(result)
+        self._outputs(last.operands)
+        self._tell_nodes_apart()
+        return self._graph, self._initializers
+
+    def _stored(self) -> Iterator[tuple[str, pb.TensorProto | pb.SparseTensorProto]]:
+        yield from ((each.name, each) for each in self._source.initializer)
+        yield from ((each.values.name, each) for each in self._source.sparse_initializer)
+
+    def _inputs(self) -> set[str]:
+        """Every input stays, and so does the initializer that is its default or its value."""
+        stored, args = dict(self._stored()), iter(self._block.args)
+        all_are_args = len(self._source.input) == len(self._block.args)
+        for stated in self._source.input:
+            name, type = text(stated.name), ir.UNSTATED
+            if all_are_args or stated.name not in stored:
+                arg = next(args)
+                name, type = arg.name, arg.type
+            _restate(self._graph.input.add(), stated, name, type)
+            if stated.name in stored:
+                self._store(stored[stated.name], name)
+        return {each.name for each in self._graph.input}
+
+    def _store(self, tensor: pb.TensorProto | pb.SparseTensorProto, name: str) -> None:
+        if isinstance(tensor, pb.SparseTensorProto):
+            self._graph.sparse_initializer.append(tensor)
+            self._graph.sparse_initializer[-1].values.name = name
+            return
+        if tensor.name != name:
+            tensor = pb.TensorProto.FromString(tensor.SerializeToString())
+            tensor.name = name
+        self._initializers.append(tensor)
+
+    def _describe(self, value: Value) -> None:
+        if stated := self._described.get(value.name):
+            _restate(self._graph.value_info.add(), stated, value.name, value.type)
+            return
+        if value.type not in self._types:
+            self._types[value.type] = proto = pb.TypeProto() if is_writable(value.type) else None
+            if proto is not None:
+                write_type(value.type, proto)
+        if (proto := self._types[value.type]) is not None:
+            self._graph.value_info.add(name=value.name, type=proto)
+
+    def _outputs(self, values: list[Value]) -> None:
+        """An output keeps its name, through an Identity if another value has taken its place."""
+        types = self._result_types or [value.type for value in values]
+        named: set[str] = set()
+        for stated, value, type in zip(self._source.output, values, types):
+            name = text(stated.name)
+            home = value.op.parent if value.op else value.owner
+            if self._result_types is None and home is self._block and value.name not in named:
+                name = value.name  # the outputs of an inner graph go by position
+            if name != value.name and name not in named:
+                self._graph.node.add(op_type="Identity", input=[value.name], output=[name])
+            named.add(name)
+            _restate(self._graph.output.add(), stated, name, type)
+
+    def _tell_nodes_apart(self) -> None:
+        """A node that has come out of a branch may bear the name of one that was here."""
+        taken = {node.name for node in self._graph.node}
+        seen: set[Any] = set()
+        numbers = count(1)
+        for node in self._graph.node:
+            if node.name and node.name in seen:
+                names = (f"{text(node.name)}_{number}" for number in numbers)
+                node.name = next(name for name in names if name not in taken)
+            seen.add(node.name)
+
+
+def _restate(info: pb.ValueInfoProto, stated: pb.ValueInfoProto, name: str, type: ir.Type) -> None:
+    info.CopyFrom(stated)
+    info.name = name
+    if is_writable(type) and type != read_type(stated.type):
+        write_type(type, info.type)

@@ -1,0 +1,190 @@
+"""Folds: chains of shape ops that come to a constant, and ops that change nothing."""
+
+from collections.abc import Sequence
+from math import prod
+
+from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes, fold, ir
+from transfer_functions.onnx.control import ELSE, THEN
+
+LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
+# Ops whose floats are the same on every machine. Others may round differently at run time.
+EXACT_ON_FLOATS = {
+    f"onnx.{name}"
+    for name in [
+        "Abs",
+        "Add",
+        "Cast",
+        "CastLike",
+        "Ceil",
+        "Concat",
+        "ConstantOfShape",
+        "Div",
+        "Expand",
+        "Floor",
+        "Gather",
+        "Max",
+        "Min",
+        "Mul",
+        "Neg",
+        "Reshape",
+        "Round",
+        "Slice",
+        "Sqrt",
+        "Squeeze",
+        "Sub",
+        "Unsqueeze",
+        "Where",
+    ]
+}
+
+
+def _is_written_back(cx: FoldContext) -> bool:
+    """A function of a .onnx model is solved for each call, but has one text for them all."""
+    return bool(cx.op.carrier) or cx.rewriter.function.public
+
+
+def _new_op(
+    cx: FoldContext, name: str, operands: list[Value], like: Value, **attrs: object
+) -> Value:
+    """In a .onnx model the result takes the name of `like`, which must then go."""
+    made = cx.build(name, operands, like.type, attrs)
+    assert made.op
+    made.op.carrier, made.op.label, made.trust = cx.op.carrier, cx.op.label, like.trust
+    if not cx.op.carrier:
+        made.name = like.name
+    return made
+
+
+def _constant(cx: FoldContext, tensor: Tensor, like: Value) -> Value | None:
+    try:
+        array, dtype = tensor.array, tensor.dtype
+    except ir.InputError:
+        return None  # its data file is missing, and no shape has needed it
+    if array is None or array.dtype == object or dtype is None:
+        return None
+    signed = f"si{dtype.bits}" if dtype.kind == "int" else None
+    literal = ir.Literal(
+        ir.TensorType("builtin", array.shape, dtype, element=signed), lambda: array
+    )
+    return _new_op(cx, "onnx.Constant", [], like, value=literal)
+
+
+@fold("onnx.*")
+def to_constant(cx: FoldContext) -> Value | None:
+    op = cx.op
+    if not op.operands or len(op.results) != 1 or op.regions or cx.may_fail:
+        return None
+    result, rule = cx.result, cx.rewriter.rule(op)
+    if not isinstance(result, Tensor) or result.data is None or result.data.unknown:
+        return None
+    shape = result.data.shape
+    if len(shape) > 1 or prod(shape) > LONGEST_VECTOR or not (rule and rule.is_pure):
+        return None
+    if result.data.dtype.kind not in ("bool", "int", "uint") and op.name not in EXACT_ON_FLOATS:
+        return None
+    return _constant(cx, result, op.results[0]) if _is_written_back(cx) else None
+
+
+def _is_output(cx: FoldContext, value: Value) -> bool:
+    return any(user.name == "onnx.return" for user, _ in cx.rewriter.uses(value))
+
+
+def _unchanged(cx: FoldContext, data: Tensor) -> Value | None:
+    """The first operand, if the result has its type. Each caller knows that no element moves."""
+    result = cx.result
+    if cx.may_fail or not isinstance(result, Tensor) or not _is_written_back(cx):
+        return None
+    if data.shape != result.shape or data.dtype is not result.dtype:
+        return None
+    if _is_output(cx, cx.op.results[0]):  # whose name must stay
+        return _new_op(cx, "onnx.Identity", cx.operands[:1], cx.op.results[0])
+    return cx.operands[0]
+
+
+@fold("onnx.Identity")
+def identity(cx: FoldContext, input: Tensor) -> Value | None:
+    return None if _is_output(cx, cx.op.results[0]) else _unchanged(cx, input)
+
+
+@fold("onnx.Reshape", "onnx.Expand", "onnx.Flatten", "onnx.Squeeze", "onnx.Tile")
+def same_shape(cx: FoldContext, data: Ranked) -> Value | None:
+    return _unchanged(cx, data)
+
+
+@fold("onnx.Cast", "onnx.CastLike")
+def same_dtype(cx: FoldContext, input: Tensor) -> Value | None:
+    """A cast to a float of 8 bits or fewer saturates even then."""
+    dtype = input.dtype
+    return _unchanged(cx, input) if dtype and not (dtype.is_float and dtype.bits <= 8) else None
+
+
+@fold("onnx.Concat", "onnx.Split")
+def one_piece(cx: FoldContext, data: Ranked) -> Value | None:
+    pieces = cx.operands if cx.op.name == "onnx.Concat" else cx.op.results
+    return _unchanged(cx, data) if len(pieces) == 1 else None
+
+
+@fold("onnx.Slice")
+def whole_slice(
+    cx: FoldContext,
+    data: Ranked,
+    starts: Sequence[Dim],
+    ends: Sequence[Dim],
+    axes: Sequence[int] = (),
+    steps: Sequence[int] = (),
+) -> Value | None:
+    return _unchanged(cx, data) if all(step > 0 for step in steps) else None
+
+
+@fold("onnx.Pad")
+def no_padding(cx: FoldContext, data: Ranked, pads: Sequence[int]) -> Value | None:
+    return None if any(pads) else _unchanged(cx, data)
+
+
+@fold("onnx.Transpose")
+def same_order(cx: FoldContext, data: Ranked, *, perm: Sequence[int] = ()) -> Value | None:
+    order = list(perm or range(data.rank)[::-1])
+    return _unchanged(cx, data) if order == sorted(order) else None
+
+
+@fold("onnx.Reshape", since=5)
+def copied_sizes(
+    cx: FoldContext, data: Ranked, shape: Sequence[Dim], *, allowzero: bool = False
+) -> Op | None:
+    """A computed size that is the input's own on that axis can be the constant 0: "copy it"."""
+    same = [size == entry for size, entry in zip(data.shape, shape)] + [False] * len(shape)
+    entries = [0 if not isinstance(e, int) and copy else e for e, copy in zip(shape, same)]
+    if allowzero or entries == list(shape) or not all(isinstance(e, int) for e in entries):
+        return None
+    if not _is_written_back(cx) or _unchanged_shape(cx, data):
+        return None
+    old, tensor = cx.operands[1], Tensor.of(entries, dtypes.INT64)
+    like = Value(cx.rewriter.fresh_name(f"{cx.op.results[0].name}_shape"), old.type, cx.op)
+    made = _constant(cx, tensor, like)
+    assert made
+    cx.rewriter.solution.values[made] = tensor
+    cx.rewriter.set_operand(cx.op, 1, made)
+    steps = cx.rewriter.solution.steps
+    steps[cx.op] = steps[cx.op]._replace(operands=[data, tensor])
+    return cx.op
+
+
+def _unchanged_shape(cx: FoldContext, data: Ranked) -> bool:
+    return not cx.may_fail and isinstance(cx.result, Tensor) and cx.result.shape == data.shape
+
+
+@fold("onnx.If")
+def known_branch(cx: FoldContext) -> list[Value] | None:
+    """The solver enters only the branches that can run."""
+    op, steps = cx.op, cx.rewriter.solution.steps
+    blocks = [
+        op.regions[side].blocks[0] for side in (THEN, ELSE) if op in steps and len(op.regions) == 2
+    ]
+    entered = [block for block in blocks if block.ops and block.ops[0] in steps]
+    if len(entered) != 1 or op in cx.rewriter.solution.skipped or not _is_written_back(cx):
+        return None
+    outputs = cx.rewriter.inline(entered[0], op)
+    return [
+        _new_op(cx, "onnx.Identity", [value], result) if _is_output(cx, result) else value
+        for value, result in zip(outputs, op.results)
+    ]
