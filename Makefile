@@ -4,7 +4,7 @@ DEMO = .venv-demo
 DEV = .venv
 export PATH := $(CURDIR)/$(DEV)/bin:$(PATH)
 
-.PHONY: demo test oracles lint fuzz
+.PHONY: demo test oracles lint benchmark fuzz
 
 demo: $(DEMO)/.ready
 	$(DEMO)/bin/shapeinfer refine examples/attention.mlir
@@ -19,6 +19,10 @@ lint: $(DEV)/.lint
 	$(DEV)/bin/ruff check .
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/mypy
+	$(DEV)/bin/lint-imports
+
+benchmark: $(DEV)/.benchmarks
+	$(DEV)/bin/python -m benchmarks.speed
 
 fuzz: $(DEV)/.test $(DEV)/.oracles
 	HYPOTHESIS_PROFILE=long $(DEV)/bin/pytest -n auto -m hypothesis $(PYTEST_FLAGS)
