@@ -13,6 +13,7 @@ _MODULES = {
     "torchvision": ["torch"],
     "onnx": ["onnx"],
     "com": ["onnx"],
+    "ai": ["onnx"],
     "func": ["mlir.func"],
 }
 

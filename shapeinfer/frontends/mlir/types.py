@@ -85,6 +85,8 @@ def spell(type: ir.Type) -> str:
                 return name
             parts = ["*" if shape is None else f"[{','.join(sizes)}]", element, encoding]
             return f"{name}<{','.join(filter(None, parts))}>"
+        case ir.ListType("dict", ir.TupleType(items=items)):
+            return f"!torch.dict<{_inside_torch(items)}>"
         case ir.ListType(element=inner):
             return (
                 f"!torch.list<{_inside_torch([inner])}>" if inner != ir.UNSTATED else "!torch.list"
@@ -221,7 +223,7 @@ class TypeParser(Scanner):
             return self._torch_tensor(mutable=name == "tensor")
         if name in _TORCH_SCALARS:
             return ir.ScalarType("torch", _TORCH_SCALARS[name], f"!torch.{name}")
-        if name not in ("list", "optional", "tuple"):
+        if name not in ("list", "optional", "tuple", "dict"):
             return ir.OtherType("torch", f"!torch.{name}{self._parameters()}")
         inner: list[ir.Type] = []
         with self.nested():
@@ -232,6 +234,8 @@ class TypeParser(Scanner):
                 )
         if name == "tuple":
             return ir.TupleType("torch", tuple(inner))
+        if name == "dict":  # a mutable list of pairs
+            return ir.ListType("dict", ir.TupleType("torch", tuple(inner)))
         element = inner[0] if inner else ir.UNSTATED
         return (
             ir.ListType("torch", element) if name == "list" else ir.OptionalType("torch", element)
