@@ -98,9 +98,11 @@ def formula(analysis: Analysis, op: Op, result: int, slot: Slot) -> Formula | No
         if found is not None and dims.symbols_in(found) <= terms.keys():
             return _formula(found, terms)
         skipped = again.solution.skipped.get(op) if again else None
-        needed = {n for n, each in enumerate(op.operands) if skipped and each is skipped.value}
-        needed = needed - fixed or {t.operand for t in terms.values() if t.slot.part != "dim"}
-        if not needed - fixed:
+        asked_for = {n for n, each in enumerate(op.operands) if skipped and each is skipped.value}
+        numbers = {term.operand for term in terms.values() if term.slot.part != "dim"}
+        constants = {n for n, each in enumerate(operands) if getattr(each, "data", None)}
+        needed = asked_for - fixed or numbers - fixed or constants - fixed
+        if not needed:
             break
         fixed |= needed
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +12,7 @@ from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.probing import lacks_only_numbers
 from shapeinfer.diagnostics.slots import slots
-from shapeinfer.domain import Items, Tensor, Tuple, Unknown
+from shapeinfer.domain import Abstract, Items, Maybe, Tensor, Tuple, Unknown
 from shapeinfer.ir import UNSTATED, Cause, Op, TensorType, Value
 from shapeinfer.solver.transfer import cause_in
 from shapeinfer.symbolic import dims
@@ -39,6 +40,15 @@ def is_given(cause: Cause) -> bool:
     if cause.kind == "untyped-argument" and cause.value:
         return not (isinstance(cause.value.type, TensorType) or cause.value.type is UNSTATED)
     return cause.kind in ("input", "data-dependent")
+
+
+def _is_partial(value: Abstract) -> bool:
+    if isinstance(value, Items | Tuple):
+        inner = value.items or [getattr(value, "element", None)]
+        return any(_is_partial(each) for each in inner if each)
+    if isinstance(value, Tensor):
+        return value.shape is None or value.dtype is None
+    return _is_partial(value.value) if isinstance(value, Maybe) else isinstance(value, Unknown)
 
 
 def key_of(cause: Cause) -> object:
@@ -109,16 +119,29 @@ class Roots:
 
     def _look_behind(self, op: Op, needed: Value | None) -> Cause | None:
         pairs = list(zip(op.operands, self.analysis.operands(op)))
-        operands = [seen for operand, seen in pairs if needed in (None, operand)]
-        for seen in operands:
-            if found := cause_in(seen):
-                return found
+        pairs = [(operand, seen) for operand, seen in pairs if needed in (None, operand)]
+        if found := self._lacked_for(pairs):
+            return found
+        operands = [seen for _, seen in pairs]
         symbols = {s for seen in operands for _, x in slots(seen) for s in dims.symbols_in(x)}
         ours = [s for s in symbols if s.origin and s.origin.op is not op]
         if not ours or not (needed or lacks_only_numbers(self.analysis, op)):
             return None
         first: Cause = min(ours, key=lambda s: (is_given(s.origin), s.birth)).origin
         return first
+
+    def _lacked_for(self, pairs: list[tuple[Value, Abstract]]) -> Cause | None:
+        """Why an operand is not fully known. One that has lost its cause is asked of its op."""
+        asked: set[Op] = set()
+        pending = deque(pairs)
+        while pending:
+            operand, seen = pending.popleft()
+            if found := cause_in(seen):
+                return found
+            if operand.op and operand.op not in asked and _is_partial(seen):
+                asked.add(operand.op)
+                pending += zip(operand.op.operands, self.analysis.operands(operand.op))
+        return None
 
     def causes(self, value: Value) -> list[Cause]:
         """Why the value's type is not fully known. Empty if it is."""

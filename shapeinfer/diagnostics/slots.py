@@ -72,10 +72,8 @@ def refilled(
             return Tensor.of(numbers, dtype, value.static_shape)
         if value.shape is None:
             return Tensor(None, dtype)
-        if dtype is value.dtype and value.data and len(value.shape) <= 1:
-            return value  # scales and the like, which a rule may need to read
-        sizes = enumerate(value.shape)
-        return Tensor([change(Slot("dim", n, items), size) for n, size in sizes], dtype)
+        shape = tuple(change(Slot("dim", n, items), size) for n, size in enumerate(value.shape))
+        return value if shape == value.shape and dtype is value.dtype else Tensor(shape, dtype)
     if isinstance(value, Scalar) and value.kind == "int" and value.value is not None:
         return Scalar("int", change(Slot("value", 0, items), value.value), value.dtype)
     if isinstance(value, Items | Tuple) and value.items is not None:

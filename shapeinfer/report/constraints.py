@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from shapeinfer.diagnostics import Analysis, Remark
+from shapeinfer.solver import solution
 from shapeinfer.symbolic import Fact, Scope, dims
+
+Part = tuple[tuple[Fact, ...], solution.Constraint]  # one of the facts must hold
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,29 +29,31 @@ class Constraint(Remark):
 
 
 def constraints_of(analysis: Analysis) -> list[Constraint]:
-    """The solver keeps only what is news. But a later fact may make an earlier one needless."""
+    """In program order. One may be made needless by those before it, or by those after it."""
     needed = [each for each in analysis.solution.constraints if _is_of_inputs(each.fact)]
     if not needed:
         return []
     from shapeinfer.symbolic.restating import restated
 
-    parts = [(group, each) for each in needed for group in restated(each.fact)]
-    scope, dropped = Scope(), set()
-    always_first = sorted(range(len(parts)), key=lambda n: (parts[n][1].conditional, -n))
-    for number in always_first:
-        group, each = parts[number]
-        if any(map(scope.decide, group)):
-            dropped.add(number)
-        elif len(group) == 1 and not each.conditional:
-            scope.assume(group[0])
+    parts = [(tuple(group), each) for each in needed for group in restated(each.fact)]
     found: dict[object, Constraint] = {}
-    for number, (group, each) in enumerate(parts):
-        key = tuple(group)
-        if number not in dropped and key not in found:
-            condition = " or ".join(map(analysis.names.fact, group))
-            at = analysis.remark(each.op, each.what)
-            found[key] = Constraint(**vars(at), condition=condition, conditional=each.conditional)
+    for group, each in _news(_news(parts)[::-1])[::-1]:
+        condition = " or ".join(map(analysis.names.fact, group))
+        at = analysis.remark(each.op, each.what)
+        made = Constraint(**vars(at), condition=condition, conditional=each.conditional)
+        found.setdefault((analysis.function_of(each.op), condition), made)
     return list(found.values())
+
+
+def _news(parts: list[Part]) -> list[Part]:
+    """Those that do not follow from what every run needs before them."""
+    scope, kept = Scope(), []
+    for group, each in parts:
+        if not any(map(scope.decide, group)):
+            kept.append((group, each))
+            if len(group) == 1 and not each.conditional:
+                scope.assume(group[0])
+    return kept
 
 
 def _is_of_inputs(fact: Fact) -> bool:

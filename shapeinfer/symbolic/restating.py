@@ -1,38 +1,104 @@
-"""A fact about flags, as the comparisons that a person would write."""
+"""A fact as a person would write it: `n <= 512`, and not `min(n, 512) == n`."""
 
 from __future__ import annotations
 
 from itertools import product
 from math import prod
 
-from shapeinfer.symbolic.dims import Fact
-from shapeinfer.symbolic.nodes import Atom, IsZero, Size, Test, atoms_of
+from shapeinfer.symbolic import plain
+from shapeinfer.symbolic.dims import Fact, bounds
+from shapeinfer.symbolic.nodes import (
+    Atom,
+    FloorDiv,
+    IsZero,
+    Ramp,
+    Size,
+    Test,
+    atoms_of,
+    primitive,
+    split,
+)
+from shapeinfer.symbolic.scope import Scope
 
 MOST_TESTS = 6  # whose truth table is worth making
+MOST_GROUPS = 8
+
+Groups = list[list[Fact]]  # all the groups must hold, each by any one of its facts
 
 
-def restated(fact: Fact) -> list[list[Fact]]:
-    """Groups that must all hold, each by any one of its facts."""
+def restated(fact: Fact) -> Groups:
+    """Simpler facts that hold exactly when this one does."""
+    decided = Scope().decide(fact)
+    if decided is not None:
+        return [] if decided else [[]]
     relation, size = fact
-    tests = atoms_of(size) if isinstance(size, Size) else []
-    if not isinstance(size, Size) or len(tests) > MOST_TESTS:
+    assert isinstance(size, Size)
+    steps = {">=": _inequality, "==": _equation, "!=": _nonzero}
+    groups = _truth_table(relation, size) or steps[relation](size)
+    if groups is None:
         return [[fact]]
-    if not all(isinstance(each, Test) for each in tests):
-        return [[fact]]
+    simpler = [each for group in groups for each in _restated_choice(group)]
+    return simpler if len(simpler) <= MOST_GROUPS and all(simpler) else [[fact]]
+
+
+def _restated_choice(group: list[Fact]) -> Groups:
+    choices = product(*map(restated, group))
+    return [list(dict.fromkeys(fact for part in parts for fact in part)) for parts in choices]
+
+
+def _inequality(size: Size) -> Groups | None:
+    scale, core, offset = primitive(size)
+    if abs(scale) > 1:
+        return [[Fact(">=", (core if scale > 0 else -core) + offset // abs(scale))]]
+    for part in atoms_of(size):
+        rest, slope = split(size, part)
+        if isinstance(part, FloorDiv) and isinstance(rest, int) and slope in (1, -1):
+            top, by = part.operands
+            if isinstance(by, int) and by > 0:
+                return [[Fact(">=", by * rest + (top if slope == 1 else by - 1 - top))]]
+        if isinstance(part, Ramp) and isinstance(slope, int):
+            sides = [Fact(">=", rest), Fact(">=", rest + slope * part.operands[0])]
+            return [sides] if slope > 0 else [[side] for side in sides]
+    return None
+
+
+def _equation(size: Size) -> Groups | None:
+    constant, factors = plain.factors(size)
+    if abs(constant) > 1 or len(factors) > 1:
+        return [[Fact("==", factor) for factor in factors]]
+    if any(isinstance(part, Ramp) for part in atoms_of(size)):
+        low, high = bounds(size)
+        if low == 0 or high == 0:
+            return [[Fact(">=", -size if low == 0 else size)]]
+    return None
+
+
+def _nonzero(size: Size) -> Groups | None:
+    constant, factors = plain.factors(size)
+    if abs(constant) > 1 or len(factors) > 1:
+        return [[Fact("!=", factor)] for factor in factors]
+    low, high = bounds(size)
+    return [[Fact(">=", (size if low == 0 else -size) - 1)]] if 0 in (low, high) else None
+
+
+def _truth_table(relation: str, size: Size) -> Groups | None:
+    """For a fact about flags alone: `a and b`, or `a or b`."""
+    tests = atoms_of(size)[::-1]
+    if len(tests) > MOST_TESTS or not all(isinstance(each, Test) for each in tests):
+        return None
 
     def holds(row: tuple[int, ...]) -> bool:
         truth = dict(zip(tests, row))
         value = sum(factor * prod(map(truth.__getitem__, t)) for t, factor in size.terms.items())
         return value >= 0 if relation == ">=" else (value == 0) == (relation == "==")
 
-    tests.reverse()
     rows = list(product((0, 1), repeat=len(tests)))
     true, false = [row for row in rows if holds(row)], [row for row in rows if not holds(row)]
     if len(true) == 1:
         return [[_comparison(test, truth)] for test, truth in zip(tests, true[0])]
     if len(false) == 1:
         return [[_comparison(test, 1 - truth) for test, truth in zip(tests, false[0])]]
-    return [[fact]]
+    return None
 
 
 def _comparison(test: Atom, truth: int) -> Fact:
