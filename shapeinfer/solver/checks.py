@@ -46,6 +46,10 @@ class Checks:
     def proves(self, flag: Dim) -> bool:
         return self.decide(flag) is True
 
+    def implies(self, given: Dim, then: Dim) -> bool:
+        """Whether the second condition is proved for the runs in which the first holds."""
+        return self._solver.scope.implies(Fact("!=", given), Fact("!=", then))
+
     def equal(self, a: Dim, b: Dim) -> bool | None:
         return a == b or self._solver.scope.decide(Fact("==", a - b))
 

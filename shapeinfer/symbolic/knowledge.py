@@ -32,6 +32,7 @@ from shapeinfer.symbolic.ranges import DEPTH, EVERYTHING, FREE, Range, Ranges, b
 
 RECENT = 8  # how many facts on one symbol a question consults
 _ABSENT = object()
+Mark = tuple[int, dict[tuple[Size, int], Range], dict[Size, Dim]]
 
 
 class ContradictionError(Exception):
@@ -58,14 +59,18 @@ class Knowledge(Ranges):
         table[key] = value
         self.memo, self._simplified = {}, {}
 
-    def rewind(self, length: int) -> None:
+    def mark(self) -> Mark:
+        return len(self.trail), self.memo, self._simplified
+
+    def rewind(self, mark: Mark | None) -> None:
+        """Go back to a mark, with the answers that had been found by then; or to the start."""
+        length, self.memo, self._simplified = mark or (0, {}, {})
         while len(self.trail) > length:
             table, key, old = self.trail.pop()
             if old is _ABSENT:
                 del table[key]
             else:
                 table[key] = old
-            self.memo, self._simplified = {}, {}
 
     def _facts_about(self, symbol: Symbol) -> Iterator[Fact]:
         link = self._about.get(symbol)
@@ -296,6 +301,8 @@ class Knowledge(Ranges):
             self.learn(fact.relation, fact.size)
         first = part.operands[0] if part.operands else 0
         if isinstance(part, Ramp):
+            if self.is_nonzero(value - first):
+                self.learn("==", value)
             self.learn("==" if self.is_nonzero(value) else ">=", value - first)
         elif isinstance(part, FloorDiv) and isinstance(divisor := part.operands[1], int):
             self.learn(">=", first - divisor * value)

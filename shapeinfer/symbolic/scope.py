@@ -24,6 +24,7 @@ class Scope:
         self.stamp = 0  # the same number whenever the same facts hold
         self._stamps: dict[tuple[int, Fact], int] = {}
         self._shapes: dict[Shape, Shape] = {}
+        self._implications: dict[tuple[int, Fact, Fact], bool] = {}
 
     @cached_property
     def _known(self) -> knowledge.Knowledge:
@@ -58,22 +59,29 @@ class Scope:
         decided = self.decide(fact)
         if decided is not None:
             return decided
-        length = len(self._known.trail)
+        mark = self._known.mark()
         try:
             self._known.learn(*fact)
         except knowledge.ContradictionError:
-            self._known.rewind(length)
+            self._known.rewind(mark)
             return False
         self.facts.append(fact)
         self.stamp = self._stamps.setdefault((self.stamp, fact), len(self._stamps) + 1)
         self._shapes = {}
         return True
 
+    def implies(self, given: Fact, then: Fact) -> bool:
+        key = self.stamp, given, then
+        if key not in self._implications:
+            with self.trial():
+                self._implications[key] = not self.assume(given) or self.decide(then) is True
+        return self._implications[key]
+
     @contextmanager
     def trial(self) -> Iterator[list[Fact]]:
         """Take back what is learned inside. Those facts are in the list afterwards."""
         count, stamp, shapes = len(self.facts), self.stamp, self._shapes
-        length = len(self._known.trail) if count else 0
+        mark = self._known.mark() if count else None
         learned: list[Fact] = []
         try:
             yield learned
@@ -81,5 +89,5 @@ class Scope:
             if len(self.facts) > count:
                 learned += self.facts[count:]
                 del self.facts[count:]
-                self._known.rewind(length)
+                self._known.rewind(mark)
                 self.stamp, self._shapes = stamp, shapes

@@ -148,3 +148,11 @@ def test_a_product_of_many_sums_becomes_one_bounded_symbol():
     total = dims.product(dims.symbol(f"s{i}") + 1 for i in range(40))
     assert len(str(total)) < 3000
     assert dims.bounds(total)[0] == 1
+
+
+def test_an_implication_is_proved_without_being_assumed():
+    n, scope = dims.symbol("n"), Scope()
+    cut = dims.minimum(n, 128)
+    assert scope.implies(Fact("==", cut - 1), Fact("==", n - 1))
+    assert not scope.implies(Fact("==", cut - 128), Fact("==", n - 128))
+    assert scope.simplify(cut) == cut
