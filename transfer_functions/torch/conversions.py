@@ -25,7 +25,7 @@ def contiguous(cx: Context, self: Tensor) -> Tensor:
     return self
 
 
-@rule("aten._to_copy", "prims.convert_element_type")
+@rule("aten._to_copy", "aten._to_dense", "prims.convert_element_type")
 @rule(*aten("to.dtype to.dtype_layout to.prim_dtype as_tensor to_dense"), may_return="self")
 def to_dtype(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
     return cast(cx, self, chosen_dtype(cx, dtype, self.dtype))
@@ -84,6 +84,11 @@ def copy(cx: Context, self: Tensor, src: Operand) -> Tensor:
     if isinstance(src, Tensor):
         require_broadcastable(cx, src.shape, self.shape, "the source")
     return _overwritten(cx, self, src)
+
+
+@rule("prims.copy_to", writes="a")
+def copy_to(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    return copy(cx, a, b).without_data()
 
 
 @rule("aten.fill.Scalar", "aten.fill.Tensor", "prims.fill")

@@ -174,6 +174,11 @@ def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
     return Tensor(shape, to_accumulator(self.dtype))
 
 
+@rule("aten._grad_sum_to_size", may_return="self")
+def grad_sum_to_size(cx: Context, self: Tensor, size: Sizes | None) -> Tensor:
+    return self if size is None else sum_to_size(cx, self, size)
+
+
 # Truth
 
 

@@ -26,8 +26,12 @@ ABOUT_SHAPES = re.compile(
     "|cannot be converted to Scalar"
 )
 
-# The calls at which PyTorch kills the process, or reads memory that was never set.
+# The calls at which PyTorch kills the process, reads memory that was never set, or departs from
+# what its own tracer says.
 UNDEFINED = {
+    "aten.native_dropout": lambda input, *_: input.numel() == 0,
+    "aten.logsumexp": lambda self, dim, _: not dim,
+    "aten.special_logsumexp": lambda self, dim, _: not dim,
     "aten.remainder": lambda a, b: b == 0,
     "aten.remainder.int": lambda a, b: b == 0,
     "aten.__round_to_zero_floordiv.int": lambda a, b: b == 0,
@@ -38,6 +42,7 @@ UNDEFINED = {
     "prims.prod": lambda self, dims, _: (
         dims and len({d % max(self.dim(), 1) for d in dims}) < len(dims)
     ),
+    "aten._foreach_copy": lambda self, src, _: len(self) != len(src),
     "aten.to.prim_other": lambda self, non_blocking, copy: copy,
     "aten.to.prim_Device": lambda self, device, dtype, _, copy: copy and dtype is None,
     "aten.to.prim_dtype": lambda self, dtype, _, copy: copy and dtype is None,
@@ -179,7 +184,8 @@ class Call:
             case "complex":
                 return complex(self.real(name), 1)
             case "number":
-                return self.value(name, self.random.choice(["int", "float"] * 4 + ["bool"]))
+                kinds = ["int", "float"] * 4 + ["bool"] * (name not in ("a", "b"))
+                return self.value(name, self.random.choice(kinds))
             case "ScalarType":
                 return self.random.choice([*CODES, 4, 4, 6, 6])
             case "Device":
@@ -199,8 +205,11 @@ class Call:
         return self.value(parameter.name, str(parameter.real_type))
 
 
-def check_op(data, random, name, *, exact=True, attempts=12):
-    """Check drawn calls until one has run. Returns whether any did."""
+def check_op(data, random, name, *, exact=True, strict=True, attempts=12):
+    """Check drawn calls until one has run. Returns whether any did.
+
+    If `strict`, a call that PyTorch refuses for its shapes must be a conflict.
+    """
     schema = all_schemas()[name]
     exact = exact and bool(schema.returns) and all("Tensor" in str(r.type) for r in schema.returns)
     for _ in range(attempts):
@@ -208,7 +217,7 @@ def check_op(data, random, name, *, exact=True, attempts=12):
         operands = [call.argument(parameter) for parameter in schema.arguments]
         if check_call(
             data, f"torch.{name}", reference(name), *operands,
-            exact=exact, refused=lambda error: bool(ABOUT_SHAPES.search(str(error))),
+            exact=exact, refused=lambda error: strict and bool(ABOUT_SHAPES.search(str(error))),
             results=len(schema.returns),
         ):  # fmt: skip
             return True

@@ -85,8 +85,8 @@ def dropout(cx: Context, input: Tensor, p: Scalar, train: Dim) -> Tensor:
 @rule("aten.native_dropout", effects=True)
 def native_dropout(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
     """For an empty input, PyTorch's mask has the input's dtype; its tracer says bool."""
-    is_empty = input.shape is not None and 0 in input.shape
-    if not (is_empty or (isinstance(input, Ranked) and cx.equal(input.numel, 0) is False)):
+    is_empty = cx.equal(input.numel, 0) if isinstance(input, Ranked) else None
+    if is_empty is None:
         cx.assume("the input of `native_dropout` is not empty")
     return input.without_data(), input.with_dtype(None if is_empty else dtypes.BOOL)
 

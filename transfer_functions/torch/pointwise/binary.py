@@ -201,6 +201,11 @@ def float_power(cx: Context, self: Operand, exponent: Operand) -> Tensor:
     return evaluated(cx, el.POW, result, dtype, self, exponent)
 
 
+@rule(*aten("isin.Tensor_Tensor isin.Tensor_Scalar isin.Scalar_Tensor"))
+def isin(cx: Context, elements: Operand, test_elements: Operand) -> Tensor:
+    return Tensor(common_shape(cx, elements), dtypes.BOOL)
+
+
 @rule("aten.ldexp.Tensor")
 def ldexp(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     """It is `self * 2.0**other`, but an integer exponent never changes the dtype of a float."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Context, Scalar, Tensor, dtypes, np, rule
+from shapeinfer.rules import Abstract, Context, Scalar, Tensor, dtypes, np, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
@@ -114,6 +114,12 @@ def square(cx: Context, self: Tensor) -> Tensor:
 @rule("aten.polygamma", "aten.special_polygamma")
 def polygamma(cx: Context, n: Scalar, self: Tensor) -> Tensor:
     return self.with_dtype(to_float(self.dtype))
+
+
+@rule("aten.polygamma_", writes="self")
+def polygamma_in_place(cx: Context, self: Abstract) -> Abstract:
+    """Unlike other in-place forms, it has its operands in another order than its op."""
+    return self.without_data() if isinstance(self, Tensor) else self
 
 
 @rule("aten.frexp.Tensor", "prims.frexp")

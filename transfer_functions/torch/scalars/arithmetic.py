@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, ir, np, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import Kernel, compute, converted
 from transfer_functions.torch.arguments import aten
@@ -113,7 +113,7 @@ FUNCTIONS: dict[str | None, dict[str, Kernel | None]] = {
         "Float.bool Float.int Float.Scalar": el.IDENTITY,
         unary("round"): el.ROUND,
         unary("fabs"): el.ABS,
-        real("fmod"): el.TRUNC_MOD,
+        "fmod fmod.float fmod.int_float fmod.float_int": el.TRUNC_MOD,
         overloads("pow"): el.POW,
         **{
             unary(name): Kernel(name)
@@ -150,6 +150,17 @@ rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
 @rule("aten.div", "aten.div.int", "aten.div.float")
 def div(cx: Context, a: Scalar, b: Scalar) -> Scalar:
     return calculated(cx, el.TRUE_DIV, a, b, gives="float")
+
+
+@rule("aten.fmod.int")
+def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
+    """It gives a float. But the fx importer writes Python's `%` so, and then declares an int."""
+    declared = cx.op.results[0].type
+    if not (isinstance(declared, ir.ScalarType) and declared.kind == "int"):
+        return calculated(cx, el.TRUNC_MOD, Scalar("int", a), Scalar("int", b), gives="float")
+    cx.may_fail()
+    agree = cx.proves(dims.at_least(a, 0)) and cx.proves(dims.at_least(b, 1))
+    return number(cx, "int", a % b if agree else None)
 
 
 @rule("aten.pow.int_to_int")

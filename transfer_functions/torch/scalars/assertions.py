@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, rule
 from transfer_functions.torch.arguments import Code
-from transfer_functions.torch.promotion import chosen_dtype
+from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype
 
 
 @rule("aten._assert_scalar", "aten._assert_async", "aten._assert_async.msg", effects=True)
@@ -38,3 +38,30 @@ def assert_metadata(
         cx.require_same_shape(a.shape, tuple(size), "the tensor and the asserted shape")
     asserted = chosen_dtype(cx, dtype, None)
     cx.require_same_dtype(a.dtype, asserted, what="the tensor and the assertion")
+
+
+# The same checks, which hand on a token so that a functional graph keeps them in order.
+
+
+@rule("aten._functional_assert_scalar", "aten._functional_assert_async.msg", effects=True)
+def assert_with_token(cx: Context, self: Abstract, assert_msg: str, dep_token: Tensor) -> Tensor:
+    assert_scalar(cx, cx.flag(self), assert_msg)
+    return dep_token.without_data()
+
+
+@rule(
+    "aten._functional_sym_constrain_range",
+    "aten._functional_sym_constrain_range_for_size",
+    dtype_from="dep_token",
+    effects=True,
+)
+def constrain_with_token(
+    cx: Context, size: Dim, min: Dim | None, max: Dim | None, dep_token: Tensor
+) -> Tensor:
+    constrain_range(cx, size, min, max)
+    return dep_token.without_data()
+
+
+@rule("aten._make_dep_token")
+def make_token(cx: Context, dtype: Code = None) -> Tensor:
+    return Tensor((), chosen_dtype(cx, dtype, DEFAULT_FLOAT))
