@@ -14,7 +14,14 @@ _MODULES = {
     "onnx": ["onnx"],
     "com": ["onnx"],
     "ai": ["onnx"],
+    "torch_c": ["mlir.torch_c"],
+    "builtin": ["mlir.builtin"],
     "func": ["mlir.func"],
+    "arith": ["mlir.builtin", "mlir.arith"],
+    "math": ["mlir.builtin", "mlir.arith"],
+    "index": ["mlir.builtin", "mlir.arith"],
+    "affine": ["mlir.builtin", "mlir.arith"],
+    "tensor": ["mlir.builtin", "mlir.tensor"],
 }
 
 

@@ -1,6 +1,6 @@
 """Calls and returns."""
 
-from shapeinfer.rules import Abstract, Context, ir, rule
+from shapeinfer.rules import Abstract, Context, Unknown, ir, rule
 
 
 @rule("func.return", terminator=True)
@@ -11,3 +11,18 @@ def return_(cx: Context) -> None:
 @rule("func.call", calls="callee")
 def call(cx: Context, *args: Abstract, callee: ir.SymbolRef) -> tuple[Abstract, ...]:
     return cx.call(callee.name, args)
+
+
+@rule("func.constant")
+def function_value(cx: Context) -> Abstract:
+    return cx.unknown()
+
+
+@rule("func.call_indirect", effects=True)
+def call_indirect(cx: Context, callee: Abstract, *args: Abstract) -> tuple[Abstract, ...]:
+    """A function that is used as a value keeps its signature, which is all that we go by."""
+    cx.escape(*args)
+    return tuple(
+        Unknown(cx.cause("data-dependent", "the callee is chosen at run time"))
+        for _ in cx.op.results
+    )

@@ -1,0 +1,198 @@
+"""Slices, given by offsets, sizes and strides. One may leave out dims of size 1."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from shapeinfer.rules import (
+    Context,
+    Dim,
+    FoldContext,
+    Op,
+    Ranked,
+    Retyper,
+    Tensor,
+    Value,
+    dims,
+    fold,
+    ir,
+    retype,
+    rule,
+)
+from transfer_functions.mlir.operands import DYNAMIC, mixed, shape_of
+from transfer_functions.mlir.retyping import (
+    MixedLists,
+    Sizes,
+    best_sizes,
+    demand_shape,
+    give_shape,
+    is_solved,
+    seen,
+    static_sizes,
+)
+from transfer_functions.mlir.tensor.making import same_encoding
+
+_LISTS = ("static_offsets", "static_sizes", "static_strides")
+
+
+class Slice(NamedTuple):
+    offsets: Sequence[Dim]
+    sizes: Sequence[Dim]
+    strides: Sequence[Dim]
+
+    @staticmethod
+    def of(cx: Context, whole: Ranked, operands: Sequence[Dim]) -> "Slice":
+        rest = iter(operands)
+        if not all(isinstance(cx.op.attrs.get(name), list) for name in _LISTS):
+            cx.give_up("the offsets, sizes and strides are missing")
+        made = Slice(*(mixed(cx, cx.op.attrs[name], rest) for name in _LISTS))
+        for each, what in zip(made, ("offsets", "sizes", "strides")):
+            cx.require_exactly(len(each), whole.rank, f"the number of {what}")
+        for size in made.sizes:
+            cx.require_at_least(size, 0, "a size of the slice")
+        for axis, (offset, size, stride) in enumerate(zip(*made)):
+            last, room = offset + (size - 1) * stride, whole.shape[axis]
+            outside = cx.proves(dims.less(offset, 0)) or cx.proves(dims.at_least(last, room))
+            if outside and all(cx.proves(dims.less(0, each)) for each in made.sizes):
+                span = f"from {offset} to {last}"
+                cx.fail(f"the slice reaches {span} in dim {axis}, whose size is {room}", last, room)
+        return made
+
+    def index(self) -> tuple[slice, ...] | None:
+        """The slice as numpy takes it."""
+        if not all(isinstance(each, int) for part in self for each in part):
+            return None
+        triples: Any = list(zip(*self))
+        if any(offset < 0 or stride <= 0 for offset, _, stride in triples):
+            return None
+        return tuple(slice(start, start + size * step, step) for start, size, step in triples)
+
+
+def kept_axes(sizes: Sequence[int], part: Sizes) -> list[int] | None:
+    """Which of the static sizes the type of the slice keeps: the first that match, as in MLIR."""
+    if len(sizes) == len(part):
+        return list(range(len(sizes)))
+    kept: list[int] = []
+    for axis, size in enumerate(sizes):
+        if len(kept) < len(part) and part[len(kept)] == (None if size == DYNAMIC else size):
+            kept.append(axis)
+        elif size != 1:
+            return None
+    return kept if len(kept) == len(part) else None
+
+
+def _part_shape(cx: Context, sizes: Sequence[Dim], part: Value) -> tuple[Dim, ...]:
+    declared = shape_of(part)
+    kept = None if declared is None else kept_axes(cx.op.attrs["static_sizes"], declared)
+    if kept is None:
+        cx.fail(f"the type of `{part.name}` does not fit the sizes [{', '.join(map(str, sizes))}]")
+    return tuple(sizes[axis] for axis in kept)
+
+
+@rule("tensor.extract_slice", dtype_from="source")
+def extract_slice(cx: Context, source: Ranked, *operands: Dim) -> Tensor:
+    where = Slice.of(cx, source, operands)
+    result = source.with_shape(_part_shape(cx, where.sizes, cx.op.results[0]))
+    if source.data is None or (index := where.index()) is None:
+        return result
+    return result.moved(lambda array: array[index].reshape(result.static_shape), source)
+
+
+@rule("tensor.insert_slice", "tensor.parallel_insert_slice", dtype_from="dest")
+def insert_slice(cx: Context, source: Ranked, dest: Ranked, *operands: Dim) -> Tensor:
+    where = Slice.of(cx, dest, operands)
+    wanted = _part_shape(cx, where.sizes, cx.op.operands[0])
+    cx.require_same_shape(source.shape, wanted, "the source and the slice")
+    cx.require_same_dtype(source.dtype, dest.dtype, what="the source and the destination")
+    if source.data is None or (index := where.index()) is None:
+        return dest.without_data()
+
+    def inserted(part: Any, whole: Any) -> Any:
+        made = whole.astype(object if part.dtype == object else whole.dtype)
+        made[index] = part.reshape(where.sizes)
+        return made
+
+    return dest.computed(inserted, source, dest, symbolic=inserted)
+
+
+def _make_static(rx: Retyper, op: Op, first: int, whole: Sizes, part: Value, found: Sizes) -> Any:
+    """Returns the sizes that the whole tensor and its part must then be declared with.
+
+    The verifier refuses a static slice that seems out of bounds, though it be empty.
+    """
+    lists = MixedLists(rx, op, first, *_LISTS)
+    offsets, sizes, strides = lists.numbers
+    kept = kept_axes(op.attrs["static_sizes"], shape_of(part) or ()) or []
+    for axis, size in zip(kept, found):
+        sizes[axis] = size if sizes[axis] is None else sizes[axis]
+    offsets = [None if each is None or each < 0 else each for each in offsets]
+    strides = [None if each is None or each <= 0 else each for each in strides]
+    allowed = list(whole)
+    for axis, (offset, size, stride, room) in enumerate(zip(offsets, sizes, strides, whole)):
+        reach = max(size - 1, 0) * stride if size and stride else 0
+        if offset is not None and room is not None and offset + reach >= room:
+            if op.attrs["static_offsets"][axis] == DYNAMIC:
+                offsets[axis] = None
+            else:
+                allowed[axis] = None
+    lists.make_static(offsets, sizes, strides)
+    return allowed, [sizes[axis] for axis in kept]
+
+
+@retype("tensor.extract_slice")
+def retype_extract_slice(rx: Retyper, op: Op) -> None:
+    result, whole = op.results[0], shape_of(op.operands[0])
+    if is_solved(rx, op) and whole is not None:
+        whole, part = _make_static(rx, op, 1, whole, result, best_sizes(rx, result) or ())
+        demand_shape(rx, op, 0, whole)
+        give_shape(rx, result, part)
+
+
+@retype("tensor.insert_slice")
+def retype_insert_slice(rx: Retyper, op: Op) -> None:
+    whole = best_sizes(rx, op.results[0])
+    if is_solved(rx, op) and whole is not None:
+        whole, part = _make_source_static(rx, op, whole)
+        demand_shape(rx, op, 0, part)
+        demand_shape(rx, op, 1, whole)
+        give_shape(rx, op.results[0], whole)
+
+
+def _make_source_static(rx: Retyper, op: Op, whole: Sizes) -> Any:
+    source = op.operands[0]
+    as_it_was = Value(source.name, rx.before(source), source.owner)
+    return _make_static(rx, op, 2, whole, as_it_was, static_sizes(seen(rx, op)[0], source) or ())
+
+
+@retype("tensor.parallel_insert_slice")
+def retype_parallel_insert_slice(rx: Retyper, op: Op) -> None:
+    """No cast may stand beside it, so that of the source goes before the op around it."""
+    (source, dest), around = op.operands[:2], op.enclosing
+    whole, type = shape_of(dest), source.type
+    if is_solved(rx, op) and around and whole is not None and isinstance(type, ir.TensorType):
+        _, part = _make_source_static(rx, op, whole)
+        cast = rx.rewriter.cast(around, source, type.with_shape(tuple(part)))
+        if cast is not source and cast.op:
+            rx.rewriter.set_operand(op, 0, cast)
+            rx.accept(cast.op)
+        rx.accept(op)
+
+
+def _is_whole(cx: FoldContext, part: Tensor, whole: Tensor) -> bool:
+    """A slice that is as large as its tensor, and does not walk backward."""
+    attrs = cx.op.attrs
+    steps = zip(attrs.get("static_offsets", [1]), attrs.get("static_strides", [0]))
+    in_place = all(step == (0, 1) for step in steps)
+    return in_place and part.shape == whole.shape and not cx.may_fail and same_encoding(cx)
+
+
+@fold("tensor.extract_slice")
+def fold_extract_slice(cx: FoldContext, source: Ranked) -> Value | None:
+    result = cx.result
+    return cx.operands[0] if isinstance(result, Tensor) and _is_whole(cx, result, source) else None
+
+
+@fold("tensor.insert_slice")
+def fold_insert_slice(cx: FoldContext, source: Ranked, dest: Ranked) -> Value | None:
+    if 0 in source.shape and not cx.may_fail:
+        return cx.operands[1]
+    return cx.operands[0] if _is_whole(cx, source, dest) else None
