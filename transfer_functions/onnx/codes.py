@@ -1,7 +1,6 @@
 """The numbers by which attributes such as `to` name a dtype."""
 
-from shapeinfer.ir.onnx_codes import ONNX_DTYPES
-from shapeinfer.rules import Context, DType
+from shapeinfer.rules import ONNX_DTYPES, Context, DType
 
 FLOAT, UINT8, INT32 = 1, 2, 6  # those that are some attribute's default
 

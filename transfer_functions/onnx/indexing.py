@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import (
+    Context,
+    Dim,
+    Op,
+    Ranked,
+    Tensor,
+    Value,
+    abstract,
+    dims,
+    dtypes,
+    np,
+    rule,
+)
 from transfer_functions.common.gathering import (
     gathered_nd,
     positions_along,
@@ -108,6 +120,15 @@ def trilu(cx: Context, input: Ranked, k: int | Tensor = 0, *, upper: bool = True
     return input.computed(lambda array: (np.triu if upper else np.tril)(array, k), input)
 
 
+def _fill_of(value: Value) -> Any:
+    """The number in every element of a ConstantOfShape. No tensor of open shape can hold it."""
+    maker = value.owner
+    if not (isinstance(maker, Op) and maker.name == "onnx.ConstantOfShape"):
+        return None
+    fill = abstract(maker.attrs.get("value"))
+    return fill.elements[0] if isinstance(fill, Tensor) and fill.elements else None
+
+
 def _count_true(cx: Context, mask: Tensor, most: Dim | None) -> Dim:
     """How many elements are not 0."""
     array = mask.array if mask.data and not mask.data.unknown else None
@@ -121,7 +142,10 @@ def nonzero(cx: Context, x: Tensor) -> Tensor:
     """For a scalar, the specification gives no row of coordinates, and onnxruntime gives one."""
     if not x.shape:
         return Tensor([cx.unknown_size(), cx.data_dependent()], INDEX)
-    result = Tensor([len(x.shape), _count_true(cx, x, dims.product(x.shape))], INDEX)
+    count = dims.product(x.shape)
+    if not _fill_of(cx.op.operands[0]):  # exporters spell `arange` as the places of so many 1s
+        count = _count_true(cx, x, count)
+    result = Tensor([len(x.shape), count], INDEX)
     return result.computed(lambda array: np.array(np.nonzero(array)), x)
 
 

@@ -11,6 +11,7 @@ from transfer_functions.common.slicing import clamped_index, range_length, slice
 
 # As an end, onnxruntime reads these as "all the way", whatever the direction.
 ENDLESS = (2**31 - 1, dims.INT64_MAX)
+EMPTY_OPERANDS_FIT = "an operand of a Concat has the sizes of the others even where it is empty"
 
 
 def slice_unknown_bounds(
@@ -69,7 +70,15 @@ def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, 
 
 @rule("onnx.Concat", dtype_from="inputs")
 def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
-    return joined(cx, inputs, axis)
+    """onnxruntime skips an empty operand unchecked, and exporters pass `[0]` for "nothing yet"."""
+    kept = [each for each in inputs if each.shape != (0,)] or inputs
+    ranked = [
+        each.shape for each in kept if each.shape and -len(each.shape) <= axis < len(each.shape)
+    ]
+    if len({with_size(shape, axis % len(shape)) for shape in ranked}) > 1:
+        if any(cx.equal(size, 0) is not False for shape in ranked for size in shape):
+            cx.assume(EMPTY_OPERANDS_FIT)
+    return joined(cx, kept, axis)
 
 
 def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[Tensor, ...]:
@@ -87,16 +96,16 @@ def split_(
     axis: int = 0,
     num_outputs: int | None = None,
 ) -> tuple[object, ...]:
-    """Without sizes the pieces are equal; but with `num_outputs`, the last may be shorter."""
+    """Without sizes the pieces are equal; but from opset 18 on, the last may be shorter."""
     axis, count = cx.normalize_axis(axis, input.rank), len(cx.op.results)
     size = input.shape[axis]
     if split_:
         cx.require_exactly(len(split_), count, "the number of sizes in `split`")
         return tuple(split(cx, input, axis, split_))
-    if num_outputs is None:
+    if num_outputs is None and 0 < cx.op.version < 18:
         step = cx.require_divisible(size, count, f"dim {axis}")
     else:
-        cx.require_exactly(num_outputs, count, "`num_outputs`")
+        cx.require_exactly(num_outputs or count, count, "`num_outputs`")
         step = cx.simplify(dims.ceil_div(size, count))
     return split_every(cx, input, axis, step, count).items or cx.give_up("too many pieces", "limit")
 
