@@ -22,6 +22,9 @@ _MODULES = {
     "index": ["mlir.builtin", "mlir.arith"],
     "affine": ["mlir.builtin", "mlir.arith"],
     "tensor": ["mlir.builtin", "mlir.tensor"],
+    "linalg": ["mlir.builtin", "mlir.linalg"],
+    "tm_tensor": ["mlir.builtin", "mlir.linalg"],
+    "tosa": ["mlir.builtin", "mlir.tosa"],
 }
 
 

@@ -1,0 +1,86 @@
+"""The ops that write into `outs`, but have no indexing maps."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Abstract, Context, Op, Ranked, Retyper, Tensor, dims, retype, rule
+from transfer_functions.mlir.bodies import solve_body
+from transfer_functions.mlir.linalg.structured import retype_outs
+from transfer_functions.mlir.operands import DYNAMIC, mixed
+from transfer_functions.mlir.retyping import (
+    MixedLists,
+    demand_shape,
+    give_shape,
+    is_solved,
+    seen,
+)
+
+_PACKING = ("linalg.pack", "linalg.unpack")
+_WHOLE = (
+    *(f"linalg.winograd_{part}_transform" for part in ("filter", "input", "output")),
+    *(f"tm_tensor.{name}" for name in ("attention", "scan", "scatter", "sort", "topk")),
+)
+
+
+@rule(*_WHOLE)
+def like_outs(cx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
+    cx.may_fail()
+    solve_body(cx, ())
+    return tuple(each.without_data() for each in operands[len(operands) - len(cx.op.results) :])
+
+
+def _static_shapes(rx: Retyper, op: Op) -> dict[int, Sequence[int]] | None:
+    """Those of all the tensor operands, or None."""
+    tensors = {at: each for at, each in enumerate(seen(rx, op)) if isinstance(each, Tensor)}
+    found = {at: shape for at, each in tensors.items() if (shape := each.static_shape) is not None}
+    return dict(found) if is_solved(rx, op) and len(found) == len(tensors) else None
+
+
+@retype(*_WHOLE)
+def retype_whole(rx: Retyper, op: Op) -> None:
+    """Their verifiers compare sizes as they are written, so all become static or none."""
+    if shapes := _static_shapes(rx, op):
+        retype_outs(rx, op)
+        for at, shape in shapes.items():
+            demand_shape(rx, op, at, shape)
+
+
+@rule(*_PACKING, dtype_from="dest")
+def pack(
+    cx: Context,
+    source: Ranked,
+    dest: Ranked,
+    *others: Abstract,
+    inner_dims_pos: Sequence[int],
+    static_inner_tiles: Sequence[int],
+    outer_dims_perm: Sequence[int] = (),
+) -> Tensor:
+    """The packed tensor has the number of tiles along each dim, and then the tile's own dims."""
+    plain, packed = (source, dest) if cx.op.name == "linalg.pack" else (dest, source)
+    dynamic = cx.op.operands[len(cx.op.operands) - static_inner_tiles.count(DYNAMIC) :]
+    sizes = (getattr(cx.current(operand), "value", None) for operand in dynamic)
+    tiles = mixed(cx, static_inner_tiles, (cx.unknown_size() if n is None else n for n in sizes))
+    cx.require_exactly(len(inner_dims_pos), len(tiles), "the number of tiled dims")
+    cx.require_same_dtype(source.dtype, dest.dtype, what="the source and the destination")
+    cx.require_same_shape(packed.shape[plain.rank :], tuple(tiles), "the inner dims and the tiles")
+    counts = list(plain.shape)
+    for axis, tile in zip(cx.normalize_axes(inner_dims_pos, plain.rank), tiles):
+        cx.require_at_least(tile, 1, "the size of a tile")
+        counts[axis] = dims.ceil_div(counts[axis], tile)
+    order = cx.normalize_axes(outer_dims_perm or range(plain.rank), plain.rank)
+    for axis, (size, at) in enumerate(zip(packed.shape, order)):
+        cx.require_at_least(size, counts[at], f"dim {axis} of the packed tensor")
+    return dest.without_data()
+
+
+@retype(*_PACKING)
+def retype_pack(rx: Retyper, op: Op) -> None:
+    shapes = _static_shapes(rx, op)
+    if not shapes or not op.results:
+        return
+    tiles = op.attrs["static_inner_tiles"]
+    packed = shapes[op.name == "linalg.pack"]
+    first = len(op.operands) - tiles.count(DYNAMIC)
+    MixedLists(rx, op, first, "static_inner_tiles").make_static(packed[len(packed) - len(tiles) :])
+    for at, shape in shapes.items():
+        demand_shape(rx, op, at, shape)
+    give_shape(rx, op.results[0], shapes[1])

@@ -1,0 +1,185 @@
+"""Convolutions, pools, products, transforms and resizing. The channels come last."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Retyper, Tensor, retype, rule
+from transfer_functions.common.broadcasting import require_stretchable
+from transfer_functions.common.matmul import gemm_shape
+from transfer_functions.common.windows import per_axis, transposed_size, window_count, window_extent
+from transfer_functions.mlir.retyping import is_solved, seen
+from transfer_functions.mlir.tosa.operands import made, names, sizes
+from transfer_functions.mlir.tosa.retyping import retype_op
+
+Dims = Sequence[Dim]
+BLOCK = 32  # how many elements share one scale
+
+
+def _windows(
+    cx: Context, image: Dims, kernel: Dims, stride: Dims, pad: Dims, dilation: Dims | None = None
+) -> list[Dim]:
+    count = len(image)
+    for values, what in ((kernel, "the kernel"), (stride, "`stride`"), (dilation, "`dilation`")):
+        per_axis(cx, [1] * count if values is None else values, count, what)
+    per_axis(cx, pad, 2 * count, "`pad`")
+    axes = zip(image, kernel, stride, pad[::2], pad[1::2], dilation or [1] * count)
+    found = [window_count(cx, *axis) for axis in axes]
+    for size in found:
+        cx.require_at_least(size, 1, "the number of windows")
+    return found
+
+
+def _convolved(
+    cx: Context, input: Tensor, weight: Tensor, bias: Tensor, rank: int
+) -> tuple[Dim, Dims, Dims, Dim]:
+    """The batch, the image, the kernel, and the channels of the result."""
+    batch, *image, channels = sizes(cx, input, rank, "the input")
+    filters, *kernel, taken = sizes(cx, weight, rank, "the weight")
+    if cx.op.name == "tosa.depthwise_conv2d":
+        kernel, taken, filters = [filters, kernel[0]], kernel[1], kernel[1] * taken
+    cx.require_equal(channels, taken, "the channels of the input and of the weight")
+    require_stretchable(cx, sizes(cx, bias, 1, "the bias")[0], filters, "the bias")
+    return batch, image, kernel, filters
+
+
+@rule(*names("conv2d conv3d depthwise_conv2d"))
+def conv(
+    cx: Context,
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    *,
+    pad: Dims,
+    stride: Dims,
+    dilation: Dims,
+) -> Tensor:
+    rank = 5 if cx.op.name == "tosa.conv3d" else 4
+    batch, image, kernel, filters = _convolved(cx, input, weight, bias, rank)
+    return made(cx, (batch, *_windows(cx, image, kernel, stride, pad, dilation), filters))
+
+
+@rule("tosa.conv2d_block_scaled")
+def conv_block_scaled(
+    cx: Context,
+    input: Tensor,
+    input_scale: Tensor,
+    weight: Tensor,
+    weight_scale: Tensor,
+    bias: Tensor,
+    pad: Dims,
+    stride: Dims,
+    dilation: Dims,
+) -> Tensor:
+    return conv(cx, input, weight, bias, pad=pad, stride=stride, dilation=dilation)
+
+
+@rule("tosa.transpose_conv2d")
+def transpose_conv(
+    cx: Context, input: Tensor, weight: Tensor, bias: Tensor, *, out_pad: Dims, stride: Dims
+) -> Tensor:
+    """Older versions could state the result's sizes in `out_shape`, which then decided."""
+    batch, image, kernel, filters = _convolved(cx, input, weight, bias, 4)
+    per_axis(cx, out_pad, 4, "`out_pad`")
+    axes = zip(image, kernel, per_axis(cx, stride, 2, "`stride`"), out_pad[::2], out_pad[1::2])
+    found = [transposed_size(n, k, step, -before, -after, 1) for n, k, step, before, after in axes]
+    stated = cx.op.attrs.get("out_shape", [-1] * 4)[1:3]
+    return made(cx, (batch, *(size if n < 0 else n for size, n in zip(found, stated)), filters))
+
+
+@rule(*names("max_pool2d max_pool2d_adaptive"))
+def max_pool(cx: Context, input: Tensor, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
+    batch, *image, channels = sizes(cx, input, 4, "the input")
+    return input.with_shape((batch, *_windows(cx, image, kernel, stride, pad), channels))
+
+
+@rule("tosa.avg_pool2d")
+def avg_pool(cx: Context, input: Tensor, *, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
+    return max_pool(cx, input, kernel, stride, pad)
+
+
+@rule("tosa.avg_pool2d_adaptive")
+def avg_pool_adaptive(
+    cx: Context,
+    input: Tensor,
+    zero: Abstract,
+    zero_out: Abstract,
+    kernel: Dims,
+    stride: Dims,
+    pad: Dims,
+) -> Tensor:
+    return max_pool(cx, input, kernel, stride, pad)
+
+
+@retype(*names("conv2d conv3d depthwise_conv2d max_pool2d avg_pool2d"))
+def retype_windowed(rx: Retyper, op: Op) -> None:
+    """Today's verifier refuses a static input of which the windows leave a rest."""
+    input, weight = [*seen(rx, op), None][:2]
+    if not (is_solved(rx, op) and isinstance(input, Ranked)):
+        return
+    kernel, pad = op.attrs.get("kernel", ()), op.attrs["pad"]
+    if not kernel and isinstance(weight, Ranked):
+        kernel = weight.shape[:2] if op.name == "tosa.depthwise_conv2d" else weight.shape[1:-1]
+    extents = map(window_extent, kernel, op.attrs.get("dilation", [1, 1]))
+    axes = zip(input.shape[1:], pad[::2], pad[1::2], extents, op.attrs["stride"])
+    rests = [(size + before + after - extent) % step for size, before, after, extent, step in axes]
+    if any(isinstance(rest, int) and rest for rest in rests):
+        rx.refine(*op.results)
+    else:
+        retype_op(rx, op)
+
+
+@rule("tosa.resize")
+def resize(cx: Context, input: Tensor, scale: Dims, offset: Dims, border: Dims) -> Tensor:
+    batch, *image, channels = sizes(cx, input, 4, "the input")
+    per_axis(cx, scale, 4, "`scale`")
+    for each in scale:
+        cx.require_at_least(each, 1, "a scale")
+    edges = per_axis(cx, offset, 2, "`offset`"), per_axis(cx, border, 2, "`border`")
+    axes = zip(image, scale[::2], scale[1::2], *edges)
+    found = [((size - 1) * up - start + end) // down + 1 for size, up, down, start, end in axes]
+    return made(cx, (batch, *found, channels))
+
+
+def _product(cx: Context, a: Tensor, b: Tensor, *, transposed: bool) -> Tensor:
+    """Only in the transposed forms may one matrix on the right serve the whole batch."""
+    left, right = sizes(cx, a, 3, "the left operand"), sizes(cx, b, 3, "the right operand")
+    if transposed:
+        require_stretchable(cx, right[0], left[0], "the batch of the right operand")
+        right = (left[0], *right[1:])
+    return made(cx, gemm_shape(cx, left, right, transpose_b=transposed))
+
+
+@rule("tosa.matmul", "tosa.matmul_t")
+def matmul(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    return _product(cx, a, b, transposed=cx.op.name == "tosa.matmul_t")
+
+
+@rule("tosa.matmul_t_block_scaled")
+def matmul_block_scaled(cx: Context, a: Tensor, a_scale: Tensor, b: Tensor) -> Tensor:
+    return _product(cx, a, b, transposed=True)
+
+
+@rule("tosa.fully_connected")
+def fully_connected(cx: Context, input: Tensor, weight: Tensor) -> Tensor:
+    left, right = sizes(cx, input, 2, "the input"), sizes(cx, weight, 2, "the weight")
+    return made(cx, gemm_shape(cx, left, right, transpose_b=True))
+
+
+@rule("tosa.cast_to_block_scaled")
+def cast_to_block_scaled(cx: Context, input: Ranked) -> tuple[Tensor, Tensor]:
+    cx.require_at_least(input.rank, 1, "the rank of the input")
+    blocks = cx.require_divisible(input.shape[-1], BLOCK, "the last dim")
+    return made(cx, input.shape), made(cx, (*input.shape[:-1], blocks), 1)
+
+
+@rule("tosa.fft2d")
+def fft2d(cx: Context, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
+    parts = sizes(cx, real, 3, "the real part"), sizes(cx, imaginary, 3, "the imaginary part")
+    result = real.with_shape(cx.require_same_shape(*parts, "the real and the imaginary part"))
+    return result, result
+
+
+@rule("tosa.rfft2d")
+def rfft2d(cx: Context, real: Tensor) -> tuple[Tensor, Tensor]:
+    batch, height, width = sizes(cx, real, 3, "the input")
+    result = real.with_shape((batch, height, width // 2 + 1))
+    return result, result

@@ -1,0 +1,111 @@
+"""Constants, and the ops that only move elements."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, ir, np, rule
+from transfer_functions.common.joining import joined
+from transfer_functions.common.padding import padded
+from transfer_functions.common.reshaping import in_shape, reshaped, tiled, transposed
+from transfer_functions.common.slicing import sliced
+from transfer_functions.mlir.operands import DYNAMIC
+from transfer_functions.mlir.tosa.operands import made, sizes
+
+
+@rule("tosa.const")
+def const(cx: Context) -> Tensor:
+    """A quantized constant is stored as integers, which are not its values."""
+    stored = cx.op.attrs.get("values", cx.op.attrs.get("value"))
+    if not isinstance(stored, ir.Literal):
+        cx.give_up("the constant is in a form that is not read")
+    tensor = Tensor.from_literal(stored)
+    result = made(cx, tensor.shape)
+    return tensor if result.dtype is tensor.dtype else result
+
+
+@rule("tosa.identity")
+def identity(cx: Context, input: Tensor) -> Tensor:
+    return input
+
+
+@rule("tosa.reshape", dtype_from="input")
+def reshape(cx: Context, input: Tensor, new_shape: Sequence[Dim]) -> Tensor:
+    target = [-1 if size == DYNAMIC else size for size in new_shape]
+    return in_shape(input, reshaped(cx, input.shape, target))
+
+
+@rule("tosa.transpose", dtype_from="input", rank_from="input")
+def transpose(cx: Context, input: Tensor, perms: Sequence[int]) -> Tensor:
+    if isinstance(input, Ranked):
+        return transposed(cx, input, perms)
+    return input.with_shape(sizes(cx, input, len(perms), "the input"))
+
+
+@rule("tosa.concat")
+def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
+    return joined(cx, inputs, axis)
+
+
+@rule("tosa.reverse")
+def reverse(cx: Context, input: Tensor, *, axis: int) -> Tensor:
+    if input.rank:
+        cx.normalize_axis(axis, input.rank)
+    return input.moved(lambda array: np.flip(array, axis), input)
+
+
+@rule("tosa.slice", dtype_from="input", rank_from="input")
+def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]) -> Tensor:
+    """A size of -1 takes the rest."""
+    cx.require_exactly(len(start), len(size), "the number of starts")
+    shape = sizes(cx, input, len(size), "the input")
+    result = input if input.shape is not None else input.with_shape(shape)
+    for axis, (room, first, length) in enumerate(zip(shape, start, size)):
+        if first in (-1, DYNAMIC):
+            cx.give_up("a start of the slice is left open")
+        length = room - first if length in (-1, DYNAMIC) else length
+        cx.require_at_least(first, 0, f"the start in dim {axis}")
+        cx.require_at_least(length, 0, f"the size in dim {axis}")
+        cx.require_at_most(first + length, room, f"the end of the slice in dim {axis}")
+        assert isinstance(result, Ranked)
+        result = sliced(result, axis, first, length)
+    return result
+
+
+@rule("tosa.tile", dtype_from="input", rank_from="input")
+def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
+    """A multiple of -1 is not known."""
+    counts = [cx.unknown_size() if count == -1 else count for count in multiples]
+    result = input.with_shape(tiled(cx, sizes(cx, input, len(counts), "the input"), counts))
+    return result.moved(lambda array: np.tile(array, counts), input)
+
+
+@rule("tosa.pad", dtype_from="input", rank_from="input")
+def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
+    """The amounts once stood in a tensor with a row for each dim. One of -1 is not known."""
+    given = padding.elements if isinstance(padding, Ranked) else padding
+    if given is None:
+        cx.give_up("the amounts of padding are not known")
+    amounts = [cx.unknown_size() if dims.bounds(each)[0] < 0 else each for each in given]
+    cx.require_divisible(len(amounts), 2, "the number of amounts")
+    shape = sizes(cx, input, len(amounts) // 2, "the input")
+    return input.with_shape(padded(cx, shape, zip(range(len(shape)), amounts[::2], amounts[1::2])))
+
+
+@rule("tosa.gather", "tosa.row_gather", dtype_from="values")
+def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> Tensor:
+    batch, _, channels = sizes(cx, values, 3, "the values")
+    other, width = sizes(cx, indices, 2, "the indices")
+    cx.may_fail()
+    batch = cx.require_equal(batch, other, "the batch")
+    return values.with_shape((batch, width * row_count, channels))
+
+
+@rule("tosa.scatter")
+def scatter(cx: Context, values: Tensor, indices: Tensor, input: Tensor) -> Tensor:
+    dtype = cx.require_same_dtype(values.dtype, input.dtype, what="the values and the input")
+    shape = sizes(cx, values, 3, "the values")
+    batch, width, channels = sizes(cx, input, 3, "the input")
+    picked = sizes(cx, indices, 2, "the indices")
+    cx.require_same_shape(picked, (batch, width), "the indices and the input")
+    cx.require_same_shape((batch, channels), shape[::2], "the input and the values")
+    cx.may_fail()
+    return Tensor(shape, dtype)
