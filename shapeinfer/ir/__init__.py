@@ -1,6 +1,6 @@
 """The program as data: ops, values, regions, declared types, and the SSA graph over them."""
 
-from shapeinfer.ir.attributes import AffineMap, Literal, Raw, SymbolRef
+from shapeinfer.ir.attributes import AffineExpr, AffineMap, Literal, Raw, SymbolRef
 from shapeinfer.ir.dtypes import DType
 from shapeinfer.ir.ops import Block, Function, Module, Op, Region, Value
 from shapeinfer.ir.problems import Cause, Diagnostic, Error, InputError, Location
@@ -19,7 +19,7 @@ from shapeinfer.ir.types import (
 )
 
 __all__ = [
-    "NONE", "UNSTATED", "AffineMap", "Block", "Cause", "DType", "Diagnostic",
+    "NONE", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Cause", "DType", "Diagnostic",
     "Error", "Function", "FunctionType", "InputError", "ListType", "Literal", "Location", "Module",
     "Op", "OptionalType", "OtherType", "Program", "Raw", "Region", "ScalarType", "SymbolRef",
     "TensorType", "TupleType", "Type", "Value",
