@@ -102,5 +102,5 @@ def _unrefined(analysis: Analysis, contract: Contract, mended: Sequence[Breach])
     )
     first = mended[0].item
     op, value = (owner_of(first), first) if isinstance(first, Value) else (first, None)
-    at = analysis.remark(op, "", value)
+    at = analysis.remark(op, "the first of them" * (len(mended) > 1), value)
     return finding_of(warning, analysis.program.name, at, affected=len(mended))

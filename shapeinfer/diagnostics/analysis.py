@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.diagnostics.findings import Finding, Remark, finding_of
+from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.naming import SizeNames
-from shapeinfer.diagnostics.places import remark
+from shapeinfer.diagnostics.places import Places
 from shapeinfer.domain import Abstract, Tensor, Unknown
 from shapeinfer.domain.declared import any_of_type
 from shapeinfer.ir import UNSTATED, Diagnostic, Function, Op, Program, SymbolRef, TensorType, Value
@@ -22,6 +22,7 @@ class Analysis:
         self.program, self.options = program, options
         self.solution = solve(program, options)
         self.names = SizeNames(self.solution)
+        self.remark = Places(program).remark
         self._graphs: dict[Function, nx.DiGraph[Any]] = {}
 
     # Values
@@ -86,10 +87,25 @@ class Analysis:
                     found[op] = callee
         return found
 
-    # Wording
+    def handed_back(self, result: Value) -> Iterator[tuple[Op, int]]:
+        """The terminators of the regions or the callee that give this result, each with where.
 
-    def remark(self, op: Op | None, message: str, value: Value | None = None) -> Remark:
-        return remark(self.program, op, message, value)
+        A terminator may lead with other operands, such as a condition, so we count from the end.
+        """
+        op = result.op
+        assert op
+        rule = self.options.registry.rule(op)
+        callee = self.callees.get(op) if rule and rule.calls else None
+        index = op.results.index(result) - len(op.results)
+        for region in (callee.op if callee else op).regions:
+            for last in (last for block in region.blocks for last in block.ops[-1:]):
+                if last in self.solution.steps and len(last.operands) >= -index:
+                    yield last, index
+
+    def calls_of(self, function: Function) -> Iterator[Op]:
+        return (op for op, callee in self.callees.items() if callee is function)
+
+    # Wording
 
     def finding(self, diagnostic: Diagnostic) -> Finding:
         """What the engine has reported, as it stands."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product, zip_longest
@@ -11,7 +12,7 @@ from shapeinfer.diagnostics import probing
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.phrases import counted
-from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, slots
+from shapeinfer.diagnostics.slots import NUMBERS, held, rank_at, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
 from shapeinfer.diagnostics.wording import operands_note
 from shapeinfer.domain import Abstract
@@ -20,22 +21,24 @@ from shapeinfer.ir import Diagnostic, DType, Op, Type, Value
 from shapeinfer.symbolic import dims
 
 CANDIDATES = 40  # places in the operands that are considered for each side
+MOVES = 6  # transposes and the like that are told of each side
 SIDES = 6  # numbers that are traced, where the conflict does not say which are at fault
 
 
 def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
-    op, tracer = conflict.op, Tracer(analysis)
+    op = conflict.op
     assert op
     message = conflict.message
     if false := _false_claim(analysis, op):
+        tracer = Tracer(analysis)
         trace = tracer.trace_result if false.value.op is op else tracer.trace
         traces = [trace(false)]
         help = "correct the declared type, or drop all but the arguments' with `--ignore-declared`"
     else:
         sides = _sides(analysis, op, conflict.sides)
-        traces = [tracer.trace(side) for side in sides]
+        traces = [Tracer(analysis, moves=MOVES).trace(side) for side in sides]
         message = _with_holders(analysis, message, sides)
-        help = "mend this op, or one of those that made what it is given"
+        help = "the mistake is in this op, or in one of the steps that lead to it"
         if op.isolated:
             help = "make `--input` agree with the type that the file gives the argument"
     # The sides take turns, so that a renderer which cuts the list shows some of each.
@@ -108,7 +111,7 @@ def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool,
 
     def from_end(source: Source) -> int:
         seen = analysis.operands(op)[op.operands.index(source.value)]
-        return source.slot.at - (held(seen, Slot("rank", 0, source.slot.items)) or 0)
+        return source.slot.at - rank_at(seen, source.slot)
 
     apart = (a.value, a.slot.items) != (b.value, b.slot.items)
     both_dims = a.slot.part == b.slot.part == "dim"
@@ -116,18 +119,22 @@ def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool,
 
 
 def _unshared(everything: list[Source]) -> list[Source]:
-    """For a computed side, such as a count of elements: numbers that one operand alone has."""
+    """For a computed side, such as a count of elements: numbers that the operands do not share."""
     shapes = {each.value for each in everything if each.slot.part == "element"}
     numbers = [
         each
         for each in everything
         if each.slot.part in NUMBERS and not (each.slot.part == "dim" and each.value in shapes)
     ]
-    holders: dict[object, set[Value]] = {}
-    for each in numbers:
-        holders.setdefault(each.content, set()).add(each.value)
-    alone = [n for n in numbers if len(holders[n.content]) == 1 and n.content not in (-1, 0, 1)]
-    return list({each.content: each for each in alone}.values())
+    counts = Counter((each.value, each.content) for each in numbers)
+    holders = {each.value for each in numbers}
+
+    def is_unshared(each: Source) -> bool:
+        others = (counts[value, each.content] for value in holders if value is not each.value)
+        return counts[each.value, each.content] > max(others, default=0)
+
+    candidates = (each for each in numbers[:CANDIDATES] if each.content not in (-1, 0, 1))
+    return list(filter(is_unshared, candidates))
 
 
 def _with_holders(analysis: Analysis, message: str, sides: list[Source]) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Finding
+from shapeinfer.diagnostics.findings import Finding, arises_again
 from shapeinfer.diagnostics.kinds import MISSING
-from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import Diagnostic
 
 TRACED = 20  # conflicts of one file whose sides are traced
@@ -25,21 +25,35 @@ def diagnose(analysis: Analysis) -> list[Finding]:
 
 
 def reported(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
-    """Conflicts get the origins of their sides. A rule that raises at many ops is said once."""
-    groups: dict[object, list[Diagnostic]] = {}
+    """Conflicts get the origins of their sides. What has one cause is said once."""
+    groups: dict[Finding, list[Finding]] = {}
+    alike: dict[tuple[str, str], list[Finding]] = {}
+    traced = 0
     for each in diagnostics:
-        groups.setdefault(each.message if each.kind == "internal-error" else each, []).append(each)
-    found, traced = [], 0
-    for first, *others in groups.values():
-        if first.kind == "conflict" and first.op and traced < TRACED:
+        if is_traced := each.kind == "conflict" and each.op and traced < TRACED:
             from shapeinfer.diagnostics.conflicts import conflict_finding
 
             traced += 1
-            found.append(conflict_finding(analysis, first))
-        elif others:
-            notes = [*first.notes, f"the same happens at {counted(len(others), 'more op')}"]
-            again = Diagnostic(first.severity, first.kind, first.message, first.op, notes=notes)
-            found.append(analysis.finding(again))
+            found = conflict_finding(analysis, each)
         else:
-            found.append(analysis.finding(first))
-    return found
+            found = analysis.finding(each)
+        earlier = alike.setdefault((each.kind, each.message), [])
+        same = (first for first in earlier if not is_traced or _share_a_step(first, found))
+        if first := next(same, None):
+            groups[first].append(found)
+        else:
+            groups[found] = []
+            earlier += [found] * (each.kind == "internal-error" or bool(found.cause))
+    return [_with_repeats(first, repeats) for first, repeats in groups.items()]
+
+
+def _share_a_step(a: Finding, b: Finding) -> bool:
+    """As when one wrong mask is handed to every layer."""
+    return not set(a.cause).isdisjoint(b.cause)
+
+
+def _with_repeats(first: Finding, repeats: list[Finding]) -> Finding:
+    if not repeats:
+        return first
+    affected = sum(each.affected for each in (first, *repeats))
+    return replace(first, notes=(*first.notes, arises_again(repeats)), affected=affected)

@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
+from shapeinfer.diagnostics.phrases import listed
 from shapeinfer.ir import Diagnostic, Error, Location
 from shapeinfer.ir.problems import Severity
 
 
 class Excerpt(NamedTuple):
-    """A line of the source, cut into what is marked and what stands around it."""
+    """A line of the source, or one that stands for a node, cut around what is marked."""
 
+    row: int  # excerpts are shown in this order
     before: str
     marked: str
     after: str
@@ -94,6 +96,10 @@ def place_of(remark: Remark) -> str:
     if remark.line:
         return f"line {remark.line}"
     return f"node {remark.node}" if remark.node else remark.op or ""
+
+
+def arises_again(remarks: Iterable[Remark]) -> str:
+    return f"the same arises at {listed(map(place_of, remarks))}"
 
 
 def finding_of(

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from shapeinfer.diagnostics.slots import shape_elements
 from shapeinfer.domain import Abstract, Constant, Items, Maybe, Scalar, Tensor, Tuple, varies
 from shapeinfer.ir import Function, Value
 from shapeinfer.solver import Solution
@@ -86,6 +87,14 @@ class SizeNames:
         if isinstance(value, Maybe):
             return f"{self.value(value.value)} or None"
         return repr(value.value) if isinstance(value, Constant) else "?"
+
+    def in_full(self, value: Abstract) -> str:
+        """With the elements of what may be a shape: `i64[2] = [batch, 8]`."""
+        text = self.value(value)
+        if isinstance(value, Tensor) and value.data and not value.data.unknown:
+            if shown := ", ".join(map(self.text, shape_elements(value) or ())):
+                return f"{text} = [{shown}]" if value.rank else f"{text} = {shown}"
+        return text
 
 
 def named_values(function: Function) -> dict[str, Value]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from shapeinfer.diagnostics.findings import Excerpt, Remark
@@ -27,19 +28,48 @@ def owner_of(value: Value) -> Op | None:
     return owner if isinstance(owner, Op) else owner.region.op if owner.region else None
 
 
-def remark(program: Program, op: Op | None, message: str, value: Value | None = None) -> Remark:
-    """A remark that marks the op's name, or the place where the op mentions `value`."""
-    if op is None:
-        return Remark(message)
-    text = mlir_of(program)
-    if text is None:
-        where = program.locate(op)
-        if op.isolated:  # a graph is no node
+class Places:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    def remark(self, op: Op | None, message: str, value: Value | None = None) -> Remark:
+        """A remark that marks the op's name, or the place where the op mentions `value`."""
+        if op is None:
             return Remark(message)
-        return Remark(message, op.name, where.line, where.column, where.node)
-    start, end = _span(text.source, op, value)
-    where, excerpt = text.position(start), _excerpt(text.source, start, end)
-    return Remark(message, op.name, where.line, where.column, None, _source(text, op), excerpt)
+        text = mlir_of(self.program)
+        if text is None:
+            return self._at_node(op, message, value)
+        start, end = _span(text.source, op, value)
+        at = text.position(start)
+        excerpt = _excerpt(text.source, at.line or 0, start, end)
+        return Remark(message, op.name, at.line, at.column, None, _source(text, op), excerpt)
+
+    @cached_property
+    def _rows(self) -> dict[Op, int]:
+        ops = (op for module in self.program.modules for op in module.walk())
+        return {op: row for row, op in enumerate(ops, 1)}
+
+    def _at_node(self, op: Op, message: str, value: Value | None) -> Remark:
+        """A graph is no node, and nor is its list of outputs."""
+        row = self._rows.get(op, 0)
+        if op.isolated or not op.results:
+            word = "input " if op.isolated else "output "
+            return Remark(message, _excerpt=value and Excerpt(row, word, value.name, ""))
+        node = self.program.locate(op).node
+        after = f" {_attributes(op)}".rstrip() + f"  (node {node})" * bool(node)
+        return Remark(message, op.name, node=node, _excerpt=Excerpt(row, "", op.name, after))
+
+
+def _attributes(op: Op) -> str:
+    """Those that are numbers and words: `axis=1, pads=[0, 2]`."""
+
+    def is_plain(value: object) -> bool:
+        items = value if isinstance(value, list | tuple) and len(value) <= 16 else [value]
+        return all(isinstance(item, int | float | str) for item in items)
+
+    plain = ((name, value) for name, value in op.attrs.items() if is_plain(value))
+    texts = (f"{name}={list(x) if isinstance(x, tuple) else x}" for name, x in plain)
+    return ", ".join(text for text in texts if len(text) <= REACH // 2)
 
 
 def _span(source: str, op: Op, value: Value | None) -> tuple[int, int]:
@@ -56,10 +86,10 @@ def _span(source: str, op: Op, value: Value | None) -> tuple[int, int]:
     return found.span(1) if found else (op.start, op.start)
 
 
-def _excerpt(source: str, start: int, end: int) -> Excerpt:
+def _excerpt(source: str, line: int, start: int, end: int) -> Excerpt:
     before = source[max(start - REACH, 0) : start].rpartition("\n")[2].removeprefix("\ufeff")
     after = source[end : end + REACH].partition("\n")[0].rstrip()
-    return Excerpt(before, source[start:end][:REACH], after)
+    return Excerpt(line, before, source[start:end][:REACH], after)
 
 
 def _source(program: MlirProgram, op: Op) -> str | None:

@@ -115,6 +115,10 @@ def _disguised(analysis: Analysis, index: int, value: Abstract, terms: dict[Any,
         # 0, -1 and a size of 1 choose among the rule's cases, and must stay what they are.
         if isinstance(old, int) and not (slot.part == "dim") < old < ENDLESS:
             return old
+        if dims.is_symbolic(old):  # a size that stands twice must still cancel
+            for symbol, term in terms.items():
+                if term.number == old:
+                    return symbol
         text = analysis.names.text(old)
         low = min(dims.bounds(old)[0], 2)
         low = max(low, 0) if slot.part == "dim" else low

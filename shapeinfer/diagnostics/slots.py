@@ -27,7 +27,7 @@ class Slot(NamedTuple):
         return f"{own.get(self.part, f'the {self.part} of ')}{inside}`{name}`"
 
 
-def _shape_elements(tensor: Tensor) -> list[Dim] | None:
+def shape_elements(tensor: Tensor) -> list[Dim] | None:
     """The elements of a tensor that may be a shape."""
     shape, dtype = tensor.static_shape, tensor.dtype
     if shape is None or len(shape) > 1 or sum(shape) > SMALL_VECTOR:
@@ -39,7 +39,7 @@ def slots(value: Abstract, items: tuple[int, ...] = ()) -> Iterator[tuple[Slot, 
     """Each slot that is filled, with what it holds."""
     if isinstance(value, Tensor):
         yield from ((Slot("dim", n, items), size) for n, size in enumerate(value.shape or ()))
-        elements = enumerate(_shape_elements(value) or ())
+        elements = enumerate(shape_elements(value) or ())
         yield from ((Slot("element", n, items), element) for n, element in elements)
         if value.shape is not None:
             yield Slot("rank", 0, items), value.rank
@@ -61,13 +61,18 @@ def held(value: Abstract, slot: Slot) -> Any:
     return next((found for each, found in slots(value) if each == slot), None)
 
 
+def rank_at(value: Abstract, slot: Slot) -> int:
+    """The rank of the tensor that the slot lies in."""
+    return held(value, Slot("rank", 0, slot.items)) or 0
+
+
 def refilled(
     value: Abstract, change: Callable[[Slot, Any], Any], items: tuple[int, ...] = ()
 ) -> Abstract:
     """The value with `change(slot, old)` for each of its sizes, integers and dtypes."""
     if isinstance(value, Tensor):
         dtype = change(Slot("dtype", 0, items), value.dtype)
-        if dtype and (elements := _shape_elements(value)):
+        if dtype and (elements := shape_elements(value)):
             numbers = [change(Slot("element", n, items), x) for n, x in enumerate(elements)]
             return Tensor.of(numbers, dtype, value.static_shape)
         if value.shape is None:

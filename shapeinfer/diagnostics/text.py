@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import groupby
+from math import inf
 from unicodedata import combining, east_asian_width
 
 from shapeinfer.diagnostics.escaping import printable
-from shapeinfer.diagnostics.findings import Excerpt, Finding, Remark, place_of
+from shapeinfer.diagnostics.findings import Excerpt, Finding, Remark
 from shapeinfer.diagnostics.phrases import counted
 
 STEPS = 10  # of a cause; the JSON has them all
@@ -24,8 +24,8 @@ class _Renderer:
     def __init__(self, finding: Finding, colour: bool) -> None:
         self.finding, self.colour = finding, colour
         self.steps = [*finding.cause[:STEPS], *finding.effects]
-        self.quoted = [remark for remark in (finding, *self.steps) if remark._excerpt]
-        self.margin = " " * max((len(str(remark.line)) for remark in self.quoted), default=1)
+        self.quoted = [(each, each._excerpt) for each in (finding, *self.steps) if each._excerpt]
+        self.margin = " " * len(str(max(each.line or 0 for each in (finding, *self.steps))))
 
     def paint(self, style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if self.colour else printable(text)
@@ -35,8 +35,8 @@ class _Renderer:
         title = self.paint(finding.severity, f"{finding.severity}[{finding.kind}]")
         yield title + self.paint("bold", f": {finding.message}")
         place = ":".join(str(part) for part in (finding.file, finding.line, finding.column) if part)
-        if finding.op and not finding.line:
-            place = ", ".join(filter(None, [place, _node(finding)]))
+        if finding.node:
+            place = f"{place}, node `{finding.node}`".removeprefix(", ")
         if place:
             yield f"{self.margin}{self.paint('frame', '-->')} {printable(place)}"
         if finding.source:
@@ -55,20 +55,17 @@ class _Renderer:
         return self.paint("frame", f"{number!s:>{len(self.margin)}} |")
 
     def quotations(self) -> Iterator[str]:
-        previous = None
-        in_order = sorted(self.quoted, key=lambda remark: remark.line or 0)
-        for line, remarks in groupby(in_order, key=lambda remark: remark.line or 0):
-            if previous is not None and line > previous + 1:
+        previous, shown = None, None
+        for remark, whole in sorted(self.quoted, key=lambda q: (q[1].row, q[0].column or 0)):
+            excerpt = _fitted(whole, WIDTH if remark.line else inf)
+            if remark.line and previous and excerpt.row > previous + 1:
                 yield self.paint("frame", "...")
-            previous, shown = line, None
-            for remark in remarks:
-                assert remark._excerpt
-                excerpt = _fitted(remark._excerpt)
-                if (text := "".join(excerpt)) != shown:
-                    yield f"{self.gutter(line)} {text}"
-                    shown = text
-                indent = " " * _width(excerpt.before)
-                yield f"{self.gutter()} {indent}{self.marker(remark, excerpt)}"
+            text = excerpt.before + excerpt.marked + excerpt.after
+            if (excerpt.row, text) != (previous, shown):
+                yield f"{self.gutter(remark.line or '')} {text}"
+            previous, shown = excerpt.row, text
+            indent = " " * _width(excerpt.before)
+            yield f"{self.gutter()} {indent}{self.marker(remark, excerpt)}"
 
     def marker(self, remark: Remark, excerpt: Excerpt) -> str:
         width = max(_width(excerpt.marked), 1)
@@ -79,10 +76,7 @@ class _Renderer:
 
     def footer(self) -> Iterator[tuple[str, str]]:
         finding = self.finding
-        for word, steps in (("cause", finding.cause[:STEPS]), ("effect", finding.effects)):
-            for step in steps:
-                if not step._excerpt:
-                    yield word, f"{_node(step)}: {step.message}".removeprefix(": ")
+        yield from (("note", str(step)) for step in self.steps if not step._excerpt)
         if (hidden := len(finding.cause) - STEPS) > 0:
             yield "note", f"`--format json` shows {counted(hidden, 'more step')} of the cause"
         yield from (("note", note) for note in finding.notes)
@@ -90,16 +84,13 @@ class _Renderer:
             yield "help", finding.help
 
 
-def _node(remark: Remark) -> str:
-    return f"node `{remark.node}` ({remark.op})" if remark.node else place_of(remark)
-
-
-def _fitted(excerpt: Excerpt) -> Excerpt:
-    before, marked, after = (printable(part.replace("\t", "  ")) for part in excerpt)
-    if len(before) > WIDTH // 2 and len(before + marked) > WIDTH - 10:
-        before = "..." + before[-WIDTH // 2 :]
-    room = max(WIDTH - len(before + marked), 10)
-    return Excerpt(before, marked, after if len(after) <= room else after[: room - 3] + "...")
+def _fitted(excerpt: Excerpt, width: float) -> Excerpt:
+    before, marked, after = (printable(part.replace("\t", "  ")) for part in excerpt[1:])
+    if len(before) > width / 2 and len(before + marked) > width - 10:
+        before = "..." + before[-int(width / 2) :]
+    room = max(width - len(before + marked), 10)
+    after = after if len(after) <= room else after[: int(room) - 3] + "..."
+    return Excerpt(excerpt.row, before, marked, after)
 
 
 def _width(text: str) -> int:

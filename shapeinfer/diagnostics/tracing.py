@@ -11,7 +11,7 @@ from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.findings import Remark
 from shapeinfer.diagnostics.phrases import listed
 from shapeinfer.diagnostics.places import owner_of
-from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, slots
+from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, rank_at, slots
 from shapeinfer.ir import DType, Op, TensorType, Value
 from shapeinfer.symbolic import dims
 
@@ -40,8 +40,10 @@ def same_sort(a: Slot, b: Slot) -> bool:
 
 
 class Tracer:
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+    """It also tells of the first few `moves` that it meets: a size is kept, on another axis."""
+
+    def __init__(self, analysis: Analysis, *, moves: int = 0) -> None:
+        self.analysis, self._moves = analysis, moves
 
     def trace(self, source: Source) -> list[Remark]:
         """The steps by which the slot came to hold what it does, the latest first."""
@@ -103,13 +105,15 @@ class Tracer:
         if function and function.op is owner:
             if function in analysis.solution.internal and source.value in function.args:
                 at = function.args.index(source.value)
-                calls = (op for op, callee in analysis.callees.items() if callee is function)
+                calls = analysis.calls_of(function)
                 passed = (s for op in calls for s in self._of_operand(op, at, source.slot))
         elif owner:
             passed = (each for each in in_operands(analysis, owner) if each.slot == source.slot)
         same = [each for each in passed if each.content == source.content]
         if same:
             return None, same[:1]
+        if owner and not owner.isolated:
+            return self._say(source, f"{self.show(source.content)} inside this op"), []
         return self._say(source, f"{self.show(source.content)}, as the argument is given"), []
 
     def _of_operand(self, op: Op, index: int, slot: Slot) -> list[Source]:
@@ -118,21 +122,15 @@ class Tracer:
         return [] if content is None else [Source(op.operands[index], slot, content)]
 
     def _returned(self, op: Op, source: Source) -> Origin | None:
-        """A result that a region or a callee hands back, as one of its last operands."""
-        analysis = self.analysis
-        rule = analysis.options.registry.rule(op)
-        callee = analysis.callees.get(op) if rule and rule.calls else None
-        regions = callee.op.regions if callee else op.regions
-        lasts = (last for region in regions for block in region.blocks for last in block.ops[-1:])
-        index = op.results.index(source.value) - len(op.results)
-        reached = (last for last in lasts if last in analysis.solution.steps)
-        given = [each for last in reached for each in self._of_operand(last, index, source.slot)]
+        """A result that a region or a callee hands back."""
+        places = self.analysis.handed_back(source.value)
+        given = [each for place in places for each in self._of_operand(*place, source.slot)]
         if not given:
             return None
         same = [each for each in given if each.content == source.content]
         if same:
             return None, same[:1]
-        return self._say(source), [] if callee else given
+        return self._say(source), given if op.regions else []
 
     def _computed(self, op: Op, source: Source) -> Origin:
         analysis, slot = self.analysis, source.slot
@@ -153,19 +151,36 @@ class Tracer:
         found = probing.formula(analysis, op, index, slot) if alike else None
         if found and (found.result == source.content or dims.is_symbolic(source.content)):
             terms = [Source(op.operands[n], at, number) for n, at, number in found.terms]
-            if terms and all(term.content == source.content for term in terms):
-                return None, terms[:1]
+            computed = [term for term in terms if not self._is_literal(term)]
+            kept = (computed if slot.part != "dim" else []) or terms or carriers
+            if kept and all(term.content == source.content for term in kept):
+                return self._handed_on(op, source, kept[0])
             if found.text and found.text != self.show(source.content):
                 how = f"{found.text} = {self.show(source.content)}"
             else:
                 how = self._made_from(source, terms)
-            return self._say(source, how), [term for term in terms if not self._is_literal(term)]
+            return self._say(source, how), computed
         if op.operands and _declares(source) and (found or not carriers):
             return self._declared(source)
         if carriers:
-            return None, carriers[:1]
+            return self._handed_on(op, source, carriers[0])
         nearest = [each for each in alike if each.slot == slot][:1]
         return self._say(source, self._made_from(source, nearest)), nearest
+
+    def _handed_on(self, op: Op, source: Source, carrier: Source) -> Origin:
+        """A wrong transpose changes no size, and a wrong shape is a number that becomes one."""
+        slot, before = source.slot, carrier.slot
+        if before.part != "dim":
+            is_news = isinstance(source.content, int)
+        else:
+            seen = self.analysis.operands(op)[op.operands.index(carrier.value)]
+            ranks = rank_at(seen, before), rank_at(self.analysis.known(source.value), slot)
+            is_news = slot.at != before.at or ranks[0] != ranks[1]  # broadcasts count from the end
+        if slot.part != "dim" or not is_news or not self._moves:
+            return None, [carrier]
+        self._moves -= 1
+        how = f"{self.show(source.content)}, from {before.text(carrier.value.name)}"
+        return self._say(source, how), [carrier]
 
     def _plainly_kept(self, op: Op, source: Source, carriers: list[Source]) -> bool:
         """Whether nothing is to be learned from probing, as at each `add` of a long model."""

@@ -7,9 +7,10 @@ from contextlib import suppress
 from shlex import quote as shell_quote
 
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Finding, Remark, finding_of, place_of
+from shapeinfer.diagnostics.findings import Finding, Remark, arises_again, finding_of
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
+from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.roots import Root, is_given
 from shapeinfer.domain import Tensor, Unknown
 from shapeinfer.ir import Cause, Diagnostic, Op, Value
@@ -46,9 +47,7 @@ def word(
     if len(root.values) > 1:
         notes.append(f"this affects {counted(len(root.values), 'value')}")
     if others := [each for each in root.ops if each is not op]:
-        places = [place_of(analysis.remark(each, "")) for each in others[:4]]
-        places += map(str, range(len(others) - 4))  # only counted
-        notes.append(f"the same arises at {listed(places)}")
+        notes.append(arises_again(analysis.remark(each, "") for each in others))
     kind = "dynamic-input" if cause.kind == "input" else cause.kind
     help = help_for(analysis, root)
     diagnostic = Diagnostic(severity, kind, _headline(analysis, root), op, notes=notes, help=help)
@@ -57,17 +56,36 @@ def word(
         diagnostic,
         analysis.program.name,
         analysis.remark(op, _LABELS.get(kind, ""), _argument(cause)),
-        cause=[_remark(analysis, each) for each in root.because],
+        cause=[*(_remark(analysis, each) for each in root.because), *sides(analysis, root)],
         effects=[*effects, *(_at_return(analysis, root) if severity == "error" else ())],
         affected=len(root.values),
     )
+
+
+def sides(analysis: Analysis, root: Root) -> list[Remark]:
+    """Of a disagreement: what each branch gives, or what each caller passes."""
+    op = root.cause.op
+    own = [each for each in root.values if owner_of(each) is op]
+    if root.cause.kind != "disagreement" or not (op and own):
+        return []
+    function = analysis.function_of(op)
+    if function and own[0] in function.args:
+        places = [(call, function.args.index(own[0])) for call in analysis.calls_of(function)]
+    else:
+        places = [place for each in own[-1:] if each.op for place in analysis.handed_back(each)]
+    remarks = {}
+    for giver, index in places:
+        value, text = giver.operands[index], analysis.names.value(analysis.operands(giver)[index])
+        if value not in root.values:
+            remarks[text] = analysis.remark(giver, f"here `{value.name}` is `{text}`", value)
+    return list(remarks.values())
 
 
 def operands_note(analysis: Analysis, op: Op) -> list[str]:
     """What the op is given, but for the numbers that its line shows anyway."""
     pairs = zip(op.operands, analysis.operands(op))
     given = [
-        f"`{operand.name}` is `{analysis.names.value(seen)}`"
+        f"`{operand.name}` is `{analysis.names.in_full(seen)}`"
         for operand, seen in pairs
         if isinstance(seen, Tensor) or not operand.op or operand.op.operands
     ]
@@ -121,7 +139,7 @@ def _headline(analysis: Analysis, root: Root) -> str:
     if not (value and parts) or cause.kind in ("input", "contract", "internal-error", "mutation"):
         return said
     verb = "are" if parts == ["sizes"] or len(parts) > 1 else "is"
-    state = "not all fixed" if parts == ["sizes"] else "unknown"
+    state = "not all known" if parts == ["sizes"] else "unknown"
     return f"{said}, so the {' and '.join(parts)} of `{value.name}` {verb} {state}"
 
 

@@ -39,7 +39,7 @@ def constraints_of(analysis: Analysis) -> list[Constraint]:
     found: dict[object, Constraint] = {}
     for group, each in _news(_news(parts)[::-1])[::-1]:
         condition = " or ".join(map(analysis.names.fact, group))
-        at = analysis.remark(each.op, each.what)
+        at = analysis.remark(each.op, each.what.rstrip(","))
         made = Constraint(**vars(at), condition=condition, conditional=each.conditional)
         found.setdefault((analysis.function_of(each.op), condition), made)
     return list(found.values())

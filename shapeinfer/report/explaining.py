@@ -11,7 +11,7 @@ from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.roots import Root, Roots
 from shapeinfer.diagnostics.slots import Slot, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer
-from shapeinfer.diagnostics.wording import help_for, operands_note, path_to, sentence
+from shapeinfer.diagnostics.wording import help_for, operands_note, path_to, sentence, sides
 from shapeinfer.domain import Tensor
 from shapeinfer.ir import Value
 from shapeinfer.report.formats import columns
@@ -25,7 +25,7 @@ ROOTS = 3
 def explanation(analysis: Analysis, value: Value) -> Iterator[str]:
     op = owner_of(value)
     at = analysis.remark(op, "", None if value.op else value)
-    yield printable(f"`{value.name}` is `{analysis.text(value)}`")
+    yield printable(f"`{value.name}` is `{analysis.names.in_full(analysis.known(value))}`")
     made = f"made by `{value.op.name}`" if value.op else "an argument"
     where = [place_of(at) if at.line or at.node else None, at.source]
     yield printable(f"  {', '.join(filter(None, [made, *where]))}")
@@ -33,7 +33,7 @@ def explanation(analysis: Analysis, value: Value) -> Iterator[str]:
         yield from (printable(f"  {note}") for note in operands_note(analysis, value.op))
     for root in _unknown_for(analysis, value)[:ROOTS]:
         yield from _section(f"unknown because {sentence(analysis, root.cause)}")
-        yield from _steps(_spread(analysis, root, value))
+        yield from _steps([*sides(analysis, root), *_spread(analysis, root, value)])
         if help := help_for(analysis, root):
             yield printable(f"  help: {help}")
     if value in analysis.solution.values:

@@ -12,7 +12,7 @@ from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Value
 from shapeinfer.report.constraints import constraints_of
 
-WIDEST_COLUMN = 44
+WIDEST_COLUMN = 80
 
 
 def _entry(known: Abstract, names: SizeNames) -> dict[str, Any]:
@@ -75,4 +75,5 @@ def table(analysis: Analysis) -> Iterator[str]:
 
 
 def _type(analysis: Analysis, value: Value) -> str:
-    return analysis.text(value) if value in analysis.solution.values else "(not reached)"
+    known = analysis.solution.values.get(value)
+    return analysis.names.in_full(known) if known else "(not reached)"
