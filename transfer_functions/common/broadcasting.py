@@ -21,9 +21,18 @@ def broadcast_size(cx: Context, a: Dim, b: Dim, what: str = "the sizes") -> Dim:
         return kept
     if same:
         return a
-    result = a if a_is_one is False else b if b_is_one is False else dims.broadcast(a, b)
+    a_stays = a_is_one is False or _is_one_only_with(cx, a, b)
+    b_stays = b_is_one is False or _is_one_only_with(cx, b, a)
+    if a_stays and b_stays:
+        return cx.require_equal(a, b, what)
     cx.may_fail()  # `a == b or a == 1 or b == 1` is nothing that could be learned
-    return result
+    return a if a_stays else b if b_stays else dims.broadcast(a, b)
+
+
+def _is_one_only_with(cx: Context, size: Dim, other: Dim) -> bool:
+    """Then the size is never stretched: `n` is not, against `min(n, 512)`."""
+    related = dims.symbols_in(size) & dims.symbols_in(other)
+    return bool(related) and cx.implies(dims.equals(size, 1), dims.equals(other, 1))
 
 
 def broadcast_shapes(cx: Context, *shapes: Shape | None) -> Shape | None:
