@@ -36,8 +36,14 @@ def segments(cx: Context, operands: Sequence[T], count: int) -> list[Sequence[T]
 
 
 def segment_sizes(op: Op) -> list[int]:
-    sizes = op.attrs.get(SEGMENTS, op.attrs.get("operand_segment_sizes", []))
-    return (Tensor.from_literal(sizes).elements or []) if isinstance(sizes, ir.Literal) else sizes
+    return integers_in(op.attrs.get(SEGMENTS, op.attrs.get("operand_segment_sizes")))
+
+
+def integers_in(attribute: Any) -> list[int]:
+    """A list of numbers, which the generic form may spell as a dense tensor."""
+    if isinstance(attribute, ir.Literal):
+        return Tensor.from_literal(attribute).elements or []
+    return attribute or []
 
 
 def mixed(cx: Context, numbers: Sequence[int | None], operands: Iterator[Dim]) -> list[Dim]:

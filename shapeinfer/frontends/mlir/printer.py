@@ -104,8 +104,9 @@ class Printer:
     def _as_read(self, op: Op) -> list[str | Region]:
         parts: list[str | Region] = []
         at = op.start
-        for region in op.regions:
-            if region.source and at <= region.source.start < op.end:
+        written = (region for region in op.regions if region.source)
+        for region in sorted(written, key=lambda region: region.source.start):
+            if at <= region.source.start < op.end:
                 parts += [self.text[at : region.source.start], region]
                 at = region.source.end
         return [*parts, self.text[at : op.end]]

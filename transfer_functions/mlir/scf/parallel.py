@@ -1,0 +1,71 @@
+"""Loops whose rounds may run at once."""
+
+from collections.abc import Sequence
+
+from shapeinfer.rules import Abstract, Context, Dim, Op, Retyper, Scalar, Tensor, retype, rule
+from transfer_functions.mlir.bodies import run_perhaps
+from transfer_functions.mlir.operands import mixed, segments
+from transfer_functions.mlir.regions import tie
+from transfer_functions.mlir.retyping import is_solved
+from transfer_functions.mlir.scf.loops import trip_count
+
+_BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
+
+
+def _sizes(cx: Context, operands: Sequence[Abstract]) -> list[Dim]:
+    values = (each.value if isinstance(each, Scalar) else None for each in map(cx.read, operands))
+    return [cx.unknown_int() if value is None else value for value in values]  # type: ignore[misc]
+
+
+def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[Abstract]) -> None:
+    ranges = [(start, step, trip_count(cx, start, end, step)) for start, end, step in zip(*bounds)]
+    if any(trips == 0 for _, _, trips in ranges):
+        return
+
+    def run() -> Sequence[Abstract]:
+        counters = [
+            start + step * cx.data_dependent(0, None if trips is None else trips - 1)
+            for start, step, trips in ranges
+        ]
+        return cx.run(0, [*counters, *shared])
+
+    run_perhaps(cx, run)
+
+
+@rule("scf.forall")
+def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
+    *groups, outs = segments(cx, operands, 4)
+    bounds = [
+        mixed(cx, cx.op.attrs[name], iter(_sizes(cx, group)))
+        for name, group in zip(_BOUNDS, groups)
+    ]
+    shared = [out.without_data() if isinstance(out, Tensor) else out for out in map(cx.read, outs)]
+    _solve_body(cx, bounds, shared)
+    return tuple(shared)
+
+
+@retype("scf.forall")
+def retype_forall(rx: Retyper, op: Op) -> None:
+    """No cast may stand among the insertions, so each must be one that takes the new type."""
+    body, count = op.regions[0].blocks[0], len(op.results)
+    inserts = [each for last in body.ops[-1:] for each in last.walk()]
+    if count and all(
+        each in rx.rewriter.solution.steps and is_solved(rx, each) for each in inserts
+    ):
+        for index, (result, arg) in enumerate(zip(op.results, body.args[-count:])):
+            tie(rx, [result, arg], [(op, len(op.operands) - count + index)])
+
+
+@rule("scf.parallel")
+def parallel(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
+    *groups, _ = segments(cx, operands, 4)
+    _solve_body(cx, [_sizes(cx, group) for group in groups], ())
+    return tuple(cx.unknown(result.type) for result in cx.op.results)
+
+
+@rule("scf.forall.in_parallel", "scf.reduce", effects=True)
+def combine(cx: Context) -> None:
+    """Each ends a block, but has regions of its own to solve."""
+    for region in cx.op.regions:
+        args = region.blocks[0].args if region.blocks else []
+        cx.run(region, [cx.unknown(arg.type) for arg in args])
