@@ -18,6 +18,9 @@ from shapeinfer.solver import Options
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+# An argument's type is a text such as "f32[batch, 8]", or its sizes, such as ("batch", 8).
+Inputs = Mapping[str, str | Sequence[int | str | None]]
+
 
 def load(source: str | os.PathLike[str] | ModelProto) -> Program:
     """Read a file or a model. Raises `InputError` if it cannot be read."""
@@ -30,36 +33,45 @@ def parse(text: str, name: str = "<text>") -> Program:
 
 
 def _options(
-    inputs: Mapping[str, str] | None,
+    program: Program,
+    inputs: Inputs | None,
     assume: Sequence[str],
     ignore_declared: bool,
     budget: int,
     registry: Registry | None,
 ) -> Options:
+    if not isinstance(program, Program):
+        given = type(program).__name__
+        raise TypeError(f"expected what `shapeinfer.load` or `parse` returns, not {given}")
+    types = {name: _spelled(each) for name, each in (inputs or {}).items()}
     conditions = [assume] if isinstance(assume, str) else assume
-    return Options(
-        registry or Registry.ambient(), inputs or {}, conditions, ignore_declared, budget
-    )
+    return Options(registry or Registry.ambient(), types, conditions, ignore_declared, budget)
+
+
+def _spelled(type: str | Sequence[int | str | None]) -> str:
+    if isinstance(type, str):
+        return type
+    return f"[{', '.join('?' if size is None else str(size) for size in type)}]"
 
 
 def infer(
     program: Program,
     *,
-    inputs: Mapping[str, str] | None = None,
+    inputs: Inputs | None = None,
     assume: Sequence[str] = (),
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
-    options = _options(inputs, assume, ignore_declared, budget, registry)
+    options = _options(program, inputs, assume, ignore_declared, budget, registry)
     return Facts(Analysis(program, options))
 
 
 def refine(
     program: Program,
     *,
-    inputs: Mapping[str, str] | None = None,
+    inputs: Inputs | None = None,
     assume: Sequence[str] = (),
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
@@ -69,8 +81,8 @@ def refine(
     bind_symbols: bool = False,
 ) -> Program:
     """A refined copy of the program. Raises `ConflictError` if the program cannot run."""
+    options = _options(program, inputs, assume, ignore_declared, budget, registry)
     refined = program.copy()
-    options = _options(inputs, assume, ignore_declared, budget, registry)
     analysis = Analysis(refined, options)
     if conflicts := analysis.solution.errors:
         raise ConflictError(reported(analysis, conflicts))
@@ -89,13 +101,13 @@ def check(
     program: Program,
     contract: str | None = None,
     *,
-    inputs: Mapping[str, str] | None = None,
+    inputs: Inputs | None = None,
     assume: Sequence[str] = (),
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
 ) -> list[Finding]:
     """What breaks the contract. An error is what `refine` cannot mend."""
-    options = _options(inputs, assume, ignore_declared, budget, registry)
+    options = _options(program, inputs, assume, ignore_declared, budget, registry)
     chosen = None if contract is None else Contract(contract, options.registry)
     return check_in_place(program.copy(), options, chosen)

@@ -31,7 +31,7 @@ class Contract:
     def default(cls, program: ir.Program, registry: Registry) -> Contract:
         """torch-mlir's, unless the program has nothing of that dialect."""
         values = (v for _, f in program.functions() if f.body for v in f.body.values())
-        is_torch = any(value.type.family == "torch" for value in values)
+        is_torch = program.format == "mlir" and any(each.type.family == "torch" for each in values)
         return cls("torch-backend" if is_torch else "ranked", registry)
 
     def refusals(self, type: ir.Type) -> tuple[str, ...]:

@@ -11,8 +11,8 @@ from math import inf
 from typing import Any, NamedTuple
 
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.slots import Slot, held, refilled
-from shapeinfer.domain import Abstract, Tensor
+from shapeinfer.diagnostics.slots import Slot, held, refilled, shape_elements
+from shapeinfer.domain import Abstract, Items, Tensor
 from shapeinfer.ir import Block, Module, Op
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solver import Solver
@@ -56,14 +56,20 @@ def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | N
     return Rerun(results, solver.solution)
 
 
-def makes_dtype(analysis: Analysis, op: Op, result: int, slot: Slot) -> bool:
-    """Whether the result has its dtype whatever those of the operands are."""
+def sets_by_itself(analysis: Analysis, op: Op, result: int, slot: Slot) -> bool:
+    """Whether the result has its dtype, or its rank, whatever those of the operands are."""
 
-    def erase(slot: Slot, old: Any) -> Any:
-        return None if slot.part == "dtype" else old
+    def erased(value: Abstract) -> Abstract:
+        if isinstance(value, Items) and value.items:
+            return Items.of(map(erased, value.items))
+        if not isinstance(value, Tensor):
+            return value
+        if slot.part == "dtype":
+            return value.with_dtype(None)
+        return value if shape_elements(value) else value.with_shape(None)
 
-    again = rerun(analysis, op, [refilled(each, erase) for each in analysis.operands(op)])
-    return bool(again and held(again.results[result], slot))
+    again = rerun(analysis, op, [erased(each) for each in analysis.operands(op)])
+    return again is not None and held(again.results[result], slot) is not None
 
 
 def lacks_only_numbers(analysis: Analysis, op: Op) -> bool:

@@ -17,6 +17,7 @@ from shapeinfer.symbolic import dims
 
 REMARKS = 64  # in one trace
 VISITS = 20_000
+SPARED = 2  # ops that reshape a tensor but spare the size, which are told last of all
 
 
 class Source(NamedTuple):
@@ -44,6 +45,7 @@ class Tracer:
 
     def __init__(self, analysis: Analysis, *, moves: int = 0) -> None:
         self.analysis, self._moves = analysis, moves
+        self._spared: list[Remark] = []
 
     def trace(self, source: Source) -> list[Remark]:
         """The steps by which the slot came to hold what it does, the latest first."""
@@ -62,7 +64,7 @@ class Tracer:
             remarks += [remark] if remark else []
             pending += [source for source in sources if source not in seen]
             seen.update(sources)
-        return list(dict.fromkeys(remarks))
+        return list(dict.fromkeys(remarks + self._spared))
 
     def show(self, content: Any) -> str:
         return content.short if isinstance(content, DType) else self.analysis.names.text(content)
@@ -141,11 +143,14 @@ class Tracer:
         if op in analysis.solution.skipped and _declares(source):
             return self._declared(source)
         if slot.part not in NUMBERS:
-            if carriers and not (
-                slot.part == "dtype" and probing.makes_dtype(analysis, op, index, slot)
-            ):
-                return None, carriers[:1]
-            return self._say(source, self._made_from(source, [] if carriers else alike[:1])), []
+            if not alike or probing.sets_by_itself(analysis, op, index, slot):
+                converted = alike[:1] if slot.part == "dtype" and not carriers else []
+                return self._say(source, self._made_from(source, converted)), []
+            if not carriers:
+                return self._say(source, self._made_from(source, alike[:1])), alike[:1]
+            if slot.part == "rank" and not self._plainly_kept(op, source, carriers):
+                self._spare(source, carriers[0])
+            return None, carriers[:1]
         if carriers and self._plainly_kept(op, source, carriers):
             return None, carriers[:1]
         found = probing.formula(analysis, op, index, slot) if alike else None
@@ -168,19 +173,26 @@ class Tracer:
         return self._say(source, self._made_from(source, nearest)), nearest
 
     def _handed_on(self, op: Op, source: Source, carrier: Source) -> Origin:
-        """A wrong transpose changes no size, and a wrong shape is a number that becomes one."""
+        """An op with a wrong axis changes no size: it moves one, or leaves the wrong one alone."""
         slot, before = source.slot, carrier.slot
-        if before.part != "dim":
-            is_news = isinstance(source.content, int)
-        else:
-            seen = self.analysis.operands(op)[op.operands.index(carrier.value)]
-            ranks = rank_at(seen, before), rank_at(self.analysis.known(source.value), slot)
-            is_news = slot.at != before.at or ranks[0] != ranks[1]  # broadcasts count from the end
-        if slot.part != "dim" or not is_news or not self._moves:
+        is_number = before.part != "dim"
+        if slot.part != "dim" or slot.items or (is_number and dims.is_symbolic(source.content)):
             return None, [carrier]
-        self._moves -= 1
-        how = f"{self.show(source.content)}, from {before.text(carrier.value.name)}"
-        return self._say(source, how), [carrier]
+        seen = self.analysis.operands(op)[op.operands.index(carrier.value)]
+        old, new = rank_at(seen, before), rank_at(self.analysis.known(source.value), slot)
+        if self._moves and (is_number or (slot.at, new) != (before.at, old)):
+            self._moves -= 1
+            return self._say_whence(source, carrier), [carrier]
+        self._spare(source, carrier)
+        return None, [carrier]
+
+    def _spare(self, source: Source, carrier: Source) -> None:
+        if self._moves and len(self._spared) < SPARED:
+            self._spared.append(self._say_whence(source, carrier))
+
+    def _say_whence(self, source: Source, carrier: Source) -> Remark:
+        whence = carrier.slot.text(carrier.value.name)
+        return self._say(source, f"{self.show(source.content)}, from {whence}")
 
     def _plainly_kept(self, op: Op, source: Source, carriers: list[Source]) -> bool:
         """Whether nothing is to be learned from probing, as at each `add` of a long model."""
