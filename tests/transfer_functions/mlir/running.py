@@ -10,7 +10,8 @@ import shapeinfer
 from shapeinfer import ir
 from shapeinfer.frontends.mlir.types import spell
 
-_TOSA = "tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor, tosa-to-arith, tosa-to-scf"
+_TOSA = """tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor,
+    tosa-to-arith{include-apply-rescale}, tosa-to-scf"""
 _PASSES = f"""
     func.func({_TOSA}, convert-shape-constraints, shape-to-shape-lowering), convert-shape-to-std,
     func.func(remove-shape-constraints), convert-elementwise-to-linalg,

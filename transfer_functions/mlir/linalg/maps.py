@@ -123,12 +123,12 @@ def _transpose(op: Op, ranks: Sequence[int]) -> Maps | None:
 
 def _broadcast(op: Op, ranks: Sequence[int]) -> Maps | None:
     read = _others(ranks[-1], op.attrs.get("dimensions"))
-    return read and [read, _picking(ranks[-1], range(ranks[-1]))]
+    return [read, _picking(ranks[-1], range(ranks[-1]))] if read else None
 
 
 def _reduce(op: Op, ranks: Sequence[int]) -> Maps | None:
     written, count = _others(ranks[0], op.attrs.get("dimensions")), len(ranks) // 2
-    return written and [_picking(ranks[0], range(ranks[0]))] * count + [written] * count
+    return [_picking(ranks[0], range(ranks[0]))] * count + [written] * count if written else None
 
 
 _MAKERS: dict[str, Callable[[Op, Sequence[int]], Maps | None]] = {

@@ -35,7 +35,7 @@ def _loop_counts(cx: Context, maps: Maps, shapes: Sequence[Shape]) -> list[Dim]:
         for axis, (index, size) in enumerate(zip(map.results, shape)):
             loop = loop_of(index)
             if loop is not None and counts.setdefault(loop, size) != size:
-                what = f"dim {axis} of `{operand.name}` and the loop over it"
+                what = f"the length of the loop over dim {axis} of `{operand.name}`"
                 counts[loop] = cx.require_equal(counts[loop], size, what)
     if sorted(counts) != list(range(maps[0].dims)):
         cx.fail("each loop needs an operand with a dim that gives its length")

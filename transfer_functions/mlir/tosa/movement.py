@@ -75,7 +75,7 @@ def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
     """A multiple of -1 is not known."""
     counts = [cx.unknown_size() if count == -1 else count for count in multiples]
     result = input.with_shape(tiled(cx, sizes(cx, input, len(counts), "the input"), counts))
-    return result.moved(lambda array: np.tile(array, counts), input)
+    return result.moved(lambda array: np.tile(array, np.array(counts, int)), input)
 
 
 @rule("tosa.pad", dtype_from="input", rank_from="input")
