@@ -47,6 +47,7 @@ class Blame:
         self.analysis, self.contract = analysis, contract
         self._refusals = {each.op: each for each in refusals if each.kind == "mutation"}
         self._mutable: list[Value] = []
+        self._held_back: dict[Value, Sequence[str]] = {}  # known, but declared as if they were not
         self.reasons: dict[Root, dict[str, None]] = {}  # what the contract refuses of each
 
     def roots(self, breaches: Iterable[Breach]) -> list[Root]:
@@ -60,6 +61,11 @@ class Blame:
             cause = self._kept_mutable(group)
             for value in group:
                 self._add(value, [cause], ["a tensor without value semantics"])
+        for value in self._held_back_alone():
+            ops = self._touching(value)
+            message = f"`{ops[-1].name}` cannot be given better types than it declares"
+            cause = self._missing_rule(ops) or Cause("contract", ops[-1], message)
+            self._add(value, [cause], self._held_back[value])
         return list(self.reasons)
 
     @cached_property
@@ -100,10 +106,27 @@ class Blame:
         around = (each for op in ops for each in (*op.operands, *op.results))
         if any(isinstance(each.type, ir.TensorType) and each.type.mutable for each in around):
             self._mutable.append(value)
-            return
-        op = ops[-1]
-        message = f"`{op.name}` cannot be given better types than it declares"
-        self._add(value, [self._missing_rule(ops) or Cause("contract", op, message)], reasons)
+        else:
+            self._held_back[value] = reasons
+
+    def _held_back_alone(self) -> list[Value]:
+        """A branch must yield the type of its join, so the fault of the join is its fault too."""
+        if not self._held_back:
+            return []
+        blamed = {value for root in self.reasons for value in root.values}
+        graph = nx.Graph()
+        for value in (*blamed, *self._held_back):
+            graph.add_edges_from((value, self._tie(op)) for op in self._touching(value))
+        groups = (nodes for nodes in nx.connected_components(graph) if not blamed.isdisjoint(nodes))
+        excused = set().union(*groups)
+        return [value for value in self._held_back if value not in excused]
+
+    def _tie(self, op: Op) -> Op:
+        """The op whose types this one must match: its callee, or the op that it hands back to."""
+        if callee := self.analysis.callees.get(op):
+            return callee.op
+        rule = self.analysis.options.registry.rule(op)
+        return op.enclosing if op.enclosing and rule and rule.terminator else op
 
     def _missing_rule(self, ops: Iterable[Op]) -> Cause | None:
         causes = filter(None, map(self.analysis.solution.skipped.get, ops))

@@ -56,6 +56,15 @@ class Analysis:
             return step.operands
         return [self.known(operand) for operand in op.operands]
 
+    def as_written(self, value: Value) -> Value:
+        """The value behind the casts that refining has put in, which the user's file lacks."""
+        while value.op and value.op.source is None and value.op.operands:
+            rule = self.options.registry.rule(value.op)
+            if not (rule and rule.casts):
+                break
+            value = value.op.operands[0]
+        return value
+
     # Structure
 
     @cached_property

@@ -7,7 +7,7 @@ KINDS = {
     MISSING: "An op has no rule",
     "unknown-operand": "A rule needs to know more of an operand than can be known",
     "untyped-argument": "An argument lacks a rank or a dtype",
-    "dynamic-input": "An argument has sizes that are not fixed",
+    "dynamic-input": "An argument's sizes, or its value, are not fixed",
     "disagreement": "Branches, rounds of a loop, callers or the items of a list disagree",
     "data-dependent": "A size depends on the contents of a tensor",
     "mutation": "A tensor is changed in place, in a way that cannot be rewritten",

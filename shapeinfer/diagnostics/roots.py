@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shapeinfer.diagnostics.analysis import Analysis
+from shapeinfer.diagnostics.budget import over_budget
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.probing import lacks_only_numbers
@@ -111,11 +112,13 @@ class Roots:
 
     def because(self, cause: Cause) -> Cause | None:
         """Why the rule lacked what it needed. A rule that gives up does not say, so we look."""
-        if cause.because or cause.kind != "unknown-operand" or cause.op is None:
+        if cause.because or cause.op is None:
             return cause.because
-        if cause not in self._because:
+        if cause.kind == "unknown-operand" and cause not in self._because:
             self._because[cause] = self._look_behind(cause.op, cause.value)
-        return self._because[cause]
+        if cause.kind == "data-dependent" and cause not in self._because:
+            self._because[cause] = over_budget(self.analysis, cause.op)
+        return self._because.get(cause)
 
     def _look_behind(self, op: Op, needed: Value | None) -> Cause | None:
         pairs = list(zip(op.operands, self.analysis.operands(op)))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from shlex import quote as shell_quote
 
 from shapeinfer.diagnostics.analysis import Analysis
+from shapeinfer.diagnostics.budget import OverBudget
 from shapeinfer.diagnostics.findings import Finding, Remark, arises_again, finding_of
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
@@ -22,6 +23,9 @@ _LABELS = {
     MISSING: "no rule for this op",
     "untyped-argument": "declared here",
     "dynamic-input": "declared here",
+    "unknown-operand": "the rule cannot answer here",
+    "disagreement": "they meet here",
+    "data-dependent": "known only at run time",
 }
 _HELP = {
     "unknown-operand": "make that operand a constant, or declare the type of {result}",
@@ -48,7 +52,7 @@ def word(
         notes.append(f"this affects {counted(len(root.values), 'value')}")
     if others := [each for each in root.ops if each is not op]:
         notes.append(arises_again(analysis.remark(each, "") for each in others))
-    kind = "dynamic-input" if cause.kind == "input" else cause.kind
+    kind = "dynamic-input" if _argument(cause) and is_given(cause) else cause.kind
     help = help_for(analysis, root)
     diagnostic = Diagnostic(severity, kind, _headline(analysis, root), op, notes=notes, help=help)
     effects = [_remark(analysis, starved) for starved in list(root.starved.values())[:2]]
@@ -75,7 +79,8 @@ def sides(analysis: Analysis, root: Root) -> list[Remark]:
         places = [place for each in own[-1:] if each.op for place in analysis.handed_back(each)]
     remarks = {}
     for giver, index in places:
-        value, text = giver.operands[index], analysis.names.value(analysis.operands(giver)[index])
+        value = analysis.as_written(giver.operands[index])
+        text = analysis.names.value(analysis.operands(giver)[index])
         if value not in root.values:
             remarks[text] = analysis.remark(giver, f"here `{value.name}` is `{text}`", value)
     return list(remarks.values())
@@ -83,7 +88,7 @@ def sides(analysis: Analysis, root: Root) -> list[Remark]:
 
 def operands_note(analysis: Analysis, op: Op) -> list[str]:
     """What the op is given, but for the numbers that its line shows anyway."""
-    pairs = zip(op.operands, analysis.operands(op))
+    pairs = zip(map(analysis.as_written, op.operands), analysis.operands(op))
     given = [
         f"`{operand.name}` is `{analysis.names.in_full(seen)}`"
         for operand, seen in pairs
@@ -101,6 +106,8 @@ def sentence(analysis: Analysis, cause: Cause) -> str:
             return f"the argument `{argument.name}` leaves {names} open"
     if argument and is_given(cause):
         return f"what the argument `{argument.name}` holds is known only at run time"
+    if cause.kind == "data-dependent" and cause.op:
+        return f"what `{cause.op.name}` gives depends on a tensor's contents"
     return cause.message
 
 
@@ -154,11 +161,13 @@ def help_for(analysis: Analysis, root: Root) -> str | None:
     argument = _argument(deepest)
     if argument and deepest.kind == "input":
         return _fix_input(analysis, argument, narrowing=bool(root.because))
-    if argument and not is_given(deepest):
+    if argument and is_given(deepest):
+        return f"make `{argument.name}` a constant of the program"
+    if argument and deepest.kind == "untyped-argument":
         example = shell_quote(f"{argument.name}=f32[batch,128]")
         return f"declare its type, or give it as in `--input {example}`"
-    if argument:
-        return f"make `{argument.name}` a constant of the program"
+    if isinstance(cause, OverBudget):
+        return f"allow more with `--budget {cause.elements}`"
     return _HELP[cause.kind].format(result=result) if cause.kind in _HELP else None
 
 
