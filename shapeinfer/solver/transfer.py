@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from shapeinfer import limits
+from shapeinfer import ir, limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
 from shapeinfer.domain.data import Data, objects
 from shapeinfer.ir import Cause, Diagnostic, DType, InputError, ListType, Op, TensorType, Value
@@ -61,7 +61,7 @@ def _call(
     else:
         results = [abstract(answer)][:count]
         listed = results[0] if results else None
-        if isinstance(listed, Items) and not isinstance(op.results[0].type, ListType):
+        if isinstance(listed, Items) and not _may_be_list(op.results[0].type):
             # The fx importer gives an op that returns a list one result for each item.
             if listed.items and listed.length == count:
                 results = list(listed.items)
@@ -69,6 +69,10 @@ def _call(
                 cx.require_exactly(listed.length, count, "the number of results")
                 results = [cx.item_at(listed, index) for index in range(count)]
     return results + [Unknown()] * (count - len(results))
+
+
+def _may_be_list(type: ir.Type) -> bool:
+    return isinstance(type, ListType) or type is ir.UNSTATED
 
 
 def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract:
