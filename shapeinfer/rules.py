@@ -32,7 +32,7 @@ from shapeinfer.registry.rulesets import (
     variants,
 )
 from shapeinfer.rewrite.folding import FoldContext
-from shapeinfer.rewrite.retyping import Retyper
+from shapeinfer.rewrite.retyping import Retyper, narrowed
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.context import Context
 from shapeinfer.symbolic import Dim, Ratio, Shape, dims
@@ -73,6 +73,7 @@ __all__ = [
     "fold",
     "function_pass",
     "ir",
+    "narrowed",
     "np",
     "nx",
     "onnx_schemas",

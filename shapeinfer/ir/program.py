@@ -47,6 +47,10 @@ class Program(ABC):
         """Make the op another that is spelled the same way."""
         op.name, op.edited = name, True
 
+    def uncarry(self, op: Op) -> None:
+        """Write the op in its own form from now on, and not as the op that has stood for it."""
+        op.carrier, op.edited = None, True
+
     def functions(self) -> Iterator[tuple[str, Function]]:
         """Each function with a body. A name that comes again, as in a log, gets `#2`, `#3`..."""
         seen: dict[str, int] = {}

@@ -105,10 +105,22 @@ class Rewriter:
         self._link(op)
         op.edited, self.touched[op] = True, None
 
-    def rename(self, op: Op, name: str) -> None:
-        """Make the op another that is spelled the same way. Its attributes keep their text."""
+    def rename(self, op: Op, name: str, *, registered: bool = False) -> None:
+        """Make the op another that is spelled the same way. Its attributes keep their text.
+
+        A `registered` op has a form of its own, and sheds the op that has carried it.
+        """
+        if registered and op.carrier:
+            self.program.uncarry(op)
         self.program.rename(op, name)
         self.touched[op] = None
+
+    def add_value(self, owner: Op | Block, type: Type, hint: str = "v") -> Value:
+        """One more result of an op, or argument of a block."""
+        value = Value(self.fresh_name(hint), type, owner)
+        (owner.results if isinstance(owner, Op) else owner.args).append(value)
+        self.mark_edited(value)
+        return value
 
     def set_type(self, value: Value, type: Type) -> None:
         """Whoever calls this answers for the value's users."""

@@ -15,6 +15,7 @@ from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.scanner import ParseError
+from shapeinfer.frontends.mlir.syntax import syntax_of
 from shapeinfer.ir import Block, Function, FunctionType, InputError, Location, Op, Program
 
 
@@ -66,6 +67,11 @@ class MlirProgram(Program):
             for entries in (op.source.extra, op.source.attributes or {}):
                 if "name" in entries:
                     entries["name"] = spell_entry("name", name)
+
+    def uncarry(self, op: Op) -> None:
+        super().uncarry(op)
+        if op.source:
+            op.source.syntax, op.source.attributes = syntax_of(op.name), None
 
     def _print(self, emit: Callable[[str], object]) -> None:
         printer, at = Printer(self.source, emit), 0
