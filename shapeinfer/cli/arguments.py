@@ -133,4 +133,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         command.error(f"`{word}` is one argument too many")
     if args.files.count("-") > 1:
         command.error("standard input can be read only once")
+    names = [name for name, _ in args.input]
+    for name in (name for name in names if names.count(name) > 1):
+        command.error(f"`--input` is given twice for `{name}`")
+    if "" in (*args.files, getattr(args, "output", None)):
+        command.error("the name of a file is empty")
     return args

@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     gaps = coverage.ranked(gap for found in read for gap in found)
     if args.format == "json":
         print_json({"files": len(read), "missing": [gap.to_json() for gap in gaps]})
-    else:
+    elif read:
         lines = coverage.as_text if args.format == "text" else coverage.as_markdown
         print("\n".join(lines(gaps, len(read))))
     return 0 if len(read) == len(results) else 2
