@@ -32,6 +32,17 @@ def slice_length(cx: Context, size: Dim, start: Dim | None, end: Dim | None, ste
     return range_length(cx, first, last, step)
 
 
+def backward_slice(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, Dim]:
+    """The first index and the length, for a negative step.
+
+    Unlike in Python, a start before the first element still takes that element.
+    """
+    last = size - 1
+    first = last if start == -1 else dims.minimum(clamped_index(cx, start, size, 0, last), last)
+    stop = clamped_index(cx, end, size, -1, last)
+    return cx.simplify(first), range_length(cx, first, stop, step)
+
+
 def checked_index(cx: Context, index: Dim, size: Dim, what: str = "the index") -> Dim:
     """An index that must be in range, counted from the start."""
     if cx.decide(dims.all_of(dims.less(index, size), dims.at_least(index, -size))) is False:

@@ -7,7 +7,7 @@ from transfer_functions.common.elements import filled
 from transfer_functions.common.joining import joined, split, split_every
 from transfer_functions.common.padding import pad_array, padded
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.common.slicing import clamped_index, range_length, slice_length, sliced
+from transfer_functions.common.slicing import backward_slice, clamped_index, slice_length, sliced
 
 # As an end, onnxruntime reads these as "all the way", whatever the direction.
 ENDLESS = (2**31 - 1, dims.INT64_MAX)
@@ -62,10 +62,7 @@ def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, 
     if forward is None or end in ENDLESS:  # there the specification says empty, runtimes everything
         unknown = cx.unknown_size(0, size)
         return unknown, unknown
-    last = size - 1
-    first = last if start == -1 else dims.minimum(clamped_index(cx, start, size, 0, last), last)
-    stop = clamped_index(cx, end, size, -1, last)
-    return cx.simplify(first), range_length(cx, first, stop, step)
+    return backward_slice(cx, size, start, end, step)
 
 
 @rule("onnx.Concat", dtype_from="inputs")

@@ -75,6 +75,9 @@ class MlirProgram(Program):
 
     def _print(self, emit: Callable[[str], object]) -> None:
         printer, at = Printer(self.source, emit), 0
+        if self.source.startswith("// -----//"):
+            if any(op.edited for module in self.modules for op in module.walk()):
+                emit(printer.newline)  # --split-input-file misreads a marker at the very start
         with limits.deep_stack():
             for block in self._chunks:
                 printer.copy(at, block.source.lead)

@@ -48,6 +48,12 @@ def test_only_the_ir_changes(setting, newline):
     assert str(shapeinfer.refine(shapeinfer.parse(embedded(CLEAN)))) == embedded(REFINED)
 
 
+def test_a_refined_log_does_not_start_with_a_marker():
+    """There `--split-input-file` would misread it."""
+    assert str(shapeinfer.refine(shapeinfer.parse(DUMP + CLEAN))) == "\n" + DUMP + REFINED
+    assert str(shapeinfer.refine(shapeinfer.parse(DUMP + REFINED))) == DUMP + REFINED
+
+
 def test_line_numbers_are_those_of_the_users_file():
     with pytest.raises(shapeinfer.InputError, match=r"report\.md:5:"):
         shapeinfer.parse("Hello\n\n```\n" + CLEAN.replace("int 0", "int x") + "```", "report.md")

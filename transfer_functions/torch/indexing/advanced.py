@@ -7,6 +7,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, rule
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.torch import operands
 from transfer_functions.torch.indexing.checks import (
     count_nonzero,
     has_elements,
@@ -74,9 +75,11 @@ def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
             require_in_range(cx, each.tensor, self.shape[each.axes.start], unless_empty=shape)
 
     def picked(array: Any, *given: Any) -> Any:
-        arrays = iter(given)
-        filled = (slice(None) if each is None else next(arrays) for each in indices)
-        return array[tuple(x != 0 if getattr(x, "dtype", None) == "uint8" else x for x in filled)]
+        key, axis = [], 0
+        for each, at in zip(placed, given):
+            key += [*[slice(None)] * (each.axes.start - axis), at != 0 if each.is_mask else at]
+            axis = each.axes.stop
+        return array[tuple(key)]
 
     return self.with_shape(shape).moved(picked, self, *(each.tensor for each in placed))
 
@@ -114,19 +117,9 @@ def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> T
     """The indices are clamped, and what the mask rules out is filled."""
     cx.may_fail()
     shape = _indexed_shape(cx, self.shape, _placed(cx, indices, self.rank))
-    if has_elements(cx, self.shape):
-        return self.with_shape(broadcast_shapes(cx, shape, mask.shape))
-    if mask.shape is not None and _fits_in(cx, mask.shape, shape):
-        return self.with_shape(shape)
-    if cx.equal(self.numel, 0):
-        return self.with_shape(shape)
-    return self.with_shape(None)
-
-
-def _fits_in(cx: Context, shape: Shape, target: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(target))
-    fits = (size == 1 or cx.equal(size, to) or cx.equal(to, 1) is False for size, to in pairs)
-    return len(shape) <= len(target) and all(fits)
+    if not operands.has_elements(cx, self):
+        cx.give_up("what an empty tensor gives is not defined")
+    return self.with_shape(broadcast_shapes(cx, shape, mask.shape))
 
 
 @rule("aten._unsafe_masked_index_put_accumulate")

@@ -1,9 +1,10 @@
 """Rows of a table, and bags of such rows."""
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes, rule
 from transfer_functions.common.gathering import require_in_range, taken
 from transfer_functions.torch.indexing.checks import count_of, require_integers
 from transfer_functions.torch.indexing.gathers import from_the_start
+from transfer_functions.torch.movement.declared import declared_shape
 from transfer_functions.torch.promotion import promote_types
 
 SUM, MEAN, MAX = range(3)  # the modes of a bag
@@ -39,6 +40,22 @@ def _index_dtype(indices: Tensor, offsets: Tensor) -> DType | None:
     return dtype if dtype in (dtypes.INT32, dtypes.INT64) else None
 
 
+def _may_skip_offset2bag(cx: Context, weight: Tensor, mode: Dim, padding_idx: Dim | None) -> bool:
+    """The CPU's fast kernel leaves it empty. Whether that one runs depends on strides too."""
+    if cx.equal(mode, SUM) is False or weight.dtype is dtypes.FLOAT64:
+        return False
+    if padding_idx is None:
+        return True
+    counts_from_the_end = cx.op.name.endswith("padding_idx")  # in the others, -1 is "no padding"
+    return not (counts_from_the_end or cx.proves(dims.at_least(padding_idx, 0)))
+
+
+def _as_declared(cx: Context, result: int) -> list[int] | None:
+    """Each device, and torch-mlir too, has its own shapes for what the backward pass needs."""
+    declared = declared_shape(cx, result)
+    return None if declared is None or None in declared else [size or 0 for size in declared]
+
+
 @rule(
     "aten.embedding_bag", "aten.embedding_bag.padding_idx",
     "aten._embedding_bag", "aten._embedding_bag_forward_only",
@@ -55,8 +72,8 @@ def embedding_bag(
     per_sample_weights: Tensor | None = None,
     include_last_offset: Dim = 0,
     padding_idx: Dim | None = None,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The bags, and three tensors for the backward pass, as the CPU's kernels shape them."""
+) -> tuple[Tensor, ...]:
+    """The bags, and for the backward pass: `offset2bag`, `bag_size`, `max_indices`."""
     _, width = _table(cx, weight)
     cx.may_fail()
     if offsets.shape is not None:
@@ -64,10 +81,15 @@ def embedding_bag(
     starts, count = count_of(cx, offsets), count_of(cx, indices)
     bags = starts - include_last_offset
     cx.require_at_least(bags, 0, "the number of bags")
+    if _may_skip_offset2bag(cx, weight, mode, padding_idx):
+        count *= cx.unknown_size(0, 1)
+
+    def one_for_each_bag() -> list[Dim]:  # some kernels count the last offset too
+        return [bags if include_last_offset == 0 else cx.unknown_size(bags, starts)]
+
+    has_maxima = cx.equal(mode, MAX)
+    maxima = None if has_maxima is None else [bags, width] if has_maxima else one_for_each_bag()
+    shapes = [count], one_for_each_bag(), maxima
     dtype = _index_dtype(indices, offsets)
-    return (
-        weight.with_shape([bags, width]),
-        Tensor([count], dtype),
-        Tensor([bags], dtype),
-        Tensor([bags, width] if mode == MAX else [bags], dtype),
-    )
+    kept = (Tensor(_as_declared(cx, at) or shape, dtype) for at, shape in enumerate(shapes, 1))
+    return weight.with_shape([bags, width]), *kept

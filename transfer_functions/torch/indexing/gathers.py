@@ -11,6 +11,7 @@ from transfer_functions.torch.indexing.checks import (
     require_integers,
 )
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
+from transfer_functions.torch.movement.declared import declared_shape
 from transfer_functions.torch.movement.reshapes import ravel
 
 
@@ -46,8 +47,8 @@ def gather(cx: Context, self: Ranked, dim: int, index: Ranked) -> Tensor:
     return taken_along(self, from_the_start(index), axis)
 
 
-@rule("aten.index_select", dtype_from="self", rank_from="self")
 def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
+    """PyTorch refuses a negative index, but torch-mlir counts it from the end."""
     axis, size = wrapped_axis(cx, dim, self.rank), size_along(cx, self, dim)
     if index.rank is None:
         cx.may_fail()
@@ -55,13 +56,22 @@ def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
     require_integers(cx, index)
     count = count_of(cx, index)
     shape = with_size(self.shape, axis, count) if self.rank else ()
-    require_in_range(cx, index, size, wrap=False, unless_empty=shape)
+    require_in_range(cx, index, size, unless_empty=shape)
     if not self.rank:
         cx.require_exactly(count, 1, "the number of indices into a tensor of rank 0")
         return self
     if self.data is None:
         return self.with_shape(shape)
-    return taken(self, in_shape(from_the_start(index), [count]), axis)
+    return taken(self, in_shape(index, [count]), axis)
+
+
+@rule("aten.index_select", dtype_from="self", rank_from="self")
+def index_select_as_declared(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
+    """torch-mlir's own passes let an index of rank 0 drop the axis."""
+    result, declared = index_select(cx, self, dim, index), declared_shape(cx)
+    if index.rank == 0 and declared is not None and len(declared) == self.rank - 1:
+        return in_shape(result, with_size(self.shape, dim % self.rank))
+    return result
 
 
 @rule("aten.take")

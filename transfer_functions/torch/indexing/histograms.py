@@ -80,7 +80,7 @@ def grid(cx: Context, self: Tensor, bins: Sequence[Dim]) -> Grid:
     return counts, [self.with_shape([each + 1]) for each in bins]
 
 
-@rule("aten.histogramdd.TensorList_bins", dtype_from="self")
+@rule("aten.histogramdd.TensorList_bins", dtype_from="self", views="bins", may_return="bins")
 def grid_between(cx: Context, self: Tensor, bins: Sequence[Tensor]) -> Grid:
     return grid(cx, self, [_between(cx, edges) for edges in bins])
 

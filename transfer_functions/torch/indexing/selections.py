@@ -75,9 +75,8 @@ def _unique_elements(
 def unique(
     cx: Context, self: Tensor, sorted: Dim = 1, return_inverse: Dim = 0, return_counts: Dim = 0
 ) -> Uniques:
-    inverse = dims.any_of(return_inverse, return_counts)
     values, places, counts = _unique_elements(
-        cx, self, inverse, return_counts, lambda x: np.unique(x)
+        cx, self, return_inverse, return_counts, lambda x: np.unique(x)
     )
     return values if sorted == 1 else values.without_data(), places, counts
 

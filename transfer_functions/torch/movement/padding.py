@@ -86,7 +86,7 @@ def pad_by_code(
 
 @rule("aten._pad_circular", dtype_from="self", rank_from="self")
 def circular_pad(cx: Context, self: Ranked, pad: Sequence[Dim]) -> Tensor:
-    return _repeating_pad(cx, self, pad, "circular")
+    return _repeating_pad(cx, self, pad[: len(pad) // 2 * 2], "circular")
 
 
 def _pad_of(mode: str, count: int) -> Callable[..., Tensor]:

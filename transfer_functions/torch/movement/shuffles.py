@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, rule
 from transfer_functions.common.reshaping import in_shape, transposed
 from transfer_functions.torch.movement.partial import same_type
+from transfer_functions.torch.operands import has_elements
 
 
 def _shuffled(
@@ -38,6 +39,8 @@ def pixel_unshuffle(cx: Context, self: Ranked, downscale_factor: Dim) -> Tensor:
     batch, channels, height, width = _images(cx, self, r)
     height = cx.require_divisible(height, r, "the height")
     width = cx.require_divisible(width, r, "the width")
+    if r != 1 and not has_elements(cx, self):
+        cx.give_up("the CPU leaves an empty image as it is, and other devices do not")
     parts = (dims.product(batch), channels, height, r, width, r)
     shape = (*batch, channels * r * r, height, width)
     return _shuffled(cx, self, parts, (0, 1, 3, 5, 2, 4), shape)

@@ -6,9 +6,10 @@ from typing import Any
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, np, rule
 from transfer_functions.common.gathering import numbered, written_at
 from transfer_functions.common.reshaping import in_shape, with_size
-from transfer_functions.common.slicing import checked_index, slice_length, sliced
+from transfer_functions.common.slicing import backward_slice, checked_index, slice_length, sliced
 from transfer_functions.torch.movement.axes import wrapped_axis
-from transfer_functions.torch.movement.partial import rank_changed_by, same_type
+from transfer_functions.torch.movement.declared import declared_shape
+from transfer_functions.torch.movement.partial import of_rank, rank_changed_by, same_type
 
 
 def _axis_unknown(cx: Context, self: Ranked, dim: int = 0) -> Tensor:
@@ -27,9 +28,13 @@ def slice_(
     end: Dim | None = None,
     step: Dim = 1,
 ) -> Tensor:
+    """PyTorch refuses a negative step, but torch-mlir lowers ONNX's backward slices to one."""
     axis = cx.normalize_axis(dim, self.rank)
-    cx.require_at_least(step, 1, "the step")
     size = self.shape[axis]
+    if isinstance(step, int) and step < 0:
+        start, end = -1 if start is None else start, -dims.INT64_MAX if end is None else end
+        return sliced(self, axis, *backward_slice(cx, size, start, end, step), step)
+    cx.require_at_least(step, 1, "the step")
     if isinstance(size, int) and isinstance(step, int):
         if isinstance(start, int | None) and isinstance(end, int | None):
             kept = range(size)[start:end:step]
@@ -37,12 +42,26 @@ def slice_(
     return self.with_shape(with_size(self.shape, axis, slice_length(cx, size, start, end, step)))
 
 
-@rule("aten.select.int", dtype_from="self", otherwise=rank_changed_by(-1), views="self")
 def select(cx: Context, self: Ranked, dim: int, index: Dim) -> Tensor:
     axis = cx.normalize_axis(dim, self.rank)
     at = checked_index(cx, index, self.shape[axis])
     result = self.with_shape(with_size(self.shape, axis))
     return result.moved(lambda array: array.take(at, axis), self) if isinstance(at, int) else result
+
+
+def _stays_a_vector(cx: Context, self: Ranked) -> bool:
+    """torch-mlir's own passes declare one element of a vector as `[1]`."""
+    return self.rank == 1 and declared_shape(cx) == (1,)
+
+
+def _selected_rank(cx: Context, self: Ranked) -> Tensor:
+    return self.with_shape([1]) if _stays_a_vector(cx, self) else of_rank(cx, self, self.rank - 1)
+
+
+@rule("aten.select.int", dtype_from="self", otherwise=_selected_rank, views="self")
+def select_as_declared(cx: Context, self: Ranked, dim: int, index: Dim) -> Tensor:
+    result = select(cx, self, dim, index)
+    return in_shape(result, [1]) if _stays_a_vector(cx, self) else result
 
 
 @rule("aten.narrow", dtype_from="self", rank_from="self", views="self")

@@ -143,9 +143,6 @@ def unbind(cx: Context, self: Ranked, dim: int = 0) -> Items:
 
 
 @rule("aten.unflatten_dense_tensors", dtype_from="flat", views="flat")
-def split_like(cx: Context, flat: Tensor, tensors: Sequence[Ranked]) -> list[Tensor]:
-    """A piece without elements has the shape `[0]`."""
+def split_like(cx: Context, flat: Tensor, tensors: Sequence[Tensor]) -> list[Tensor]:
     cx.may_fail()
-    empty = [cx.equal(each.numel, 0) for each in tensors]
-    shapes = (None if it is None else [0] if it else t.shape for t, it in zip(tensors, empty))
-    return [flat.with_shape(shape) for shape in shapes]
+    return [flat.with_shape(each.shape) for each in tensors]

@@ -1,0 +1,8 @@
+"""Where torch-mlir's own passes use an op otherwise than PyTorch does, the declared type tells."""
+
+from shapeinfer.rules import Context, ir
+
+
+def declared_shape(cx: Context, result: int = 0) -> tuple[int | None, ...] | None:
+    types = [each.type for each in cx.op.results[result : result + 1]]
+    return types[0].shape if types and isinstance(types[0], ir.TensorType) else None
