@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ class Judge:
     def __init__(self, truth: Mapping[Any, int]) -> None:
         self._truth = dict(truth)
         self._scope = Scope()  # what the run says of the symbols that the rule has made
+
+    def trial(self) -> AbstractContextManager[object]:
+        """What the run says of symbols inside this block is forgotten after it."""
+        return self._scope.trial()
 
     def _number(self, claimed: Any, real: Any, what: str) -> None:
         if isinstance(claimed, Ratio):
