@@ -64,14 +64,16 @@ class Folder:
         """Returns whether anything was folded."""
         rewriter, before = self.rewriter, self.count
         pending = list(rewriter.body.walk())
+        holders = [op for op in pending if op.regions]  # which change with the ops inside them
         while pending:
             rewriter.touched.clear()
+            earlier = self.count
             for op in pending:
                 if op.parent and self._fold(op):
                     self.count += 1
             remove_dead_code(rewriter)
             rewriter.flush()
-            pending = list(rewriter.touched)
+            pending = [*rewriter.touched, *(holders if self.count > earlier else ())]
         return self.count > before
 
     def _fold(self, op: Op) -> bool:

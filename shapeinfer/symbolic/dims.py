@@ -5,20 +5,21 @@ A condition is a size that is 0 or 1, and is called a flag.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from shapeinfer.lazy import LazyModule
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import algebra, nodes, ranges
+    from shapeinfer.symbolic import affine, algebra, nodes, ranges
     from shapeinfer.symbolic.nodes import Size, Symbol
 
     Dim: TypeAlias = int | Size
 else:
-    algebra, nodes, ranges = (
-        LazyModule(f"shapeinfer.symbolic.{name}") for name in ("algebra", "nodes", "ranges")
+    affine, algebra, nodes, ranges = (
+        LazyModule(f"shapeinfer.symbolic.{name}")
+        for name in ("affine", "algebra", "nodes", "ranges")
     )
 
     class Symbolic:
@@ -142,3 +143,8 @@ def evaluate(dim: Dim, sizes: Mapping[str, int]) -> Dim:
     """Put numbers in the place of the symbols that have these names."""
     named = (symbol for symbol in symbols_in(dim) if symbol.name in sizes)
     return substitute(dim, {symbol: sizes[str(symbol.name)] for symbol in named})
+
+
+def as_affine(dim: Dim, symbols: Sequence[Symbol]) -> Any:
+    """The size as a result of an `ir.AffineMap` over these symbols; None if none can hold it."""
+    return dim if isinstance(dim, int) else affine.expression(dim, symbols)

@@ -1,0 +1,88 @@
+"""`--bind-symbols`: writes the symbolic sizes into the program, as `torch.export` would."""
+
+from typing import Any
+
+from shapeinfer.rules import Op, Rewriter, Scalar, Value, dims, function_pass, ir
+from transfer_functions.torch import known
+from transfer_functions.torch.building import INT
+
+
+class Binder:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter = rewriter
+        self.declared: dict[Any, Value] = {}  # each symbol's `torch.symbolic_int`
+        self.changed = False
+
+    def run(self) -> None:
+        entry = self.rewriter.body.blocks[0]
+        own = [op for op in entry.ops if op.name == "torch.symbolic_int"]
+        first = next(op for op in entry.ops if op not in own)
+        for op in entry.ops[: entry.ops.index(first)]:
+            self._note(op)
+        taken = {op.attrs.get("symbol_name") for op in own}
+        inputs = self.rewriter.solution.symbols.get(self.rewriter.function, {}).values()
+        for arg in entry.args:
+            new = [s for s in self._symbols(arg) if s in inputs and s not in self.declared]
+            new = [symbol for symbol in new if symbol.name not in taken]
+            for symbol in new:
+                self._declare(symbol, first)
+            self._bind(arg, first, again=bool(new))
+        self._walk(entry)
+
+    def _note(self, op: Op) -> None:
+        number = self.rewriter.known(op.results[0])
+        if isinstance(number, Scalar) and dims.symbols_in(number.value) == {number.value}:
+            self.declared.setdefault(number.value, op.results[0])
+
+    def _declare(self, symbol: Any, before: Op) -> None:
+        attrs = {
+            "symbol_name": symbol.name,
+            "min_val": int(symbol.low),
+            "max_val": int(min(symbol.high, dims.INT64_MAX)),
+        }
+        op = self.rewriter.build(before, "torch.symbolic_int", [], [INT], attrs, hint=symbol.name)
+        self.declared[symbol] = op.results[0]
+
+    def _walk(self, block: ir.Block) -> None:
+        for op, following in zip(block.ops, block.ops[1:]):
+            if op.name == "torch.symbolic_int" and block is self.rewriter.body.blocks[0]:
+                self._note(op)
+            if op.name in ("torch.prim.If", "torch.prim.Loop"):
+                for inner in (b for region in op.regions for b in region.blocks if b.ops):
+                    for arg in inner.args:
+                        self._bind(arg, inner.ops[0])
+                    self._walk(inner)
+            # A cast only hands a yield or a call the type that it needs.
+            for result in op.results if op.name != "torch.tensor_static_info_cast" else ():
+                self._bind(result, following)
+
+    def _symbols(self, value: Value) -> list[Any]:
+        """Those in the shape of a tensor that can be bound, oldest first."""
+        type = value.type
+        if not isinstance(type, ir.TensorType) or type.mutable or type.family != "torch":
+            return []
+        shape = known.as_tensor(self.rewriter.known(value)).shape if type.shape else None
+        found = {symbol for size in shape or () for symbol in dims.symbols_in(size)}
+        return sorted(found, key=lambda symbol: symbol.birth)
+
+    def _bind(self, value: Value, before: Op, *, again: bool = False) -> None:
+        symbols = self._symbols(value)
+        users = (user.name for user, _ in self.rewriter.uses(value))
+        is_bound = "torch.bind_symbolic_shape" in users and not again
+        if is_bound or not symbols or not all(symbol in self.declared for symbol in symbols):
+            return
+        shape = known.as_tensor(self.rewriter.known(value)).shape or ()
+        results = tuple(dims.as_affine(size, symbols) for size in shape)
+        if None not in results:
+            operands = [value, *(self.declared[symbol] for symbol in symbols)]
+            attrs = {"shape_expressions": ir.AffineMap(0, len(symbols), results)}
+            self.rewriter.build(before, "torch.bind_symbolic_shape", operands, [], attrs)
+            self.changed = True
+
+
+@function_pass("bind-symbols", "torch")
+def bind_symbols(rewriter: Rewriter) -> bool:
+    binder = Binder(rewriter)
+    if any(op.name != "torch.symbolic_int" for op in rewriter.body.blocks[0].ops):
+        binder.run()
+    return binder.changed
