@@ -45,7 +45,7 @@ class Loop:
         if not solver.recording and (unrolled := self._unrolled()):
             return unrolled
         self.widening = Widening(self.cause, solver.heap, scope, counted=True)
-        if not self._find_invariant():
+        if not (self._changes_nothing() or self._find_invariant()):
             self._give_up()
         if solver.reporting:
             with suppress(Unreachable), self._round(self.widening.round):
@@ -91,6 +91,22 @@ class Loop:
                 yield changed
         finally:
             solver.uncertainty -= 1
+
+    def _changes_nothing(self) -> bool:
+        """Most loops leave every type as it is, which a single pass over any round shows."""
+        solver, number = self.solver, self.widening.round
+        if solver.fuel < 0 or self.op in solver.changing_loops:
+            return False
+        losses = len(solver.heap.losses)
+        with suppress(Unreachable):
+            with self._round(number) as changed, solver.unrecorded(reporting=False):
+                go_on, after = self.body(number, self.initial)
+                goes_on = solver.scope.decide(Fact("!=", go_on)) is True
+            if list(after) == self.initial and not changed and losses == len(solver.heap.losses):
+                self.after, self.always_goes_on = after, goes_on
+                return True
+        solver.changing_loops.add(self.op)
+        return False
 
     def _find_invariant(self) -> bool:
         solver, widening = self.solver, self.widening

@@ -45,6 +45,7 @@ class Solver:
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
         self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
+        self.changing_loops: set[Op] = set()
         self.call_memo: dict[Any, list[Abstract]] = {}
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}

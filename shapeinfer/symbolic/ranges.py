@@ -34,6 +34,8 @@ def plus(a: Range, b: Range) -> Range:
 
 
 def times(a: Range, b: Range) -> Range:
+    if b == (1, 1) or a == (1, 1):
+        return a if b == (1, 1) else b
     corners = [_product(x, y) for x in a for y in b]
     return min(corners), max(corners)
 
