@@ -18,7 +18,7 @@ _PASSES = f"""
     one-shot-bufferize{{bufferize-function-boundaries allow-return-allocs-from-loops}},
     convert-linalg-to-loops, scf-forall-to-for, expand-strided-metadata, lower-affine,
     arith-expand, convert-scf-to-cf, convert-math-to-funcs, convert-math-to-llvm,
-    convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts"""
+    convert-math-to-libm, finalize-memref-to-llvm, convert-to-llvm, reconcile-unrealized-casts"""
 _PRINTERS = {"f32": "F32", "f64": "F64", "i32": "I32", "i64": "I64", "index": "Ind"}
 _READ = '{bufferization.access = "read"}'
 _PRINTED = re.compile(r"sizes = \[(.*?)\].*?data = \s*(.*?)(?=Unranked|\Z)", re.S)
@@ -88,9 +88,11 @@ def _driver(function, runs):
 
 
 def _array(sizes, data):
-    words = re.findall(r"[-+.\w]+", data)
+    """Of an empty tensor, some number is printed all the same."""
+    shape = [int(size) for size in re.findall(r"\d+", sizes)]
+    words = re.findall(r"[-+.\w]+", data) if all(shape) else []
     numbers = [int(word) if re.fullmatch(r"-?\d+", word) else float(word) for word in words]
-    return np.array(numbers).reshape([int(size) for size in re.findall(r"\d+", sizes)])
+    return np.array(numbers).reshape(shape)
 
 
 def outputs(compiler, text, *runs):

@@ -13,7 +13,7 @@ _WORDS = {
 _CONSTANTS = {"%true": "true", "%false": "false", "%one": "1.0 : f32"}
 
 
-def main(body, *args, result="V"):
+def main(body, *args, result="V", returns="%r"):
     """`@main`, which returns `%r`. `V`, `M` and `U` are floats of rank 1, 2 and any; `S` is sizes.
 
     An argument `%x: 2x?` is a tensor of floats whose sizes a cast hides from the body.
@@ -31,9 +31,10 @@ def main(body, *args, result="V"):
     constants = _CONSTANTS | {f"%c{n}": f"{n} : index" for n in re.findall(r"%c(-?\d+)\b", body)}
     lines += [f"{name} = arith.constant {text}" for name, text in constants.items() if name in body]
     lines += [line.strip() for line in body.strip().splitlines()]
-    lines.append(f"return %r : {result}")
+    listed = f"({result})" if "," in result else result
+    lines.append(f"return {returns} : {result}")
     text = (
-        f"func.func @main({', '.join(declared)}) -> {result} {{\n  " + "\n  ".join(lines) + "\n}\n"
+        f"func.func @main({', '.join(declared)}) -> {listed} {{\n  " + "\n  ".join(lines) + "\n}\n"
     )
     return re.sub(r"(?<![\w.%@])[VMUS]\b", lambda word: _WORDS[word[0]], text)
 

@@ -6,8 +6,9 @@ from typing import Any
 from shapeinfer.rules import (
     Abstract,
     Context,
-    Dim,
     FoldContext,
+    Op,
+    Retyper,
     Scalar,
     Shape,
     Tensor,
@@ -19,7 +20,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred, elementwise, evaluated
 from transfer_functions.mlir.operands import dtype_of
-from transfer_functions.mlir.retyping import one_shape
+from transfer_functions.mlir.retyping import one_shape, seen, static_sizes
 
 # The ops whose operands, or whose result, may have other element types than the first operand.
 _MIXING = ("arith.select", "arith.scaling_extf", "arith.scaling_truncf", "math.fpowi")
@@ -78,10 +79,22 @@ def _on_tensors(cx: Context, tensors: list[Tensor]) -> tuple[Tensor, ...]:
     return tuple(results)
 
 
-retype(*(name for name in MEANINGS if name != "arith.constant"))(one_shape)
+retype(*(MEANINGS.keys() - {"arith.constant", "arith.select"}))(one_shape)
+
+
+@retype("arith.select")
+def retype_select(rx: Retyper, op: Op) -> None:
+    """A single condition chooses between tensors whose sizes may differ."""
+    type = op.results[0].type
+    if isinstance(op.operands[0].type, ir.TensorType):
+        one_shape(rx, op)
+    elif isinstance(type, ir.TensorType):
+        yes, no = (type.with_shape(static_sizes(each, op.results[0])) for each in seen(rx, op)[1:])
+        rx.give(op.results[0], yes.join(no))
+        for index in (1, 2):
+            rx.demand(op, index, yes.join(no))
 
 
 @fold("arith.select")
 def fold_select(cx: FoldContext, condition: Scalar) -> Value | None:
-    flag: Dim | Any = condition.value
-    return cx.operands[1 if flag else 2] if isinstance(flag, int) else None
+    return cx.operands[1 if condition.value else 2] if condition.is_constant else None

@@ -16,7 +16,7 @@ from shapeinfer.rules import (
     retype,
     rule,
 )
-from transfer_functions.mlir.operands import dtype_of
+from transfer_functions.mlir.operands import dtype_of, number
 from transfer_functions.mlir.regions import exits, inlined, tie
 
 Values = Sequence[Abstract]
@@ -41,8 +41,8 @@ def for_(cx: Context, start: Dim, end: Dim, step: Dim, *initial: Abstract) -> tu
     signed = _is_signed(cx.op, *(cx.bounds(each)[0] for each in (start, end, step)))
     trips = trip_count(cx, start, end, step) if signed else None
 
-    def body(number: Dim, carried: Values) -> tuple[Dim, Values]:
-        counter = start + number * step if signed else cx.unknown(cx.op.operands[0].type)
+    def body(round: Dim, carried: Values) -> tuple[Dim, Values]:
+        counter = start + round * step if signed else cx.unknown(cx.op.operands[0].type)
         after = cx.run(0, [counter, *carried])
         return cx.data_dependent(0, 1) if trips is None else 1, after
 
@@ -73,7 +73,7 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
     """The loop is left between its two regions, so what the first hands on is carried as well."""
     count = len(initial)
 
-    def body(number: Dim, carried: Values) -> tuple[Dim, Values]:
+    def body(round: Dim, carried: Values) -> tuple[Dim, Values]:
         state = list(carried[:count])
         condition, *handed = cx.run(0, state)
 
@@ -97,3 +97,13 @@ def retype_while(rx: Retyper, op: Op) -> None:
         tie(rx, [arg], [(op, index), *((last, index) for last in exits(after))])
     for index, (result, arg) in enumerate(zip(op.results, after.blocks[0].args)):
         tie(rx, [result, arg], [(last, index + 1) for last in exits(before)])
+
+
+@fold("scf.while")
+def fold_while(cx: FoldContext) -> list[Value] | None:
+    """A loop whose condition fails at once."""
+    steps = (cx.rewriter.solution.steps.get(last) for last in exits(cx.op.regions[0]))
+    if [step and number(step.operands[0]) for step in steps] != [0]:
+        return None
+    handed = inlined(cx, 0, cx.operands)
+    return handed and handed[1:]

@@ -15,6 +15,7 @@ from shapeinfer.rules import (
     Tensor,
     Value,
     fold,
+    ir,
     retype,
     rule,
 )
@@ -48,7 +49,16 @@ def bitcast(cx: Context, source: Tensor) -> Tensor:
     return elementwise(result, deferred(cx, "arith.bitcast", source.dtype, result.dtype), source)
 
 
-retype("tensor.cast", "tensor.concat")(any_types)
+@retype("tensor.cast")
+def retype_cast(rx: Retyper, op: Op) -> None:
+    """Where no run goes, a type that cannot be true is reached in two steps. They stay two."""
+    source, target = rx.best(op.operands[0]), op.results[0].type
+    if isinstance(source, ir.TensorType) and isinstance(target, ir.TensorType):
+        if source.is_compatible(target):
+            any_types(rx, op)
+
+
+retype("tensor.concat")(any_types)
 retype("tensor.bitcast")(one_shape)
 
 
