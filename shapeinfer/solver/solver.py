@@ -134,9 +134,10 @@ class Solver:
         finally:
             self.checks |= outer_checks
         if rule and rule.may_return and op.results:
-            same = raw[rule.signature.position(rule.may_return)], self.env[op.results[0]]
-            if isinstance(same[0], Ref) and isinstance(same[1], Ref):
-                self.heap.link(same[0], same[1])
+            returned = self.env[op.results[0]]
+            for given in raw[rule.signature.position(rule.may_return) :][:1]:
+                if isinstance(given, Ref) and isinstance(returned, Ref):
+                    self.heap.link(given, returned)
         self.settled.pop(op, None)
         if not self.recording:
             repeatable = rule and rule.is_pure and not (step.checks or op.regions)
