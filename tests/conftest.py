@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.rule_census import RuleCensus
+
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, **_common)
 settings.register_profile("long", max_examples=600, print_blob=True, **_common)
@@ -20,6 +22,14 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-oracles", action="store_true", help="fail where a missing oracle would skip"
     )
+    parser.addoption(
+        "--every-rule", action="store_true", help="fail if the tests leave a built-in rule unrun"
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--every-rule"):
+        config.pluginmanager.register(RuleCensus(harmless_skip=WITHOUT_SUITES))
 
 
 @pytest.hookimpl(wrapper=True)
