@@ -63,7 +63,7 @@ def require_stretchable(cx: Context, size: Dim, target: Dim, what: str) -> None:
     is_one, same = cx.equal(size, 1), cx.equal(size, target)
     if is_one is False and same is False:
         cx.fail(f"{what} is {size}, which cannot be broadcast to {target}", size, target)
-    if is_one is False:
+    if is_one is False or _is_one_only_with(cx, size, target):
         cx.require_equal(size, target, what)
     elif same is False or cx.equal(target, 1):
         cx.require_exactly(size, 1, what)

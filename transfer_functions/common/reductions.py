@@ -1,10 +1,13 @@
 """Reductions and scans: their shapes, and their elements."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from math import prod
 from typing import Any
 
 from shapeinfer.rules import Context, DType, Shape, Tensor, np
-from transfer_functions.common.elements import Kernel, compute
+from transfer_functions.common.elements import ADD, AND, MAXIMUM, MINIMUM, OR, Kernel, compute
+
+LARGE = 1 << 16  # elements; a constant with more is most likely a splat
 
 
 def reduced(shape: Shape, axes: Collection[int], keepdim: bool) -> Shape:
@@ -41,6 +44,8 @@ def folded(
     """
     if operand.data is None:
         return result
+    if prod(operand.data.shape) > LARGE:
+        return _folded_compactly(kernel, result, operand, operand.data.shape, axes)
     shape = result.static_shape
 
     def numeric(array: Any) -> Any:
@@ -53,6 +58,24 @@ def folded(
         return array.reshape(shape)
 
     return result.computed(numeric, operand, symbolic=symbolic)
+
+
+def _folded_compactly(
+    kernel: Kernel, result: Tensor, operand: Tensor, shape: Sequence[int], axes: Collection[int]
+) -> Tensor:
+    """Reads an axis along which the operand was broadcast only once, so a splat costs nothing."""
+
+    def numeric(array: Any) -> Any:
+        repeats = prod(shape[axis] // array.shape[axis] for axis in axes)
+        keepdims = result.rank == operand.rank
+        ufunc = getattr(np, str(kernel.numeric))
+        once = ufunc.reduce(array, tuple(axes), array.dtype, keepdims=keepdims)
+        if repeats == 1 or kernel in (MINIMUM, MAXIMUM, AND, OR):
+            return once
+        # How a long sum of floats is rounded depends on its order.
+        return once * np.int64(repeats) if kernel is ADD and array.dtype.kind == "i" else None
+
+    return result.mapped(numeric, operand)
 
 
 def scanned(cx: Context, kernel: Kernel, operand: Tensor, axis: int) -> Tensor:

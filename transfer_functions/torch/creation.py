@@ -13,6 +13,7 @@ from shapeinfer.rules import (
     Shape,
     Tensor,
     dims,
+    dtypes,
     ir,
     np,
     rule,
@@ -22,8 +23,10 @@ from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.promotion import (
     DEFAULT_FLOAT,
     chosen_dtype,
+    declared_dtype,
     dtype_of_code,
     dtype_of_scalar,
+    integer_as_declared,
     result_type,
 )
 from transfer_functions.torch.scalars.arithmetic import DTYPE_OF_KIND
@@ -36,7 +39,9 @@ def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None = DEFAULT
 def declare_constant(value: int | None, sized: str, like: str, new: str) -> None:
     @rule(*aten(sized))
     def of_size(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
-        return filled(cx, blank(cx, size, dtype), value)
+        # torch-mlir's conversion from ONNX makes indices so, and only declares their dtype.
+        default = dtypes.INT64 if declared_dtype(cx) is dtypes.INT64 else DEFAULT_FLOAT
+        return filled(cx, blank(cx, size, dtype, default), value)
 
     @rule(*aten(like))
     def of_like(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
@@ -143,9 +148,16 @@ def scalar_tensor(cx: Context, s: Scalar, dtype: Code = None) -> Tensor:
 @rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")
 def num_to_tensor(cx: Context, a: Scalar) -> Tensor:
     """TorchScript keeps every digit. The fx importer declares a narrower dtype, and means it."""
+    dtype = declared_dtype(cx) or DTYPE_OF_KIND.get(a.kind)
+    return filled(cx, Tensor(_single(cx, ()), dtype), a.value)
+
+
+def _single(cx: Context, shape: Shape | None) -> Shape | None:
+    """torch-mlir's conversion from ONNX declares one number as `[]` or as `[1]`, as suits it."""
     declared = cx.op.results[0].type
-    dtype = declared.dtype if isinstance(declared, ir.TensorType) else None
-    return filled(cx, Tensor((), dtype or DTYPE_OF_KIND.get(a.kind)), a.value)
+    if shape in ((), (1,)) and isinstance(declared, ir.TensorType):
+        return () if declared.shape == () else (1,) if declared.shape == (1,) else shape
+    return shape
 
 
 def _nested(cx: Context, data: Abstract) -> tuple[Shape | None, list[Abstract]]:
@@ -180,7 +192,8 @@ def tensor(cx: Context, data: Items | Scalar, dtype: Code = None) -> Tensor:
             depth, leaf = depth + 1, leaf.element
         shape = (*shape, *[0] * (depth - len(shape))) if shape and depth else None
         numbers = [Scalar(leaf.kind, None)] if isinstance(leaf, ir.ScalarType) else []
-    result = Tensor(shape, chosen_dtype(cx, dtype, result_type(*numbers) if numbers else None))
+    default = integer_as_declared(cx, result_type(*numbers) if numbers else None)
+    result = Tensor(_single(cx, shape), chosen_dtype(cx, dtype, default))
     if (
         result.dtype is None
         or result.static_shape is None

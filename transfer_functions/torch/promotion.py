@@ -59,6 +59,21 @@ def chosen_dtype(cx: Context, code: Dim | Maybe | None, default: DType | None) -
     return default if code is None else dtype_of_code(cx, code)
 
 
+def declared_dtype(cx: Context) -> DType | None:
+    """The dtype that the file gives the op's first result."""
+    declared = cx.op.results[0].type if cx.op.results else None
+    return declared.dtype if isinstance(declared, ir.TensorType) else None
+
+
+def integer_as_declared(cx: Context, default: DType | None) -> DType | None:
+    """For a call that names no dtype, and whose result PyTorch makes an int64.
+
+    torch-mlir's conversion from ONNX declares a narrower integer, and its backends compute in it.
+    """
+    declared = declared_dtype(cx)
+    return declared if default is dtypes.INT64 and declared and declared.is_integer else default
+
+
 # Related dtypes
 
 _COMPLEX_OF = {

@@ -22,7 +22,12 @@ from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.operands import Operand, evaluated, kind_of
 from transfer_functions.torch.pointwise.ternary import require_single
-from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype, result_type
+from transfer_functions.torch.promotion import (
+    DEFAULT_FLOAT,
+    chosen_dtype,
+    integer_as_declared,
+    result_type,
+)
 from transfer_functions.torch.scalars.arithmetic import number
 
 ZERO, ONE = Scalar("int", 0), Scalar("int", 1)
@@ -81,7 +86,7 @@ def arange(
     cx: Context, start: Scalar, end: Scalar, step: Scalar = ONE, dtype: Code = None
 ) -> Tensor:
     bounds = [start, end, step]
-    chosen = chosen_dtype(cx, dtype, result_type(*bounds, ONE))
+    chosen = chosen_dtype(cx, dtype, integer_as_declared(cx, result_type(*bounds, ONE)))
     return _spaced(cx, _count(cx, bounds, chosen), start, step, chosen)
 
 

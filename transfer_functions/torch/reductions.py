@@ -26,7 +26,13 @@ from transfer_functions.common.elements import Kernel, cast
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.pointwise.operands import DTypeRule, Operand, evaluated, same
-from transfer_functions.torch.promotion import chosen_dtype, to_accumulator, to_float, to_real
+from transfer_functions.torch.promotion import (
+    chosen_dtype,
+    integer_as_declared,
+    to_accumulator,
+    to_float,
+    to_real,
+)
 
 Axes: TypeAlias = Sequence[Dim] | Dim | Items | Maybe | None
 
@@ -95,7 +101,7 @@ def declare_accumulating(whole: str, along: str, default: DTypeRule, kernel: Ker
     def some_dims(
         cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0, dtype: Code = None
     ) -> Tensor:
-        chosen = chosen_dtype(cx, dtype, default(self.dtype))
+        chosen = chosen_dtype(cx, dtype, integer_as_declared(cx, default(self.dtype)))
         return _folded(cx, kernel, self, reduction(cx, self, dim, keepdim), chosen)
 
     def all_dims(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
@@ -169,9 +175,17 @@ def trace(cx: Context, self: Tensor) -> Tensor:
 
 @rule("aten.sum_to_size", may_return="self")
 def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
+    """Where there is nothing to sum, integers are not widened."""
     shape = shape_from(cx, size)
     require_broadcastable(cx, shape, self.shape, "`size`")
-    return Tensor(shape, to_accumulator(self.dtype))
+    unchanged = False if shape == () else None
+    if shape and self.shape is not None:
+        same_sizes = dims.all_of(*map(dims.equals, shape, self.shape))
+        unchanged = len(shape) == self.rank and cx.decide(same_sizes)
+    wide = to_accumulator(self.dtype)
+    if unchanged is None:
+        return Tensor(shape, wide if wide is self.dtype else None)
+    return self if unchanged else Tensor(shape, wide)
 
 
 @rule("aten._grad_sum_to_size", may_return="self")
@@ -214,7 +228,8 @@ def declare_extreme(name: str, kernel: Kernel) -> None:
 
     @rule(f"aten.arg{name}")
     def indices(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
-        return _positions(self, selection(cx, self, dim, keepdim), f"arg{name}")
+        positions = _positions(self, selection(cx, self, dim, keepdim), f"arg{name}")
+        return cast(cx, positions, integer_as_declared(cx, dtypes.INT64))
 
     @rule(f"aten.{name}.dim")
     def both(cx: Context, self: Tensor, dim: Dim, keepdim: Dim = 0) -> tuple[Tensor, Tensor]:

@@ -1,9 +1,13 @@
 """Ops on the state of PyTorch itself: autograd, the generator, and objects made at run time."""
 
 from shapeinfer.rules import Abstract, Context, Tensor, rule
+from transfer_functions.torch.arguments import aten
 
 
-@rule("aten.set_grad_enabled", "aten.manual_seed", "aten._print", "prims._sink_tokens", effects=True)
+@rule(
+    *aten("set_grad_enabled manual_seed _print _linalg_check_errors prims._sink_tokens"),
+    effects=True,
+)
 def setting(cx: Context) -> None:
     """No tensor changes."""
 
@@ -11,6 +15,19 @@ def setting(cx: Context) -> None:
 @rule("aten.requires_grad_", effects=True, may_return="self")
 def requires_grad(cx: Context, self: Abstract) -> Abstract:
     return self
+
+
+@rule(*aten("_no_grad_fill_ _no_grad_zero_"), writes="tensor")
+@rule(*aten("_no_grad_normal_ _no_grad_uniform_"), writes="tensor", effects=True)
+def initialized(cx: Context, tensor: Abstract) -> Abstract:
+    """What `torch.nn.init` becomes in TorchScript."""
+    cx.may_fail()
+    return tensor.without_data() if isinstance(tensor, Tensor) else tensor
+
+
+@rule("prim.data", views="a")
+def data(cx: Context, a: Tensor) -> Tensor:
+    return a
 
 
 @rule("aten._make_dual", views="primal")

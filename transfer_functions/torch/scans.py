@@ -20,7 +20,13 @@ from transfer_functions.common.reductions import scanned
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.pointwise.operands import Operand, common_dtype
-from transfer_functions.torch.promotion import chosen_dtype, promote_types, to_accumulator, to_float
+from transfer_functions.torch.promotion import (
+    chosen_dtype,
+    integer_as_declared,
+    promote_types,
+    to_accumulator,
+    to_float,
+)
 
 
 def _running(cx: Context, kernel: Kernel, self: Tensor, dim: Dim) -> Tensor:
@@ -32,7 +38,7 @@ def _running(cx: Context, kernel: Kernel, self: Tensor, dim: Dim) -> Tensor:
 
 def total(kernel: Kernel) -> Callable[..., Tensor]:
     def infer(cx: Context, self: Tensor, dim: Dim, dtype: Code = None) -> Tensor:
-        chosen = chosen_dtype(cx, dtype, to_accumulator(self.dtype))
+        chosen = chosen_dtype(cx, dtype, integer_as_declared(cx, to_accumulator(self.dtype)))
         return _running(cx, kernel, cast(cx, self, chosen), dim)
 
     return infer

@@ -1,7 +1,8 @@
 """Sparse tensors. A layout changes neither shape nor dtype, and we do not follow it."""
 
 from shapeinfer.rules import Context, Tensor, dtypes, rule
-from transfer_functions.torch.arguments import aten
+from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
+from transfer_functions.torch.promotion import chosen_dtype
 
 _FORMATS = ("", ".sparse_dim", "_csr", "_csc", "_bsr", "_bsc")
 
@@ -11,6 +12,21 @@ _FORMATS = ("", ".sparse_dim", "_csr", "_csc", "_bsr", "_bsc")
 def to_sparse(cx: Context, self: Tensor) -> Tensor:
     cx.may_fail()
     return self.without_data()
+
+
+@rule("aten.sparse_mask")
+def sparse_mask(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
+    if self.shape is not None and mask.shape is not None:
+        cx.require_same_shape(self.shape, mask.shape, "`self` and the mask")
+    return to_sparse(cx, self)
+
+
+@rule("aten.sparse_coo_tensor.indices_size", "aten._sparse_coo_tensor_unsafe", views="values")
+def from_coordinates(
+    cx: Context, indices: Tensor, values: Tensor, size: Sizes, dtype: Code = None
+) -> Tensor:
+    cx.may_fail()
+    return Tensor(shape_from(cx, size), chosen_dtype(cx, dtype, values.dtype))
 
 
 @rule(*aten("values _values"), views="self")
@@ -24,3 +40,10 @@ def values(cx: Context, self: Tensor) -> Tensor:
 def indices(cx: Context, self: Tensor) -> Tensor:
     cx.may_fail()
     return Tensor([cx.data_dependent(0, self.rank), cx.data_dependent()], dtypes.INT64)
+
+
+@rule(*aten("crow_indices col_indices ccol_indices row_indices"), views="self")
+def compressed_indices(cx: Context, self: Tensor) -> Tensor:
+    """Their rank depends on how many dims are batches, and they may have 32 bits or 64."""
+    cx.may_fail()
+    return Tensor(cause=cx.cause("data-dependent", "this depends on how the tensor is stored"))

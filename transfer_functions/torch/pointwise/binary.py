@@ -17,7 +17,13 @@ from transfer_functions.torch.pointwise.operands import (
     same,
 )
 from transfer_functions.torch.pointwise.unary import Table
-from transfer_functions.torch.promotion import category, to_complex, to_float
+from transfer_functions.torch.promotion import (
+    category,
+    declared_dtype,
+    result_type,
+    to_complex,
+    to_float,
+)
 
 ONE = Scalar("int", 1)
 
@@ -73,7 +79,7 @@ PROMOTES: Table = {
     """: None,
 }
 GIVES_FLOAT: Table = {
-    both("div divide true_divide"): el.TRUE_DIV,
+    both("divide true_divide"): el.TRUE_DIV,
     "atan2 arctan2 prims.atan2": Kernel("arctan2"),
     both("copysign"): Kernel("copysign"),
     "xlogy.Tensor xlogy.Scalar_Self xlogy.Scalar_Other prims.zeta": None,
@@ -166,6 +172,15 @@ def dividing(kernel: Kernel) -> Binary:
 
 for _names, _kernel in DIVIDES.items():
     rule(*aten(_names))(dividing(_kernel))
+
+
+@rule(*aten(both("div")))
+def true_div(cx: Context, self: Operand, other: Operand) -> Tensor:
+    """torch-mlir writes ONNX's division of integers so, and declares an integer result."""
+    declared = declared_dtype(cx)
+    if declared and declared.is_integer and declared is result_type(self, other):
+        return _divided(cx, el.TRUNC_DIV, self, other)
+    return pointwise(cx, el.TRUE_DIV, (self, other), to_float)
 
 
 def _divided_somehow(cx: Context, self: Operand, other: Operand) -> Tensor:

@@ -1,4 +1,4 @@
-"""Ops on Python's own values: numbers, strings and dicts, and those that ask about a tensor."""
+"""Ops on Python's own values: numbers and strings, and those that ask about a tensor."""
 
 from transfer_functions.torch.scalars import arithmetic, assertions, queries, sequences, text
 

@@ -20,9 +20,15 @@ from shapeinfer.rules import (
     varies,
 )
 from transfer_functions.common.broadcasting import broadcast_shapes
-from transfer_functions.common.elements import is_whole
+from transfer_functions.common.elements import cast, is_whole
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.promotion import code_of, dtype_of_code, promote_types, result_type
+from transfer_functions.torch.promotion import (
+    code_of,
+    dtype_of_code,
+    integer_as_declared,
+    promote_types,
+    result_type,
+)
 from transfer_functions.torch.scalars.arithmetic import number
 
 # Sizes
@@ -69,12 +75,12 @@ def numel(cx: Context, self: Ranked) -> Dim:
 
 
 def _some_shape(cx: Context) -> Tensor:
-    return Tensor([cx.unknown_size()], dtypes.INT64)
+    return Tensor([cx.unknown_size()], integer_as_declared(cx, dtypes.INT64))
 
 
 @rule("aten._shape_as_tensor", otherwise=_some_shape)
 def shape_as_tensor(cx: Context, self: Ranked) -> Tensor:
-    return Tensor.of(self.shape, dtypes.INT64)
+    return cast(cx, Tensor.of(self.shape, dtypes.INT64), integer_as_declared(cx, dtypes.INT64))
 
 
 @rule("aten.is_same_size")

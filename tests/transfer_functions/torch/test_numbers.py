@@ -1,0 +1,178 @@
+"""Scalars, elementwise ops, reductions and creation, on cases that need no PyTorch."""
+
+import pytest
+
+from shapeinfer import ConflictError, ir
+from shapeinfer.rules import Scalar, dtypes
+from shapeinfer.testing import infer_op, size, tensor
+from tests.sketch import facts_of, types_of
+
+F32, I64 = 6, 4  # PyTorch's codes
+N = size("n")
+
+
+def run(name, *operands, **options):
+    """A string with brackets is a tensor."""
+    told = [tensor(x) if isinstance(x, str) and "[" in x else x for x in operands]
+    return infer_op(name if name.startswith("prim") else f"aten.{name}", *told, **options)
+
+
+def table(**cases):
+    rows = [pytest.param(*case, id=name) for name, case in cases.items()]
+    return pytest.mark.parametrize(("call", "expected"), rows)
+
+
+@table(
+    zero_dim_of_the_same_kind=(("add.Tensor", "f16[2]", "f64[]", 1), "f16[2]"),
+    zero_dim_of_a_higher_kind=(("add.Tensor", "i32[2]", "f64[]", 1), "f64[2]"),
+    float_scalar=(("mul.Scalar", "i32[2]", 2.5), "f32[2]"),
+    unlike_numpy=(("mul.Tensor", "i64[2]", "f32[2]"), "f32[2]"),
+    two_short_floats=(("mul.Tensor", "f16[2]", "bf16[2]"), "f32[2]"),
+    signed_and_unsigned=(("mul.Tensor", "u8[2]", "i8[2]"), "i16[2]"),
+    true_division=(("div.Tensor", "i64[n]", "i64[n]"), "f32[n]"),
+    sum_widens=(("sum.dim_IntList", "bool[n, 3]", [-1], True, None), "i64[n, 1]"),
+    no_dims_are_all=(("amax", "f32[2, 3]", [], False), "f32[]"),
+    no_dims_are_none=(("any.dims", "f32[2, 3]", [], False), "bool[2, 3]"),
+    nothing_to_sum=(("sum_to_size", "u8[5, 5]", [5, 5]), "u8[5, 5]"),
+    something_to_sum=(("sum_to_size", "u8[5, 5]", [1, 5]), "i64[1, 5]"),
+    constant_wins=(("add.Tensor", "f32[n, 1]", "f32[4, m]", 1), "f32[4, m]"),
+    symbolic_range=(("arange.start_step", 0, N, 2), "i64[(n + 1)//2]"),
+    symbolic_triangle=(("tril_indices", N, N, 0), "i64[2, (n*n + n)//2]"),
+    on_a_gpu=(("cuda", "f16[n]"), "f16[n]"),
+    nested_lists=(("tensor", [[1, 2.5], [3, 4]], None), "f32[2, 2]"),
+    primitive_scalar=(("prims.scalar_tensor", 1, I64), "i64[]"),
+    primitive_xor=(("prims.xor_sum", "i32[n, 3]", [1]), "i32[n]"),
+    sparse=(("to_sparse", "f32[n, 3]"), "f32[n, 3]"),
+    sparse_copy=(("_to_sparse_csr", "f32[n, 3]"), "f32[n, 3]"),
+    sparse_mask=(("sparse_mask", "f32[n, 3]", "f32[4, 3]"), "f32[4, 3]"),
+    sparse_values=(("values", "f64[n, 3]"), "f64[*]"),
+    sparse_rows=(("crow_indices", "f64[n, 3]"), "?[*]"),
+    from_coordinates=(("_sparse_coo_tensor_unsafe", "i64[2, k]", "f64[k]", [N, 3]), "f64[n, 3]"),
+    dual=(("_make_dual", "f32[n]", "f32[n]", 0), "f32[n]"),
+    data=(("prim.data", "f32[n]"), "f32[n]"),
+    with_gradient=(("requires_grad_", "f32[n]", True), "f32[n]"),
+    initialized=(("_no_grad_fill_", "f32[n]", 1.0), "f32[n]"),
+    initialized_at_random=(("_no_grad_normal_", "f32[n]", 0.0, 1.0), "f32[n]"),
+    spelled_with_default=(("relu.default", "f32[n]"), "f32[n]"),
+)
+def test_type(call, expected):
+    assert run(*call).without_data() == tensor(expected)
+
+
+@table(
+    dtype_without_rank=(("add.Tensor", "f32[*]", "f32[2]", 1), "f32[*]"),
+    shape_without_dtype=(("sin", "?[n, 2]"), "?[n, 2]"),
+    comparison_is_bool=(("lt.Tensor", "?[*]", "?[*]"), "bool[*]"),
+    rank_hides_the_dtype=(("add.Tensor", "f16[2]", "f64[*]", 1), "?[*]"),
+    rank_cannot_matter=(("div.Tensor", "i32[2]", "i64[*]"), "f32[*]"),
+    total_has_no_dims=(("sum", "i32[*]", None), "i64[]"),
+    positions=(("argmax", "?[*]", 1, False), "i64[*]"),
+    given_dtype=(("to.dtype", "?[*]", F32), "f32[*]"),
+    unknown_dtype_code=(("zeros", [2, 3], N), "?[2, 3]"),
+    unknown_axis_among_equals=(("sum.dim_IntList", "f32[3, 3]", [N], False), "f32[3]"),
+    maybe_nothing_to_sum=(("sum_to_size", "u8[n]", [1]), "?[1]"),
+    in_place_keeps_the_type=(("add_.Tensor", "f16[n]", "?[*]", 1), "f16[n]"),
+)
+def test_partial_answer(call, expected):
+    assert run(*call).without_data() == tensor(expected)
+
+
+def test_an_unknown_axis_keeps_the_rank():
+    result = run("mean.dim", "f32[2, 1, 4]", [N], True, None)
+    assert (result.dtype, result.rank, result.shape[1]) == (dtypes.FLOAT32, 3, 1)
+
+
+@table(
+    broadcast=(("add.Tensor", "f32[3]", "f32[4]", 1), "cannot be broadcast"),
+    in_place_growth=(("add_.Tensor", "f32[1]", "f32[4]", 1), "must agree"),
+    in_place_kind=(("mul_.Scalar", "i64[2]", 0.5), "does not fit"),
+    axis=(("sum.dim_IntList", "f32[2]", [1], False), "out of range"),
+    repeated_axis=(("amax", "f32[2, 2]", [0, -2], False), "twice"),
+    nothing_to_pick=(("argmax", "f32[0, 2]", 0, False), "at least 1"),
+    wrong_way=(("arange.start_step", 5, 0, 1), "must lead"),
+    ragged=(("tensor", [[1], [2, 3]], None), "nested lists"),
+    item_of_many=(("item", "f32[2]"), "one number"),
+    division_by_zero=(("floordiv.int", N, 0), "must not be 0"),
+)
+def test_conflict(call, expected):
+    with pytest.raises(ConflictError, match=expected):
+        run(*call)
+
+
+def declared(text):
+    stated = tensor(text)
+    return [ir.TensorType("torch", stated.shape, stated.dtype)]
+
+
+@table(
+    shape=(("_shape_as_tensor", tensor("f32[5, n]")), ("i32[2]", [5, N])),
+    number=(("prim.NumToTensor.Scalar", N), ("i64[1]", [N])),
+    list_of_one=(("tensor", [1], 11), ("bool[]", [True])),
+    ones=(("ones", [2], None), ("i64[2]", [1, 1])),
+    range=(("arange", 3, None), ("i16[3]", [0, 1, 2])),
+    quotient=(("div.Tensor", tensor("i32[2]", [7, -7]), tensor("i32[]", [2])), ("i32[2]", [3, -3])),
+    running_total=(("cumsum", tensor("i8[2]", [100, 100]), 0, None), ("i8[2]", [100, -56])),
+    total=(("sum", tensor("i32[2]", [1, 2]), None), ("i32[]", [3])),
+    position=(("argmax", tensor("f32[2]", [1.0, 2.0]), 0, False), ("i32[]", [1])),
+)
+def test_what_torch_mlir_declares_when_it_converts_onnx(call, expected):
+    type, elements = expected
+    result = run(*call, results=declared(type))
+    assert (result.without_data(), result.elements) == (tensor(type), elements)
+
+
+def test_other_declared_dtypes_are_conflicts():
+    with pytest.raises(ConflictError, match="declared"):
+        run("sum", "i32[2]", None, results=declared("f32[]"))
+
+
+@pytest.mark.parametrize("op", ["aten.add.Tensor %x, %p, 1", "aten.copy %x, %p, false"])
+def test_a_table_cut_to_the_length_of_a_sequence_limits_it(op):
+    text = f"""
+    func.func @f(%x: T<[?],f32>, %table: T<[128],f32>) {{
+      %n = aten.size.int %x, 0 -> Int
+      %p = aten.slice.Tensor %table, 0, 0, %n, 1 -> T
+      %y = {op} -> T
+      return
+    }}"""
+    facts = facts_of(text, inputs={"%x": "[seq]"})
+    assert str(facts["%y"]) == "f32[seq]"
+    assert [str(each) for each in facts.constraints] == ["seq <= 128"]
+
+
+def test_the_indices_of_a_sparse_tensor_are_a_matrix():
+    result = run("indices", "f32[n, 3]")
+    assert (result.dtype, result.rank) == (dtypes.INT64, 2)
+
+
+def test_lists_of_sizes():
+    assert run("prim.BroadcastSizes", [N, 1], [3], results=list).items == (
+        Scalar("int", N),
+        Scalar("int", 3),
+    )
+    listed = run("prim.tolist", tensor("i64[2]", ["n", 4]), results=list)
+    assert listed.items == (Scalar("int", N), Scalar("int", 4))
+
+
+def test_ops_on_strings_and_state_leave_tensors_alone():
+    text = """
+    func.func @f(%x: T<[2],f32>, %s: !torch.str) {
+      aten.set_grad_enabled false
+      %t = aten.str %x -> !torch.str
+      %n = aten.Int.str %s -> Int
+      %y = aten.new_zeros %x, [%n], none, none, none, none -> T
+      return
+    }"""
+    assert types_of(text)["%y"].startswith("f32[")
+    assert not facts_of(text).diagnostics
+
+
+def test_a_context_manager_may_reshape_what_it_is_given():
+    text = """
+    func.func @f(%x: T<[2],f32>) {
+      %m = torch.copy.to_tensor %x : M
+      %e = prim.Enter %m -> !torch.str
+      %y = aten.relu %m -> M
+      return
+    }"""
+    assert facts_of(text)["%y"].shape is None
