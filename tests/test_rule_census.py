@@ -1,4 +1,4 @@
-"""The check that `make test` makes after all other tests: that each built-in rule was run."""
+"""The check that CI makes after all other tests: that each built-in rule was run."""
 
 import subprocess
 import sys
