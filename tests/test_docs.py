@@ -35,6 +35,13 @@ def python(folder, *args):
     return subprocess.run([sys.executable, *args], cwd=folder, capture_output=True, text=True)
 
 
+def output(folder, program, *args):
+    if program == "cat":
+        return "".join((folder / name).read_text() for name in args)
+    done = python(folder, "-m", program, *args)
+    return done.stdout + done.stderr
+
+
 @pages_with("python")
 def test_python_examples_run(page, folder):
     (folder / "page.py").write_text("\n".join(blocks(page, "python")))
@@ -46,12 +53,11 @@ def test_python_examples_run(page, folder):
 def test_commands_print_what_is_shown(page, folder):
     for block in blocks(page, "console"):
         for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            done = python(folder, "-m", *shlex.split(command))
             lines = (
                 "(?:.*\n)*?" if s.strip() == "..." else re.escape(s) + "\n"
                 for s in shown.splitlines()
             )
-            printed = done.stdout + done.stderr
+            printed = output(folder, *shlex.split(command))
             assert re.fullmatch("".join(lines), printed), f"$ {command}\n{printed}"
 
 
