@@ -25,6 +25,8 @@ _PLAIN_TYPES = {f"!torch.{name}" for name in ("int", "float", "bool", "none", "s
 @contract("torch-backend", extends="ranked")
 def is_backend_type(type: ir.Type) -> str | None:
     """Within a list or an optional, a tensor needs neither a rank nor a dtype."""
+    if type.family == "dict":
+        return "a dict"
     if isinstance(type, ir.ListType | ir.OptionalType):
         return is_backend_type(type.element)
     if isinstance(type, ir.TupleType) and type.family == "torch":

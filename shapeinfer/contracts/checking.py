@@ -84,6 +84,7 @@ def _merged(errors: list[Finding], said: list[Finding]) -> list[Finding]:
             error = replace(error, cause=cause, notes=notes, help=old.help or error.help)
         merged.append(error)
     raised = set(map(key, errors))
+    raised |= {key(replace(each, kind="mutation")) for each in errors if each.kind == MISSING}
     merged += [each for each in said if each.severity == "error" or key(each) not in raised]
     return sorted(merged, key=lambda each: (each.severity != "error", each.line or 0))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -55,6 +56,12 @@ class Analysis:
         if step and len(step.operands) == len(op.operands):
             return step.operands
         return [self.known(operand) for operand in op.operands]
+
+    @cached_property
+    def lost(self) -> Counter[Op | None]:
+        """For each op, how many values have no rank or no dtype because of it."""
+        causes = (known.cause for known in self.solution.values.values())
+        return Counter(cause.root.op for cause in causes if cause)
 
     def as_written(self, value: Value) -> Value:
         """The value behind the casts that refining has put in, which the user's file lacks."""

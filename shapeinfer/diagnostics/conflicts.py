@@ -11,7 +11,6 @@ from itertools import product, zip_longest
 from shapeinfer.diagnostics import probing
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.findings import Finding, finding_of
-from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.slots import NUMBERS, held, rank_at, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
 from shapeinfer.diagnostics.wording import operands_note
@@ -43,22 +42,14 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
             help = "make `--input` agree with the type that the file gives the argument"
     # The sides take turns, so that a renderer which cuts the list shows some of each.
     cause = list(dict.fromkeys(step for steps in zip_longest(*traces) for step in steps if step))
-    affected = sum(_is_lost_to(known, op) for known in analysis.solution.values.values())
-    notes = [*conflict.notes, *operands_note(analysis, op)]
-    if affected > len(op.results):
-        notes.append(f"{counted(affected, 'value')} cannot be checked until this is mended")
     worded = replace(
         conflict,
         message=_with_names(message, analysis, op),
-        notes=notes,
+        notes=[*conflict.notes, *operands_note(analysis, op)],
         help=conflict.help or (help if cause or false or op.isolated else None),
     )
     at = analysis.remark(op, "the declared type is false" if false else "no run gets past this")
-    return finding_of(worded, analysis.program.name, at, cause=cause, affected=affected)
-
-
-def _is_lost_to(known: Abstract, op: Op) -> bool:
-    return known.cause is not None and known.cause.root.op is op
+    return finding_of(worded, analysis.program.name, at, cause=cause)
 
 
 def _claims(analysis: Analysis, op: Op) -> Iterator[tuple[Value, Abstract, Type]]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.findings import Finding, arises_again
 from shapeinfer.diagnostics.kinds import MISSING
+from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import Diagnostic
 
 TRACED = 20  # conflicts of one file whose sides are traced
@@ -37,6 +38,8 @@ def reported(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Find
             found = conflict_finding(analysis, each)
         else:
             found = analysis.finding(each)
+        if each.kind == "conflict":
+            found = replace(found, affected=analysis.lost[each.op])
         earlier = alike.setdefault((each.kind, each.message), [])
         same = (first for first in earlier if not is_traced or _share_a_step(first, found))
         if first := next(same, None):
@@ -53,7 +56,9 @@ def _share_a_step(a: Finding, b: Finding) -> bool:
 
 
 def _with_repeats(first: Finding, repeats: list[Finding]) -> Finding:
-    if not repeats:
-        return first
-    affected = sum(each.affected for each in (first, *repeats))
-    return replace(first, notes=(*first.notes, arises_again(repeats)), affected=affected)
+    affected, notes = sum(each.affected for each in (first, *repeats)), list(first.notes)
+    if affected > 1 + len(repeats):
+        notes.append(f"{counted(affected, 'value')} cannot be checked until this is mended")
+    if repeats:
+        notes.append(arises_again(repeats))
+    return replace(first, notes=tuple(notes), affected=affected)

@@ -17,6 +17,7 @@ KINDS = {
     "contract": "The contract refuses an op or a type, and refining cannot change it",
     "unrefined": "The program breaks the contract as it is written, but refining mends that",
     "stale-type": "A type that is only a hint is false, and is replaced",
+    "missing-data": "A file of weights that a model names cannot be read",
     "internal-error": "A rule, or shapeinfer itself, has raised an exception",
     "syntax": "The file is not well formed",
     "input": "A file cannot be read or written, or an option makes no sense",

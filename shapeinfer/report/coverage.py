@@ -13,7 +13,7 @@ from shapeinfer.diagnostics.escaping import backticks_around, markdown_code, pri
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.roots import missing_rules
 from shapeinfer.report.formats import columns
-from shapeinfer.report.stubs import IMPORTS, stub
+from shapeinfer.report.stubs import IMPORTS, Use, stub, use_of
 
 SIGNATURES = 3  # of one op that are shown
 
@@ -24,32 +24,31 @@ class Gap:
 
     op: str
     values: int
-    uses: int
     files: list[str]
-    operands: Counter[tuple[str, ...]]
-    stub: str
+    uses: list[Use]
+
+    def _signatures(self) -> list[tuple[tuple[str, ...], int]]:
+        return Counter(use.seen for use in self.uses).most_common()
 
     def seen(self) -> list[str]:
-        return [f"({', '.join(types)})" for types, _ in self.operands.most_common(SIGNATURES)]
+        return [f"({', '.join(types)})" for types, _ in self._signatures()[:SIGNATURES]]
 
     def to_json(self) -> dict[str, object]:
         return {
             "op": self.op,
             "values": self.values,
-            "uses": self.uses,
+            "uses": len(self.uses),
             "files": self.files,
-            "operands": [{"types": t, "uses": n} for t, n in self.operands.most_common()],
-            "stub": f"{IMPORTS}\n\n\n{self.stub}\n",
+            "operands": [{"types": types, "uses": count} for types, count in self._signatures()],
+            "stub": rules_file([self]) + "\n",
         }
 
 
 def gaps_in(analysis: Analysis) -> list[Gap]:
     found = []
     for root in missing_rules(analysis):
-        ops = list(root.ops)
-        seen = Counter(tuple(map(analysis.names.value, analysis.operands(op))) for op in ops)
-        name, files = ops[0].name, [analysis.program.name]
-        found.append(Gap(name, len(root.values), len(ops), files, seen, stub(analysis, ops)))
+        name, uses = next(iter(root.ops)).name, [use_of(analysis, op) for op in root.ops]
+        found.append(Gap(name, len(root.values), [analysis.program.name], uses))
     return found
 
 
@@ -57,16 +56,15 @@ def ranked(gaps: Iterable[Gap]) -> list[Gap]:
     """One for each op, over all files."""
     merged: dict[str, Gap] = {}
     for gap in gaps:
-        whole = merged.setdefault(gap.op, Gap(gap.op, 0, 0, [], Counter(), gap.stub))
+        whole = merged.setdefault(gap.op, Gap(gap.op, 0, [], []))
         whole.values += gap.values
-        whole.uses += gap.uses
         whole.files += gap.files
-        whole.operands.update(gap.operands)
+        whole.uses += gap.uses
     return sorted(merged.values(), key=lambda gap: (-gap.values, -len(gap.files), gap.op))
 
 
 def rules_file(gaps: Sequence[Gap]) -> str:
-    return "\n\n\n".join([IMPORTS, *(gap.stub for gap in gaps)])
+    return "\n\n\n".join([IMPORTS, *(stub(gap.op, gap.uses) for gap in gaps)])
 
 
 def _summary(gaps: Sequence[Gap], files: int) -> str:
@@ -79,7 +77,7 @@ _HEADINGS = ("op", "values", "files", "uses", "operands")
 
 
 def _counts(gap: Gap) -> list[str]:
-    return [f"{number:,}" for number in (gap.values, len(gap.files), gap.uses)]
+    return [f"{number:,}" for number in (gap.values, len(gap.files), len(gap.uses))]
 
 
 def as_text(gaps: Sequence[Gap], files: int) -> Iterator[str]:

@@ -7,6 +7,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from shapeinfer import ir
 from shapeinfer.diagnostics import Analysis, printable
@@ -23,16 +24,27 @@ _TAKEN = ("cx", "rule", "Abstract", "Context", "Dim", "Ranked", "Sequence", "Ten
 LINE = 100
 
 
-def stub(analysis: Analysis, ops: Sequence[ir.Op]) -> str:
+class Use(NamedTuple):
+    """One place where an op stands, as plain text: the types seen, and the hints that fit them."""
+
+    seen: tuple[str, ...]
+    operands: tuple[str, ...]
+    attributes: tuple[tuple[str, str], ...]
+    result: str
+
+
+def use_of(analysis: Analysis, op: ir.Op) -> Use:
+    known = analysis.operands(op)
+    seen, hints = tuple(map(analysis.names.value, known)), tuple(map(_hint, known, op.operands))
+    return Use(seen, hints, tuple(_attributes(op)), _result(op))
+
+
+def stub(op: str, uses: Sequence[Use]) -> str:
     """It loads as it is, and claims nothing until it is filled in."""
-    op = ops[0]
-    name = op.name.removeprefix("torch.")
-    operands = list(_operands(analysis, ops))
-    attributes = [
-        each for each in _attributes(ops) if each.partition(":")[0] not in _names(operands)
-    ]
+    name, operands = op.removeprefix("torch."), list(_positional(uses))
+    attributes = [each for each in _keywords(uses) if not re.match(r"x\d+:", each)]
     parameters = ["cx: Context", *operands, *["*"] * bool(attributes), *attributes]
-    function, result = _identifier(name), _result(op)
+    function, result = _identifier(name), uses[0].result
     header = f"def {function}({', '.join(parameters)}) -> {result}:"
     if len(header) > LINE:
         header = "\n".join(
@@ -40,7 +52,7 @@ def stub(analysis: Analysis, ops: Sequence[ir.Op]) -> str:
         )
     is_in_place = operands and re.search(r"[^_]_(\.\w+)?$", name)
     traits = ', writes="x0", may_return="x0"' if is_in_place else ""
-    seen = ", ".join(map(analysis.names.value, analysis.operands(op)))
+    seen = ", ".join(uses[0].seen)
     example = ", as in `return Tensor(x0.shape, x0.dtype)`" * ("x0: Ranked" in operands)
     return "\n".join(
         [
@@ -57,10 +69,6 @@ def _literal(text: str) -> str:
     return json.dumps(text) if text.isascii() else ascii(text)
 
 
-def _names(parameters: Sequence[str]) -> set[str]:
-    return {each.partition(":")[0] for each in parameters}
-
-
 def _identifier(name: str) -> str:
     made = re.sub(r"\W+", "_", name, flags=re.ASCII).lstrip("_").lower()
     return made if _is_free(made) else f"op_{made}"
@@ -71,10 +79,9 @@ def _is_free(name: str) -> bool:
     return usable and name not in (*_TAKEN, "__debug__", "bool", "float", "int", "str")
 
 
-def _operands(analysis: Analysis, ops: Sequence[ir.Op]) -> Iterator[str]:
+def _positional(uses: Sequence[Use]) -> Iterator[str]:
     """Each hint admits all that was seen there. One that some use leaves out gets a default."""
-    uses = [list(map(_hint, analysis.operands(op), op.operands)) for op in ops]
-    for index, seen in enumerate(zip_longest(*uses)):
+    for index, seen in enumerate(zip_longest(*(use.operands for use in uses))):
         hints = sorted({hint or "None" for hint in seen}, key=lambda h: (h == "None", h))
         hint = "Abstract" if "Abstract" in hints or hints == ["None"] else " | ".join(hints)
         yield f"x{index}: {hint}" + " = None" * (None in seen)
@@ -93,14 +100,17 @@ def _hint(known: Abstract, operand: ir.Value | None = None) -> str:
     return "Abstract"
 
 
-def _attributes(ops: Sequence[ir.Op]) -> Iterator[str]:
-    values = {name: value for op in ops for name, value in op.attrs.items()}
-    for name, value in values.items():
-        parameter = name + "_" * keyword.iskeyword(name)
-        hint = _attribute_hint(value)
-        if hint and _is_free(parameter) and not (ops[0].carrier and name == "name"):
-            is_optional = any(name not in op.attrs for op in ops)
-            yield f"{parameter}: {hint}" + " | None = None" * is_optional
+def _keywords(uses: Sequence[Use]) -> Iterator[str]:
+    given = [dict(use.attributes) for use in uses]
+    for name, hint in {name: hint for each in given for name, hint in each.items()}.items():
+        yield f"{name}: {hint}" + " | None = None" * any(name not in each for each in given)
+
+
+def _attributes(op: ir.Op) -> Iterator[tuple[str, str]]:
+    for name, value in op.attrs.items():
+        parameter, hint = name + "_" * keyword.iskeyword(name), _attribute_hint(value)
+        if hint and _is_free(parameter) and not (op.carrier and name == "name"):
+            yield parameter, hint
 
 
 def _attribute_hint(value: object) -> str | None:

@@ -172,7 +172,9 @@ def _inherited(op: Op, seen: Values) -> Cause:
 def _why(op: Op, reason: UnmetError | GiveUp, seen: Values) -> Cause:
     if isinstance(reason, GiveUp):
         inherited = next(filter(None, map(cause_in, seen)), None)
-        return inherited or Cause(reason.kind, op, reason.message)
+        if inherited and reason.kind == "unknown-operand":
+            return inherited
+        return Cause(reason.kind, op, reason.message)
     name = reason.parameter.name
     if reason.position is None:
         return Cause("unknown-operand", op, f"`{name}` is missing, or not of the expected kind")
