@@ -1,4 +1,4 @@
-"""A pytest plug-in: with `--every-rule`, a run of the tests fails if it leaves a built-in rule unrun.
+"""A pytest plug-in: with `--every-rule`, the tests fail if they leave a built-in rule unrun.
 
 A rule counts as run once the solver has met its type hints, in this process or in an xdist worker.
 Where tests were skipped for want of an oracle, the count is only reported.

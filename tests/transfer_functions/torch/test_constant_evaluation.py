@@ -1,5 +1,7 @@
 """numpy computes constants as PyTorch would: in the op's dtype, with its overflow and rounding."""
 
+from math import inf
+
 import pytest
 
 from shapeinfer import limits
@@ -27,7 +29,7 @@ CASES = {
     "promoted-first": (("mul.Tensor", vector("u8", 200), vector("i8", 2)), [400]),
     "alpha": (("sub.Tensor", vector("i64", 10), vector("i64", 2), 3), [4]),
     "float32-rounds": (("add.Scalar", vector("f32", 2.0**24), 1, 1), [2.0**24]),
-    "float16-overflows": (("mul.Tensor", vector("f16", 300.0), vector("f16", 300.0)), [float("inf")]),
+    "float16-overflows": (("mul.Tensor", vector("f16", 300.0), vector("f16", 300.0)), [inf]),
     "floor-division": (("div.Scalar_mode", vector("i64", -7, 7), 2, "floor"), [-4, 3]),
     "cut-division": (("div.Scalar_mode", vector("i64", -7, 7), 2, "trunc"), [-3, 3]),
     "remainder": (("remainder.Scalar", vector("i64", -7), 2), [1]),

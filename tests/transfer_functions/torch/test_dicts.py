@@ -12,7 +12,8 @@ def program(body):
       %a = torch.constant.str "a"
       %b = torch.constant.str "b"
       %z = torch.constant.str "z"
-      %d = torch.prim.DictConstruct keys(%a, %b : !torch.str, !torch.str) values(%x, %y : T, T) -> {DICT}
+      %d = torch.prim.DictConstruct keys(%a, %b : !torch.str, !torch.str)
+        values(%x, %y : T, T) -> {DICT}
       {body}
       return
     }}"""
