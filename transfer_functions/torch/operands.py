@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes, ir
+
+_NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
 
 
 def shape_at_rank(cx: Context, tensor: Tensor, rank: int, name: str) -> Shape:
@@ -51,18 +53,27 @@ def repeated(cx: Context, values: Sequence[Dim], count: int, name: str) -> Seque
     return values
 
 
-def has_elements(cx: Context, *tensors: Tensor) -> bool:
-    """Whether to check what PyTorch skips for empty operands. Ask only if something is left to.
+def is_empty(cx: Context, *tensors: Tensor) -> bool:
+    """Whether one has no elements, for which many kernels skip their checks or bend their rules.
 
-    A size that may be 0 is taken not to be, since a program that runs only then is a mistake.
+    Ask only where it makes a difference: a size that may be 0 is assumed not to be.
     """
+    filled = {
+        None if tensor.shape is None else cx.decide(dims.at_least(size, 1))
+        for tensor in tensors
+        for size in tensor.shape or [1]
+    }
+    if None in filled and False not in filled:
+        cx.assume(f"the operands of `{cx.op.name}` are not empty")
+    return False in filled
+
+
+def has_elements(cx: Context, *tensors: Tensor) -> bool:
+    """Whether to check what PyTorch skips for empty operands. Ask only if something is left to."""
     if any(tensor.shape is None for tensor in tensors):
         cx.may_fail()
         return False
-    filled = {cx.decide(dims.at_least(size, 1)) for t in tensors for size in t.shape or ()}
-    if None in filled and False not in filled:
-        cx.assume(f"the operands of `{cx.op.name}` are not empty")
-    return False not in filled
+    return not is_empty(cx, *tensors)
 
 
 def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) -> DType | None:
@@ -75,9 +86,22 @@ def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) ->
     # torch-mlir lets these ops take quantized operands, and accumulates in a wider type.
     if any(dtype and dtype.kind == "quantized" for dtype in found):
         return None
-    if lenient and (None in found or not has_elements(cx, *given)):
+    if lenient and (None in found or is_empty(cx, *given)):
         return None
     return cx.require_same_dtype(*(tensor.dtype for tensor in given), what="the operands")
+
+
+def declared_dtype(cx: Context) -> DType | None:
+    declared = cx.op.results[0].type
+    return declared.dtype if isinstance(declared, ir.TensorType) else None
+
+
+def widened_dtype(cx: Context, a: Tensor, b: Tensor) -> DType | None:
+    """torch-mlir adds up products of narrow integers in 32 bits, if the result is declared so."""
+    if any(each.dtype and each.dtype not in _NARROW for each in (a, b)):
+        return None
+    declared = declared_dtype(cx)
+    return declared if declared in (dtypes.INT32, dtypes.QINT32) else None
 
 
 def is_half(dtype: DType | None) -> bool:

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Tensor, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, rule
 from transfer_functions.common.broadcasting import (
     broadcast_shapes,
     broadcast_size,
     require_broadcastable,
     with_rank,
 )
-from transfer_functions.common.einsum import einsum_shape
+from transfer_functions.common.einsum import ELLIPSIS, Equation, einsum_shape, parse_equation
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.reductions import reduced
 from transfer_functions.torch.operands import (
     require_min_rank,
+    require_numel,
     require_rank,
     shape_at_rank,
     shared_dtype,
@@ -23,21 +24,38 @@ from transfer_functions.torch.promotion import promote_types, result_type, to_ac
 from transfer_functions.torch.reductions import reduction
 
 
-def _einsum_dtype(tensors: Sequence[Tensor]) -> DType | None:
-    """An axis may be summed by `sum`, which widens integers, or by `bmm`, which does not."""
-    found = {to_accumulator(tensor.dtype) for tensor in tensors}
-    return found.pop() if found == {tensor.dtype for tensor in tensors[:1]} else None
-
-
 def _einsum_outline(cx: Context, equation: Abstract, tensors: Sequence[Tensor]) -> Tensor:
-    return Tensor(None, _einsum_dtype(tensors))
+    """The dtype, unless `sum` might widen it."""
+    found = {tensor.dtype for tensor in tensors}
+    found |= set(map(to_accumulator, found))
+    return Tensor(None, found.pop() if len(found) == 1 else None)
+
+
+def _integer_dtype(equation: Equation, tensors: Sequence[Tensor]) -> DType | None:
+    """A label that two operands share is summed by `bmm`. Others go to `sum`, which widens."""
+    dtype, text = tensors[0].dtype, "".join(equation.inputs)
+    summed = set(text) - set(equation.output)
+    if ELLIPSIS in summed or any(each.dtype is not dtype or each.rank is None for each in tensors):
+        return None
+    if len(tensors) == 1:
+        return to_accumulator(dtype) if summed else dtype
+    for label in summed:
+        sizes = [
+            (tensor.shape or ())[at if at < f"{term}.".index(ELLIPSIS) else at - len(term)]
+            for term, tensor in zip(equation.inputs, tensors)
+            if (at := term.find(label)) >= 0
+        ]
+        if len(sizes) < 2 or len(set(sizes)) > 1:
+            return None
+    return dtype
 
 
 @rule("aten.einsum", otherwise=_einsum_outline)
 def einsum(cx: Context, equation: str, tensors: Sequence[Tensor]) -> Tensor:
     shape = einsum_shape(cx, equation, [tensor.shape for tensor in tensors])
     cx.may_fail()
-    return Tensor(shape, _einsum_dtype(tensors))
+    dtype = _einsum_outline(cx, NONE, tensors).dtype
+    return Tensor(shape, dtype or _integer_dtype(parse_equation(cx, equation), tensors))
 
 
 @rule("aten.tensordot", dtype_from="self")
@@ -67,9 +85,10 @@ def inner(cx: Context, self: Tensor, other: Tensor) -> Tensor:
 
 @rule("aten.linalg_vecdot")
 def vecdot(cx: Context, x: Tensor, y: Tensor, dim: Dim = -1) -> Tensor:
+    if x.rank == y.rank == 1:  # two vectors do not broadcast
+        return inner(cx, x, y)
     products = Tensor(broadcast_shapes(cx, x.shape, y.shape))
-    axis = 0 if x.rank == y.rank == 1 else dim  # two vectors go to `vdot`, whatever the dim
-    return Tensor(reduction(cx, products, axis, 0).shape, shared_dtype(cx, x, y))
+    return Tensor(reduction(cx, products, dim, 0).shape, shared_dtype(cx, x, y))
 
 
 @rule("aten.outer", "aten.ger")
@@ -133,8 +152,11 @@ def multi_dot(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
 
 
 @rule("aten.bilinear", dtype_from="input1")
-def bilinear(cx: Context, input1: Tensor, input2: Tensor, weight: Tensor) -> Tensor:
+def bilinear(
+    cx: Context, input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None
+) -> Tensor:
     outputs, *features = shape_at_rank(cx, weight, 3, "weight")
+    require_numel(cx, bias, outputs, "bias")
     rank = input1.rank or input2.rank
     if not rank:
         cx.give_up("the ranks of the inputs are not known")

@@ -7,6 +7,7 @@ from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dims,
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import matrices, square
+from transfer_functions.torch.operands import is_empty
 from transfer_functions.torch.promotion import to_complex, to_real
 
 Results = tuple[Tensor, ...]
@@ -18,13 +19,20 @@ def _real(tensor: Tensor) -> Tensor:
 
 @rule(
     *aten("""
-    cholesky linalg_cholesky linalg_cholesky_ex cholesky_inverse inverse linalg_inv linalg_inv_ex
+    linalg_cholesky linalg_cholesky_ex cholesky_inverse inverse linalg_inv linalg_inv_ex
     matrix_exp linalg_matrix_exp matrix_power linalg_matrix_power
     """)
 )
 def of_square(cx: Context, A: Tensor) -> Results:
     a = square(cx, A)
     return a.tensor, a.info
+
+
+@rule("aten.cholesky")
+def cholesky(cx: Context, self: Tensor) -> Tensor:
+    if self.shape is not None and len(set(self.shape[-2:])) > 1 and is_empty(cx, self):
+        return self.with_shape(self.shape)
+    return square(cx, self, "self").tensor
 
 
 @rule(*aten("det logdet linalg_det _linalg_det"))
@@ -51,7 +59,7 @@ def eigh(cx: Context, A: Tensor, UPLO: Abstract = NONE, compute_v: bool = True) 
     return _real(a.each(a.rows)), a.tensor if compute_v else a.nothing
 
 
-@rule("aten.linalg_svd")
+@rule("aten.linalg_svd", "prims.svd")
 def linalg_svd(cx: Context, A: Tensor, full_matrices: Dim = 1) -> Results:
     a = matrices(cx, A)
     left, right = (dims.select(full_matrices, size, a.diagonal) for size in (a.rows, a.columns))
@@ -148,10 +156,9 @@ def _tolerated(cx: Context, A: Tensor, options: tuple[object, ...]) -> Tensor:
     tolerances = [each.shape for each in options if isinstance(each, Tensor)]
     if a.batch is None or None in tolerances:
         return A.with_shape(None)
-    batch = broadcast_shapes(cx, a.batch, *tolerances)
-    if batch != a.batch and not cx.proves(dims.at_least(dims.product(A.shape or ()), 1)):
-        return A.with_shape(None)  # for empty matrices, the tolerances are not looked at
-    return a._replace(batch=batch).tensor
+    if not any(tolerances) or is_empty(cx, A):
+        return A
+    return a._replace(batch=broadcast_shapes(cx, a.batch, *tolerances)).tensor
 
 
 @rule(

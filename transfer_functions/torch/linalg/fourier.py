@@ -80,7 +80,7 @@ for _stem, _kind in KINDS.items():
     _declare(_stem, _kind)
 
 
-@rule("aten._fft_c2c", "aten.fft_fftshift", "aten.fft_ifftshift", "prims.fft_c2c")
+@rule("aten._fft_c2c", "prims.fft_c2c", "aten.fft_fftshift", "aten.fft_ifftshift")
 def same_size(cx: Context, self: Tensor, dim: Sizes | Abstract = NONE) -> Tensor:
     for axis in dim if isinstance(dim, Sequence) else ():
         checked_axis(cx, self, axis)
@@ -100,6 +100,20 @@ def complex_to_real(
     cx: Context, self: Ranked, dim: Sequence[int], normalization: Abstract, last_dim_size: Dim
 ) -> Tensor:
     return _transformed(cx, "to real", self, [last_dim_size], dim[-1:])
+
+
+@rule("prims.fft_r2c", otherwise=_outline("from real"))
+def primitive_real_to_complex(
+    cx: Context, self: Ranked, dim: Sequence[int], onesided: bool
+) -> Tensor:
+    return real_to_complex(cx, self, dim, NONE, onesided)
+
+
+@rule("prims.fft_c2r", otherwise=_outline("to real"))
+def primitive_complex_to_real(
+    cx: Context, self: Ranked, dim: Sequence[int], last_dim_size: Dim
+) -> Tensor:
+    return complex_to_real(cx, self, dim, NONE, last_dim_size)
 
 
 @rule("aten.fft_fftfreq")

@@ -6,8 +6,15 @@ from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims,
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
+from transfer_functions.torch.linalg.products import matmul
 from transfer_functions.torch.operands import require_rank, shape_at_rank
-from transfer_functions.torch.promotion import chosen_dtype, result_type, to_float, to_real
+from transfer_functions.torch.promotion import (
+    chosen_dtype,
+    promote_types,
+    result_type,
+    to_float,
+    to_real,
+)
 from transfer_functions.torch.reductions import Axes, reduction
 
 
@@ -57,7 +64,7 @@ def norm_of_dims(cx: Context, self: Tensor, dim: Axes, keepdim: Dim = 0) -> Tens
 
 @rule("aten.nuclear_norm")
 def nuclear_norm(cx: Context, self: Tensor, keepdim: Dim = 0) -> Tensor:
-    return norm_of_dims(cx, self.with_shape(shape_at_rank(cx, self, 2, "self")), None, keepdim)
+    return matrix_norm(cx, self, keepdim=keepdim)
 
 
 @rule("aten.renorm")
@@ -73,11 +80,18 @@ def dist(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     return Tensor((), to_real(result_type(self, other)))
 
 
-@rule(*aten("cdist _cdist_forward _euclidean_dist"))
+@rule("aten.cdist", "aten._cdist_forward")
 def cdist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
     a, b = matrices(cx, x1, "x1"), matrices(cx, x2, "x2")
     cx.require_equal(a.columns, b.columns, "the columns of `x1` and `x2`")
     return a._replace(batch=broadcast_shapes(cx, a.batch, b.batch)).each(a.rows, b.rows)
+
+
+@rule("aten._euclidean_dist")
+def euclidean_dist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
+    """It is a matrix product, so `x1` may be a single point."""
+    b = matrices(cx, x2, "x2")
+    return matmul(cx, x1, b.each(b.columns, b.rows))
 
 
 @rule("aten.pdist", "aten._pdist_forward")
@@ -101,11 +115,17 @@ def cosine_similarity(cx: Context, x1: Tensor, x2: Tensor, dim: Dim = 1) -> Tens
 
 
 @rule("aten.cov", "aten.corrcoef")
-def cov(cx: Context, self: Tensor) -> Tensor:
+def cov(
+    cx: Context,
+    self: Tensor,
+    correction: Abstract = NONE,
+    fweights: Abstract = NONE,
+    aweights: Tensor | None = None,
+) -> Tensor:
     """The matrix of a single variable is squeezed."""
     require_rank(cx, self, "self", 0, 1, 2)
     cx.may_fail()
-    result = Tensor(None, to_float(self.dtype))
+    result = Tensor(None, to_float(promote_types(self.dtype, (aweights or self).dtype)))
     if not isinstance(self, Ranked):
         return result
     variables = dims.product(self.shape[:-1])

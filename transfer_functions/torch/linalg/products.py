@@ -6,20 +6,26 @@ from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tenso
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
 from transfer_functions.torch.arguments import Code
-from transfer_functions.torch.operands import require_rank, shape_at_rank, shared_dtype
+from transfer_functions.torch.operands import (
+    is_empty,
+    require_rank,
+    shape_at_rank,
+    shared_dtype,
+    widened_dtype,
+)
 from transfer_functions.torch.promotion import chosen_dtype, dtype_of_code
 
 
 def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
     """Only integers are computed: a sum of floats depends on the kernel's order of adding."""
-    if result.dtype and result.dtype.is_integer and a.dtype is b.dtype:
+    if result.dtype and result.dtype.is_integer and a.dtype is b.dtype is result.dtype:
         return result.computed(lambda x, y: np.asarray(x @ y), a, b)
     return result
 
 
 @rule("aten.matmul", "aten.linalg_matmul")
 def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
-    dtype = shared_dtype(cx, self, other, lenient=True)
+    dtype = widened_dtype(cx, self, other) or shared_dtype(cx, self, other, lenient=True)
     if self.shape is None or other.shape is None:
         cx.may_fail()
         return Tensor(None, dtype)
@@ -34,7 +40,8 @@ def _product_shape(cx: Context, a: Tensor, b: Tensor, ranks: tuple[int, int]) ->
 
 def _product(*, ranks: tuple[int, int]) -> Callable[..., Tensor]:
     def product(cx: Context, self: Tensor, other: Tensor) -> Tensor:
-        dtype = shared_dtype(cx, self, other, lenient=ranks not in ((1, 1), (2, 2)))
+        lenient = ranks not in ((1, 1), (2, 2))
+        dtype = widened_dtype(cx, self, other) or shared_dtype(cx, self, other, lenient=lenient)
         return _multiplied(Tensor(_product_shape(cx, self, other, ranks), dtype), self, other)
 
     return product
@@ -44,17 +51,20 @@ def _added(*, ranks: tuple[int, int], summed: bool = False) -> Callable[..., Ten
     def added_product(cx: Context, self: Tensor, a: Tensor, b: Tensor) -> Tensor:
         shape = _product_shape(cx, a, b, ranks)[summed:]
         require_broadcastable(cx, self.shape, shape, "`self`")
-        return Tensor(shape, shared_dtype(cx, self, a, b, lenient=ranks != (2, 2)))
+        dtype = widened_dtype(cx, a, b) or shared_dtype(cx, self, a, b, lenient=ranks != (2, 2))
+        if ranks == (2, 1) and self.shape != shape and is_empty(cx, a):
+            return Tensor(None, dtype)  # `addmv` then may not broadcast `self`
+        return Tensor(shape, dtype)
 
     return added_product
 
 
 rule("aten.dot", "aten.vdot")(_product(ranks=(1, 1)))
 rule("aten.mv")(_product(ranks=(2, 1)))
-rule("aten.mm")(_product(ranks=(2, 2)))
+rule("aten.mm", "aten._sparse_mm", "aten._sparse_mm.reduce")(_product(ranks=(2, 2)))
 rule("aten.bmm")(_product(ranks=(3, 3)))
 rule("aten.addmv")(_added(ranks=(2, 1)))
-rule("aten.addmm", "aten._addmm_activation")(_added(ranks=(2, 2)))
+rule("aten.addmm", "aten._addmm_activation", "aten._sparse_addmm")(_added(ranks=(2, 2)))
 rule("aten.baddbmm")(_added(ranks=(3, 3)))
 rule("aten.addbmm")(_added(ranks=(3, 3), summed=True))
 
@@ -78,6 +88,12 @@ rule("aten.mm.dtype")(_widening(2))
 rule("aten.bmm.dtype")(_widening(3))
 rule("aten.addmm.dtype")(_widening_added(2))
 rule("aten.baddbmm.dtype")(_widening_added(3))
+
+
+@rule("aten.sparse_sampled_addmm")
+def sampled_addmm(cx: Context, self: Tensor, mat1: Tensor, mat2: Tensor) -> Tensor:
+    cx.may_fail()
+    return matmul(cx, mat1, mat2).without_data()
 
 
 @rule("aten._int_mm")
@@ -147,7 +163,7 @@ def grouped_mm(
 def linear(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor | Maybe | None = None
 ) -> Tensor:
-    dtype = shared_dtype(cx, input, weight, lenient=True)
+    dtype = widened_dtype(cx, input, weight) or shared_dtype(cx, input, weight, lenient=True)
     if input.shape is None or weight.shape is None:
         cx.may_fail()
         return Tensor(None, dtype)

@@ -16,7 +16,7 @@ def _solution(cx: Context, A: Tensor, B: Tensor, left: Dim = 1) -> Matrices:
     """Of `AX = B`, or unless `left` of `XA = B`."""
     a, b = square(cx, A), matrices(cx, B, "B")
     cx.require_equal(a.rows, dims.select(left, b.rows, b.columns), "the sizes of `A` and `B`")
-    return b._replace(batch=broadcast_shapes(cx, a.batch, b.batch))
+    return Matrices(broadcast_shapes(cx, a.batch, b.batch), b.rows, b.columns, a.dtype)
 
 
 def _holds_vectors(cx: Context, A: Tensor, B: Tensor) -> bool | None:
@@ -91,6 +91,8 @@ def lstsq(
     x = a._replace(batch=broadcast_shapes(cx, a.batch, sides.batch))
     if driver == "gels" and cx.proves(dims.less(a.columns, a.rows)):
         residuals = real.with_shape(x.each(sides.columns).shape)
+    elif residuals is None and x.batch == ():
+        residuals = real.with_shape([cx.data_dependent(0, sides.columns)])
     solution = x.each(a.columns) if vectors else x.each(a.columns, sides.columns)
     return solution, residuals or real.with_shape(None), rank, values
 
@@ -112,5 +114,6 @@ def tensorsolve(cx: Context, self: Ranked, other: Ranked, axes: Sequence[int] = 
     order = [*(axis for axis in range(self.rank) if axis not in moved), *moved]
     shape = [self.shape[axis] for axis in order[other.rank :]]
     cx.require_equal(dims.product(shape), other.numel, "the numbers of unknowns and equations")
+    cx.require_equal(self.numel, other.numel * other.numel, "the size of the system")
     cx.may_fail()
     return self.with_shape(shape)

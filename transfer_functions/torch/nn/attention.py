@@ -4,7 +4,7 @@ from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.torch.operands import (
     accumulator,
-    has_elements,
+    is_empty,
     require_min_rank,
     shape_at_rank,
     shared_dtype,
@@ -23,6 +23,8 @@ def _attended(
             cx.require_divisible(query.shape[-3], batch[-1], "the number of heads of `query`")
         batches = [(*batch[:-1], query.shape[-3]) for batch in batches]
     cx.require_equal(query.shape[-1], key.shape[-1], "the head size of `query` and `key`")
+    # The CPU's fused kernel does not check this, and reads past the end of the shorter.
+    cx.require_equal(key.shape[-2], value.shape[-2], "the length of `key` and `value`")
     scored = broadcast_shapes(cx, query.shape[:-2], batches[0])
     whole = broadcast_shapes(cx, scored, batches[1])
     assert scored is not None and whole is not None
@@ -66,7 +68,7 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     dtype = shared_dtype(cx, query, key, value)
     cx.may_fail()
-    if not _plainly_fits(query, key, value, attn_mask) and has_elements(cx, query, key, value):
+    if not _plainly_fits(query, key, value, attn_mask) and not is_empty(cx, query, key, value):
         return Tensor(_attended(cx, query, key, value, attn_mask, enable_gqa)[0], dtype)
     # With an empty operand, PyTorch checks and broadcasts nothing.
     require_min_rank(cx, query, "query", 2)
@@ -103,12 +105,16 @@ def _bookkeeping(cx: Context, *results: Tensor) -> tuple[Abstract, ...]:
     return (*results, *(cx.unknown(each.type) for each in cx.op.results[len(results) :]))
 
 
-@rule(
-    "aten._scaled_dot_product_flash_attention_for_cpu", "aten._scaled_dot_product_flash_attention"
-)
+@rule("aten._scaled_dot_product_flash_attention_for_cpu")
+def cpu_attention(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+    result, rows = _fused(cx, query, value)
+    return result, Tensor(rows, accumulator(query.dtype))
+
+
+@rule("aten._scaled_dot_product_flash_attention")
 def flash_attention(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> tuple[Abstract, ...]:
     result, rows = _fused(cx, query, value)
-    return _bookkeeping(cx, result, Tensor(rows, accumulator(query.dtype)))
+    return _bookkeeping(cx, result, Tensor(rows, dtypes.FLOAT32))
 
 
 @rule("aten._scaled_dot_product_efficient_attention")

@@ -11,6 +11,7 @@ from transfer_functions.torch.operands import (
     require_shape,
     shape_at_rank,
     shared_dtype,
+    widened_dtype,
 )
 
 Sizes = Sequence[Dim]
@@ -71,6 +72,8 @@ def convolved(
 
 
 def _dtype(cx: Context, input: Tensor, weight: Tensor) -> DType | None:
+    if widened := widened_dtype(cx, input, weight):
+        return widened
     if input.dtype is not weight.dtype:
         shared_dtype(cx, input, weight, lenient=True)
     return None if input.dtype and input.dtype.kind == "quantized" else input.dtype

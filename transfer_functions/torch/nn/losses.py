@@ -8,15 +8,23 @@ from transfer_functions.common.broadcasting import broadcast_shapes, require_bro
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.norms import pairwise_distance
 from transfer_functions.torch.operands import require_min_rank, require_rank, shape_at_rank
-from transfer_functions.torch.promotion import promote_types, result_type, to_float, to_real
+from transfer_functions.torch.promotion import (
+    promote_types,
+    result_type,
+    to_accumulator,
+    to_float,
+    to_real,
+)
 
 Results = tuple[Tensor, ...]
-UNREDUCED, MEAN = 0, 1
+UNREDUCED, MEAN, SUM = 0, 1, 2
 
 
 def _loss(cx: Context, samples: Shape | None, dtype: DType | None, reduction: Dim) -> Tensor:
     cx.may_fail()
-    kept = cx.equal(reduction, UNREDUCED)
+    kept, summed = cx.equal(reduction, UNREDUCED), cx.equal(reduction, SUM)
+    if summed is not False and to_accumulator(dtype) is not dtype:
+        dtype = to_accumulator(dtype) if summed else None
     return Tensor(samples if kept else () if kept is False or samples == () else None, dtype)
 
 
@@ -48,7 +56,7 @@ def soft_margin_loss(cx: Context, self: Tensor, target: Tensor, reduction: Dim =
 def hinge_embedding_loss(
     cx: Context, self: Tensor, target: Tensor, margin: Abstract = NONE, reduction: Dim = MEAN
 ) -> Tensor:
-    return _of_floats(cx, self, target, reduction).with_dtype(to_float(self.dtype))
+    return _loss(cx, broadcast_shapes(cx, self.shape, target.shape), self.dtype, reduction)
 
 
 @rule("aten.poisson_nll_loss")
@@ -111,7 +119,8 @@ def cosine_embedding_loss(
     require_rank(cx, target, "target", 0, 1)
     pairs = broadcast_shapes(cx, input1.shape, input2.shape)
     samples = broadcast_shapes(cx, pairs and pairs[:-1], target.shape)
-    return _loss(cx, samples, to_float(promote_types(input1.dtype, input2.dtype)), reduction)
+    dtype = promote_types(to_float(input1.dtype), to_float(input2.dtype))
+    return _loss(cx, samples, dtype, reduction)
 
 
 @rule("aten.triplet_margin_loss")

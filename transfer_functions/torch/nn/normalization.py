@@ -8,7 +8,7 @@ from transfer_functions.common.reductions import reduced
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import (
     accumulator,
-    has_elements,
+    is_empty,
     is_half,
     require_min_rank,
     require_numel,
@@ -36,13 +36,15 @@ def _statistics_dtype(input: Tensor, *parameters: Tensor | None) -> DType | None
 def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
     """The size of axis 1, for which each parameter has an entry."""
     cx.may_fail()
-    if not isinstance(input, Ranked):
+    if not isinstance(input, Ranked) or (input.rank < 2 and is_empty(cx, input)):
         return cx.unknown_size()
     require_min_rank(cx, input, "input", 2)
-    if any(parameters) and has_elements(cx, input):
-        for name, parameter in zip(("weight", "bias", *STATISTICS), parameters):
-            require_numel(cx, parameter, input.shape[1], name)
-    return input.shape[1]
+    channels = input.shape[1]
+    for name, parameter in zip(("weight", "bias", *STATISTICS), parameters):
+        if isinstance(parameter, Ranked) and parameter.numel != channels:
+            if not is_empty(cx, input):
+                require_numel(cx, parameter, channels, name)
+    return channels
 
 
 @rule("aten.batch_norm", "aten.instance_norm", otherwise=_unchanged, writes=STATISTICS)
@@ -178,13 +180,25 @@ def layer_norm(
     return input.with_shape(input.shape), saved, saved
 
 
-@rule("aten.rms_norm", "aten._fused_rms_norm", otherwise=_layer_outline)
+@rule("aten.rms_norm", otherwise=_unchanged)
 def rms_norm(
     cx: Context, input: Ranked, normalized_shape: Sizes, weight: Tensor | None = None
+) -> Tensor:
+    _require_normalized(cx, input, normalized_shape, weight=weight)
+    return input.with_shape(input.shape)
+
+
+@rule("aten._fused_rms_norm", otherwise=_layer_outline)
+def fused_rms_norm(
+    cx: Context, input: Ranked, normalized_shape: Sizes, weight: Tensor | None = None
 ) -> Results:
-    axes = _require_normalized(cx, input, normalized_shape, weight=weight)
+    """The kernel only counts the entries of `normalized_shape`, and broadcasts the weight."""
+    axes = range(input.rank - len(normalized_shape), input.rank)
     saved = Tensor(reduced(input.shape, axes, True), accumulator(input.dtype))
-    return input.with_shape(input.shape), saved
+    cx.may_fail()
+    return input.with_shape(
+        broadcast_shapes(cx, input.shape, weight.shape if weight else ())
+    ), saved
 
 
 @rule("aten.group_norm", otherwise=_unchanged)

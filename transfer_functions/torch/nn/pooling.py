@@ -1,4 +1,9 @@
-"""Pools over the last one, two or three axes, and their inverses."""
+"""Pools over the last one, two or three axes, and their inverses.
+
+torch-mlir lowers ONNX's pools to these ops, with arguments that PyTorch refuses: a padding for each
+end of an axis, or one above half the kernel; an average's dilations after its strides; and a whole
+shape as the size to unpool to. It compiles them all, so none is a conflict.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -40,13 +45,17 @@ def _max_pool(count: int) -> Callable[..., Pooled]:
         shape, sizes = _split(cx, self, count)
         kernel = repeated(cx, kernel_size, count, "kernel_size")
         steps = repeated(cx, stride or kernel, count, "stride")
-        pads = repeated(cx, padding, count, "padding")
+        pads = (
+            padding if len(padding) == 2 * count else [*repeated(cx, padding, count, "padding")] * 2
+        )
         gaps = repeated(cx, dilation, count, "dilation")
-        for size, width, step, pad, gap in zip(sizes, kernel, steps, pads, gaps):
+        for size, width, step, gap, before, after in zip(
+            sizes, kernel, steps, gaps, pads, pads[count:]
+        ):
             cx.require_at_least(width, 1, "the kernel size")
-            cx.require_at_least(pad, 0, "the padding")
-            cx.require_at_most(2 * pad, width, "twice the padding")
-            pooled = windows.window_count(cx, size, width, step, pad, pad, gap, ceil=ceil_mode)
+            for pad in (before, after):
+                cx.require_at_least(pad, 0, "the padding")
+            pooled = windows.window_count(cx, size, width, step, before, after, gap, ceil=ceil_mode)
             cx.require_at_least(pooled, 1, "the pooled size")
             shape += (pooled,)
         return _with_indices(self, shape)
@@ -65,7 +74,10 @@ def _avg_pool(count: int) -> Callable[..., Pooled]:
         padding: Sizes = (0,),
         ceil_mode: bool = False,
     ) -> Pooled:
-        return max_pool(cx, self, kernel_size, stride, padding, (1,), ceil_mode)
+        steps, gaps = (
+            (stride[:count], stride[count:]) if len(stride) == 2 * count else (stride, (1,))
+        )
+        return max_pool(cx, self, kernel_size, steps, padding, gaps, ceil_mode)
 
     return avg_pool
 
@@ -101,7 +113,8 @@ def _max_unpool(count: int) -> Callable[..., Tensor]:
     def max_unpool(cx: Context, self: Ranked, indices: Tensor, output_size: Sizes) -> Tensor:
         kept, _ = _split(cx, self, count)
         require_shape(cx, indices, self.shape, "indices")
-        return self.with_shape((*kept, *windows.per_axis(cx, output_size, count, "`output_size`")))
+        sizes = output_size[-count:] if len(output_size) == self.rank else output_size
+        return self.with_shape((*kept, *windows.per_axis(cx, sizes, count, "`output_size`")))
 
     return max_unpool
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dtypes, rule
 from transfer_functions.torch.arguments import Code, Sizes, aten, checked_axis, shape_from
-from transfer_functions.torch.operands import require_numel
+from transfer_functions.torch.operands import declared_dtype, require_numel
 from transfer_functions.torch.promotion import chosen_dtype
 
 QUANTIZED = {
@@ -34,16 +34,25 @@ def _require_channels(cx: Context, self: Tensor, scales: Tensor, axis: Dim) -> N
 # Tensors that carry their scale and zero point
 
 
+@rule("aten.quantize_per_tensor_dynamic")
+def quantized(cx: Context, self: Tensor, dtype: Code) -> Tensor:
+    """torch-mlir also names a quantized dtype by the code of the integers that it stores."""
+    result = _converted(cx, self, dtype)
+    if result.dtype in QUANTIZED and result.dtype is not declared_dtype(cx):
+        return result.with_dtype(QUANTIZED[result.dtype])
+    return result
+
+
 @rule("aten.quantize_per_tensor", "aten.quantize_per_tensor.tensor_qparams")
 def quantize(cx: Context, self: Tensor, scale: Abstract, zero: Abstract, dtype: Code) -> Tensor:
-    return _converted(cx, self, dtype)
+    return quantized(cx, self, dtype)
 
 
 @rule("aten.quantize_per_tensor.tensors")
 def quantize_each(
     cx: Context, tensors: Sequence[Tensor], scales: Abstract, zeros: Abstract, dtype: Code
 ) -> list[Tensor]:
-    return [_converted(cx, tensor, dtype) for tensor in tensors]
+    return [quantized(cx, tensor, dtype) for tensor in tensors]
 
 
 @rule("aten.quantize_per_channel")
@@ -51,10 +60,7 @@ def quantize_per_channel(
     cx: Context, self: Tensor, scales: Tensor, zeros: Abstract, axis: Dim, dtype: Code
 ) -> Tensor:
     _require_channels(cx, self, scales, axis)
-    return _converted(cx, self, dtype)
-
-
-rule("aten.quantize_per_tensor_dynamic", *_decomposed("convert_element_type.no_fuse"))(_converted)
+    return quantized(cx, self, dtype)
 
 
 @rule("aten.dequantize.self", "aten.dequantize.tensor")
@@ -124,6 +130,8 @@ def fake_quantize(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
 
 # Plain integer tensors, with the scale and the zero point beside them
 
+rule(*_decomposed("convert_element_type.no_fuse"))(_converted)
+
 
 @rule(
     *_decomposed("""
@@ -154,7 +162,8 @@ def quantize_channels_decomposed(
     most: Abstract,
     dtype: Code,
 ) -> Tensor:
-    return quantize_per_channel(cx, input, scales, zeros, axis, dtype)
+    _require_channels(cx, input, scales, axis)
+    return _converted(cx, input, dtype)
 
 
 @rule(
