@@ -32,7 +32,7 @@ def shape_elements(tensor: Tensor) -> list[Dim] | None:
     shape, dtype = tensor.static_shape, tensor.dtype
     if shape is None or len(shape) > 1 or sum(shape) > SMALL_VECTOR:
         return None
-    return tensor.elements if dtype and dtype.is_integer else None
+    return tensor.elements_at_hand if dtype and dtype.is_integer else None
 
 
 def slots(value: Abstract, items: tuple[int, ...] = ()) -> Iterator[tuple[Slot, Any]]:

@@ -12,7 +12,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from shapeinfer import limits
-from shapeinfer.ir import DType
+from shapeinfer.ir import DType, InputError
 from shapeinfer.lazy import np
 from shapeinfer.symbolic.dims import is_symbolic
 
@@ -70,6 +70,13 @@ class Data:
                 data._array = data._evaluate(data._compute)
                 data._compute, data._operands = None, ()
         return self._array
+
+    def at_hand(self) -> Array | None:
+        """As `get`, for a caller that can do without: a missing data file is no error."""
+        try:
+            return self.get()
+        except InputError:
+            return None
 
     def _evaluate(self, compute: Callable[..., Any]) -> Array | None:
         arrays = [operand._array for operand in self._operands if operand._array is not None]

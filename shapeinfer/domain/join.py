@@ -112,7 +112,7 @@ class Join:
     def _each_element(self, a: Data, b: Data) -> Data | None:
         if a.shape != b.shape or prod(a.shape) > limits.SYMBOLIC_ELEMENTS:
             return None
-        left, right = a.get(), b.get()
+        left, right = a.at_hand(), b.at_hand()
         if left is None or right is None:
             return None
         pairs: list[tuple[Any, Any]] = list(zip(left.ravel().tolist(), right.ravel().tolist()))

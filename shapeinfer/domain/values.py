@@ -108,6 +108,11 @@ class Tensor(Abstract):
         array = self.array
         return None if array is None or array.size > budget.get() else array.ravel().tolist()
 
+    @property
+    def elements_at_hand(self) -> list[Any] | None:
+        """As `elements`, where no shape depends on them: a missing data file is no error."""
+        return None if self.data is None or self.data.at_hand() is None else self.elements
+
     def computed(
         self,
         function: Callable[..., Any],

@@ -157,7 +157,8 @@ def cause_in(value: Abstract, *, sizes: bool = False) -> Cause | None:
     elif sizes and isinstance(value, Scalar):
         numbers = [value.value]
     elif sizes and isinstance(value, Tensor):
-        numbers = [*(value.shape or ()), *(((value.rank or 0) <= 1 and value.elements) or ())]
+        elements = value.elements_at_hand if (value.rank or 0) <= 1 else None
+        numbers = [*(value.shape or ()), *(elements or ())]
     symbols = [s for n in numbers for s in dims.symbols_in(n) if s.name is None and s.origin]
     return min(symbols, key=lambda s: s.birth).origin if symbols and sizes else None
 

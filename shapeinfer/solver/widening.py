@@ -81,7 +81,7 @@ class Widening(Join):
         return a
 
     def elements(self, a: Data, b: Data) -> Data | None:
-        if a is b and (self.guessing or a.get() is None or a.is_settled_constant):
+        if a is b and (self.guessing or a.at_hand() is None or a.is_settled_constant):
             return a
         return self._each_element(a, b)
 

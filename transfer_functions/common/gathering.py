@@ -19,7 +19,8 @@ def require_in_range(
     if count == 0:
         return
     few = isinstance(count, int) and count <= FEW_INDICES
-    elements = indices.elements if few and indices.data and not indices.data.unknown else None
+    known = indices.data and not indices.data.unknown
+    elements = indices.elements_at_hand if few and known else None
     if elements is None or not (indices.dtype and indices.dtype.is_integer):
         cx.may_fail()
         return

@@ -5,37 +5,15 @@ from math import prod
 
 from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes, fold, ir
 from transfer_functions.onnx.control import ELSE, THEN
+from transfer_functions.onnx.operands import onnx
 
 LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
 # Ops whose floats are the same on every machine. Others may round differently at run time.
 EXACT_ON_FLOATS = {
-    f"onnx.{name}"
-    for name in [
-        "Abs",
-        "Add",
-        "Cast",
-        "CastLike",
-        "Ceil",
-        "Concat",
-        "ConstantOfShape",
-        "Div",
-        "Expand",
-        "Floor",
-        "Gather",
-        "Max",
-        "Min",
-        "Mul",
-        "Neg",
-        "Reshape",
-        "Round",
-        "Slice",
-        "Sqrt",
-        "Squeeze",
-        "Sub",
-        "Unsqueeze",
-        "Where",
-    ]
+    *onnx("Abs Add Cast CastLike Ceil Div Floor Max Min Mul Neg Round Sqrt Sub"),
+    *onnx("Concat ConstantOfShape Expand Gather Reshape Slice Squeeze Unsqueeze Where"),
 }
+ANY_IDENTITY = 16  # the first opset whose Identity takes sequences and optionals alike
 
 
 def _is_written_back(cx: FoldContext) -> bool:
@@ -56,10 +34,7 @@ def _new_op(
 
 
 def _constant(cx: FoldContext, tensor: Tensor, like: Value) -> Value | None:
-    try:
-        array, dtype = tensor.array, tensor.dtype
-    except ir.InputError:
-        return None  # its data file is missing, and no shape has needed it
+    array, dtype = tensor.data.at_hand() if tensor.data else None, tensor.dtype
     if array is None or array.dtype == object or dtype is None:
         return None
     signed = f"si{dtype.bits}" if dtype.kind == "int" else None
@@ -182,6 +157,9 @@ def known_branch(cx: FoldContext) -> list[Value] | None:
     ]
     entered = [block for block in blocks if block.ops and block.ops[0] in steps]
     if len(entered) != 1 or op in cx.rewriter.solution.skipped or not _is_written_back(cx):
+        return None
+    renamed = (cx.rewriter.known(result) for result in op.results if _is_output(cx, result))
+    if op.version < ANY_IDENTITY and not all(isinstance(each, Tensor) for each in renamed):
         return None
     outputs = cx.rewriter.inline(entered[0], op)
     return [

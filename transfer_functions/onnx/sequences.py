@@ -16,8 +16,9 @@ from shapeinfer.rules import (
     rule,
     varies,
 )
-from transfer_functions.common.joining import joined, split, split_every, stacked, unstacked
+from transfer_functions.common.joining import split, split_every, stacked, unstacked
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import slicing
 
 
 @rule("onnx.SequenceEmpty")
@@ -134,7 +135,7 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
     if new_axis:
         return stack(cx, sequence, axis)
     if sequence.items is not None:
-        return joined(cx, [as_tensor(item) for item in sequence.items], axis)
+        return slicing.concat(cx, *map(as_tensor, sequence.items), axis=axis)
     cx.may_fail()
     item = as_tensor(cx.any_item(sequence))
     if item.shape is None or not isinstance(sequence.element, Ranked):
@@ -144,8 +145,8 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
     if varies() not in dims.symbols_in(each):
         total = each * sequence.length
     elif sequence.indexed:  # the pieces of a split, which are alike but for the last
-        first, last = (as_tensor(cx.item_at(sequence, i)) for i in (0, sequence.length - 1))
-        total = (first.shape or ())[axis] * (sequence.length - 1) + (last.shape or ())[axis]
+        usual, last = (as_tensor(cx.item_at(sequence, sequence.length - i)) for i in (2, 1))
+        total = (usual.shape or ())[axis] * (sequence.length - 1) + (last.shape or ())[axis]
     else:
         total = cx.data_dependent()
     return item.with_shape(with_size(item.shape, axis, total))

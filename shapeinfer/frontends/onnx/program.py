@@ -13,7 +13,7 @@ from shapeinfer.frontends.onnx.ordering import sorted_model
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.reader import MAIN, ModelReader, OutOfOrderError
 from shapeinfer.frontends.onnx.weights import Weights, relocate
-from shapeinfer.frontends.onnx.writer import serialized
+from shapeinfer.frontends.onnx.writer import serialized, written
 from shapeinfer.ir import Diagnostic, InputError, Location, Op, Program
 
 _CUT = "this ONNX model is cut short or damaged"
@@ -55,19 +55,19 @@ class OnnxProgram(Program):
             self._model = sorted_model(self._model)
             self.modules = [ModelReader(self._model, self._weights).read()]
 
-    def _pieces(self) -> list[bytes]:
-        with limits.deep_stack():
-            return serialized(self._model, self.modules[0].functions[MAIN])
-
     def write(self, stream: BinaryIO) -> None:
-        stream.writelines(self._pieces())
+        with limits.deep_stack():
+            stream.writelines(serialized(self._model, self.modules[0].functions[MAIN]))
 
     def to_model(self) -> pb.ModelProto:
         """The program as a new `onnx.ModelProto`. External weights stay external."""
-        return pb.ModelProto.FromString(b"".join(self._pieces()))
+        with limits.deep_stack():
+            return written(self._model, self.modules[0].functions[MAIN])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """External weights are copied beside the model, unless they are there already."""
+        if self._weights.lie_in(path):
+            raise InputError("this file holds the model's weights", file=str(path))
         folder, moved = Path(path).absolute().parent, {}
         if folder.is_dir() and (os.path.isfile(path) or not os.path.exists(path)):
             try:

@@ -114,6 +114,7 @@ class BodyReader:
         self._hidden: list[tuple[str, Value | None]] = []  # what each definition has covered
         self._hints: dict[str, ir.Type] = {}
         self._blocks: list[Block] = []
+        self._foreign = 0  # how many ops of other domains we are inside
         self._kinds: dict[tuple[str, str], tuple[str, str, int]] = {}
 
     def function(self, proto: pb.FunctionProto, owner: Op) -> None:
@@ -175,8 +176,10 @@ class BodyReader:
                 home = covered.owner.parent if isinstance(covered.owner, Op) else covered.owner
                 if home is None or home is self._blocks[-1]:
                     raise InputError(f"`{value.name}` is defined twice", kind="syntax")
-                # Or a fold that makes an op here use the outer value could not name it.
-                value.name = f"{covered.name}.inner{len(self._blocks)}"
+                # Or a fold that makes an op here use the outer value could not name it. But the
+                # graphs of other domains' ops, such as BeamSearch, are bound by their names.
+                if not self._foreign:
+                    value.name = f"{covered.name}.inner{len(self._blocks)}"
             self._hidden.append((name, covered))
             self._visible[name] = value
         return value
@@ -262,5 +265,8 @@ class BodyReader:
             if len(content) <= _SHARED_BYTES and not reference:
                 shared[content] = name, op.attrs[name]
         for name in sorted(graphs):  # so an If has `else` first, as torch-mlir's importer has it
+            is_foreign = _domain(node.domain) != "onnx"
+            self._foreign += is_foreign
             for graph in graphs[name]:
                 self.graph(graph, op)
+            self._foreign -= is_foreign

@@ -33,8 +33,8 @@ def _read_size(dim: pb.TensorShapeProto.Dimension) -> DeclaredSize:
 
 
 def text(field: str | bytes) -> str:
-    """Protobuf hands out a string that is not UTF-8 as bytes."""
-    return field if isinstance(field, str) else field.decode(errors="replace")
+    """Protobuf hands out a string that is not UTF-8 as bytes. Two such names stay distinct."""
+    return field if isinstance(field, str) else field.decode(errors="backslashreplace")
 
 
 def is_writable(type: ir.Type) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,20 +84,21 @@ class Weights:
             raise UnavailableError(f"the data file `{extent.location}` is cut short")
         return content
 
+    def _files(self) -> Iterator[tuple[str, Path]]:
+        for location in self.locations:
+            with suppress(UnavailableError):  # reading the model has warned of it
+                yield location, self.find(location)
+
+    def lie_in(self, path: str | os.PathLike[str]) -> bool:
+        return os.path.exists(path) and any(file.samefile(path) for _, file in self._files())
+
     def bring_to(self, folder: Path) -> dict[str, str]:
         """Give a model that is saved there its data. Returns the locations that had to change.
 
         The files are copied, since ONNX's loaders refuse links and paths that leave the folder.
         """
-        moved = {}
-        for location in self.locations:
-            try:
-                source = self.find(location)
-            except UnavailableError:
-                continue  # reading the model has warned of it
-            if (placed := _place(source, folder, location)) != location:
-                moved[location] = placed
-        return moved
+        placed = {location: _place(file, folder, location) for location, file in self._files()}
+        return {old: new for old, new in placed.items() if new != old}
 
 
 def _place(source: Path, folder: Path, location: str) -> str:

@@ -15,6 +15,15 @@ from shapeinfer.ir import Op, Region, Value
 
 M = TypeVar("M", pb.ModelProto, pb.GraphProto)
 _REBUILT = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
+_MOST_BYTES = 2**31  # that protobuf reads as one message
+
+
+def written(model: pb.ModelProto, main: ir.Function) -> pb.ModelProto:
+    """A new model. It is never encoded on the way, so it may be of any size."""
+    assert main.body
+    made = _without(model, ("graph",))
+    GraphWriter(main.body, main.result_types).fill(made.graph)
+    return made
 
 
 def serialized(model: pb.ModelProto, main: ir.Function) -> list[bytes]:
@@ -25,7 +34,11 @@ def serialized(model: pb.ModelProto, main: ir.Function) -> list[bytes]:
     for tensor in initializers:
         content = tensor.SerializeToString()
         inside += [_field_head(pb.GraphProto.INITIALIZER_FIELD_NUMBER, len(content)), content]
-    head = _field_head(pb.ModelProto.GRAPH_FIELD_NUMBER, sum(map(len, inside)))
+    if (length := sum(map(len, inside))) >= _MOST_BYTES:
+        raise ir.InputError(
+            "one file cannot hold a model of over 2 GB; give the path of a model with external data"
+        )
+    head = _field_head(pb.ModelProto.GRAPH_FIELD_NUMBER, length)
     # The opsets come last, as they do from any writer: a file without them has been cut.
     before = _without(model, ("graph", "opset_import")).SerializeToString()
     after = pb.ModelProto(opset_import=model.opset_import).SerializeToString()
@@ -43,6 +56,7 @@ def _field_head(number: int, length: int) -> bytes:
 
 def _without(message: M, names: tuple[str, ...]) -> M:
     kept = {field.name: value for field, value in message.ListFields() if field.name not in names}
+    kept |= {name: text(value) for name, value in kept.items() if isinstance(value, bytes)}
     return type(message)(**kept)
 
 
@@ -76,9 +90,7 @@ def _write_node(op: Op, node: pb.NodeProto) -> None:
                 if name in op.attrs:
                     node.attribute.append(write_attribute(name, op.attrs[name]))
         for region, graph in zip(op.regions, subgraphs(node) if op.regions else ()):
-            written, initializers = GraphWriter(region).write()
-            graph.CopyFrom(written)
-            graph.initializer.extend(initializers)
+            GraphWriter(region).fill(graph)
     else:
         node.domain, node.op_type = split_name(op.name)
         node.attribute.extend(write_attribute(name, value) for name, value in op.attrs.items())
@@ -95,6 +107,12 @@ class GraphWriter:
         self._initializers: list[pb.TensorProto] = []
         self._described = {text(each.name): each for each in self._source.value_info}
         self._types: dict[ir.Type, pb.TypeProto | None] = {}
+
+    def fill(self, target: pb.GraphProto) -> None:
+        graph, initializers = self.write()
+        target.CopyFrom(graph)
+        for tensor in initializers:
+            target.initializer.add().CopyFrom(tensor)
 
     def write(self) -> tuple[pb.GraphProto, list[pb.TensorProto]]:
         """The graph without its initializers, and those."""
