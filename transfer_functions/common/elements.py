@@ -59,7 +59,8 @@ def _element(
     if kernel.whole and all(kind and is_whole(kind) for kind in kinds):
         found = kernel.whole(*(+value if isinstance(value, bool) else value for value in values))
     elif any(map(dims.is_symbolic, values)):
-        exact = [ratios.exactly(value) for value in values]
+        shared = result if all(kind is result for kind in kinds) else None
+        exact = [ratios.exactly(value, shared) for value in values]
         found = kernel.real(*exact) if kernel.real and None not in exact else None
     else:
         names = [kind and kind.numpy_name for kind in kinds]

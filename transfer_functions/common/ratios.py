@@ -2,28 +2,48 @@
 
 A ratio stands for a float only while this holds: whenever the ratio is a short binary fraction,
 the float is that very number. Then both have one floor. `n / 3 + 1` keeps it, but `n / 49 * 49`
-and `n * 0.7` do not, and are None.
+and `n * 0.6` do not, and are None.
 """
 
 from collections.abc import Callable
 from math import isfinite
 
-from shapeinfer.rules import Dim, Ratio, dims
+from shapeinfer.rules import Dim, DType, Ratio, dims, dtypes, np
 
 _LONGEST_FRACTION = 1 << 12  # the greatest denominator of a constant
 _LARGEST = 1 << 24  # float32 holds each integer up to here
+_PLAINEST_FRACTION = 100  # the greatest denominator of a constant that is rounded
+_PRECISION: dict[DType | None, int] = {dtypes.FLOAT32: 24, dtypes.FLOAT64: 53}
 
 Binary = Callable[[Ratio, Ratio], Ratio | Dim | None]
 
 
-def exactly(value: Dim | float | complex | Ratio) -> Ratio | None:
-    """None for a constant such as 0.1, whose products are rounded."""
+class _Near(Ratio):
+    """A constant such as 0.7, which is so near its float that a product rounds the error away."""
+
+
+def exactly(value: Dim | float | complex | Ratio, dtype: DType | None = None) -> Ratio | None:
+    """None for a constant that is too far from any short fraction, in the dtype of the op."""
     if isinstance(value, complex):
         return None
     if isinstance(value, float):
-        if not isfinite(value) or abs(value) > _LARGEST or (value * _LONGEST_FRACTION) % 1:
+        if not isfinite(value) or abs(value) > _LARGEST:
             return None
+        if (value * _LONGEST_FRACTION) % 1:
+            return _near(value, dtype)
     return Ratio.of(+value if isinstance(value, bool) else value)
+
+
+def _near(value: float, dtype: DType | None) -> Ratio | None:
+    from fractions import Fraction  # slow to import, and seldom needed
+
+    if dtype not in _PRECISION:
+        return None
+    held = Fraction(float(np.float32(value)) if dtype is dtypes.FLOAT32 else value)
+    meant = held.limit_denominator(_PLAINEST_FRACTION)
+    if abs(held - meant) * 2 ** (_PRECISION[dtype] + 1) > abs(meant) or not meant:
+        return None
+    return _Near(meant.numerator, meant.denominator)
 
 
 def _is_power_of_two(dim: Dim) -> bool:
@@ -43,7 +63,10 @@ def add(a: Ratio, b: Ratio) -> Ratio | None:
 
 
 def multiply(a: Ratio, b: Ratio) -> Ratio | None:
-    return a * b if (_is_exact(a) and _is_exact(b)) or _only_scales(a) or _only_scales(b) else None
+    for x, y in ((a, b), (b, a)):
+        if _only_scales(x) or (_is_exact(x) and (_is_exact(y) or isinstance(y, _Near))):
+            return a * b
+    return None
 
 
 def divide(a: Ratio, b: Ratio) -> Ratio | None:

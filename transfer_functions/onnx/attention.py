@@ -48,6 +48,8 @@ def attention(
     kv_num_heads: int = 0,
 ) -> tuple[Tensor, ...]:
     """The results are the output, the two caches and the scores."""
+    if "num_heads" in cx.op.attrs:
+        cx.give_up("this is onnxruntime's Attention, which has lost its domain")
     query = heads_of(cx, q, q_num_heads, "the queries")
     key = heads_of(cx, k, kv_num_heads, "the keys")
     value = heads_of(cx, v, kv_num_heads, "the values")
@@ -72,7 +74,7 @@ def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return q.with_shape(query._replace(width=size_at(cx, v, 3)))
 
 
-@rule("onnx.LinearAttention", dtype_from="query")
+@rule("onnx.LinearAttention", since=27, dtype_from="query")
 def linear_attention(
     cx: Context,
     query: Tensor,

@@ -2,7 +2,7 @@
 
 from shapeinfer.rules import ONNX_DTYPES, Context, DType
 
-FLOAT, UINT8, INT32 = 1, 2, 6  # those that are some attribute's default
+FLOAT, UINT8, INT32, BFLOAT16 = 1, 2, 6, 16  # those that are some attribute's default
 
 
 def dtype_of_code(cx: Context, code: int) -> DType | None:

@@ -1,6 +1,7 @@
 """Ops that make a tensor from sizes, bounds or chance."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes, np, rule
 from transfer_functions.common import elements
@@ -79,7 +80,16 @@ def one_hot(
     axis = cx.normalize_axis(axis, indices.rank + 1)
     classes = int(depth) if isinstance(depth, float) else size_in(cx, depth)
     cx.may_fail()
-    return values.with_shape([*indices.shape[:axis], classes, *indices.shape[axis:]])
+    result = values.with_shape([*indices.shape[:axis], classes, *indices.shape[axis:]])
+
+    def spread(off_and_on: Any, places: Any) -> Any:
+        if places.dtype.kind != "i":
+            return None
+        at = places[..., None]
+        hot = np.where(at < 0, at + classes, at) == np.arange(classes)
+        return off_and_on[np.moveaxis(hot, -1, axis).astype(int)]
+
+    return result.moved(spread, values, indices)
 
 
 @rule("onnx.RandomNormal", "onnx.RandomUniform", effects=True)

@@ -4,13 +4,16 @@ from collections.abc import Callable
 
 from shapeinfer.rules import NONE, Abstract, Context, Rule, Tensor, ir, onnx_schemas, variants
 
+OTHER_DOMAINS = ("com.microsoft", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
+
 
 @variants("onnx", "ai")
 def derived(name: str, find: Callable[[str], Rule | None]) -> Rule | None:
-    """torch-mlir's importer drops a node's domain, so `onnx.X` can be an op of onnxruntime."""
+    """torch-mlir's importer drops a node's domain, so `onnx.X` can be an op of any other."""
     domain, _, stem = name.rpartition(".")
-    if domain == "onnx" and (contributed := find(f"com.microsoft.{stem}")):
-        return contributed
+    for other in OTHER_DOMAINS if domain == "onnx" else ():
+        if found := find(f"{other}.{stem}"):
+            return found
     return Rule(through_function_body, effects=True) if onnx_schemas.has_body(name) else None
 
 

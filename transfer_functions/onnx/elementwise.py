@@ -11,6 +11,8 @@ from transfer_functions.common.elements import Kernel, cast, filled, mapped
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
 
+MOST_SIZES = 8  # a longer vector is not taken for a shape
+
 UNARY = {
     "Abs": elements.ABS,
     "BitwiseNot": elements.BIT_NOT,
@@ -182,7 +184,8 @@ def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
 
 
-@rule("onnx.GeGLU", "onnx.SwiGLU", "onnx.StringConcat", dtype_from="a")
+@rule("onnx.GeGLU", "onnx.StringConcat", dtype_from="a")
+@rule("onnx.SwiGLU", since=28, dtype_from="a")
 def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     return Tensor(broadcast_shapes(cx, a.shape, b.shape), one_dtype(cx, a, b))
 
@@ -196,7 +199,20 @@ def biased_activation(cx: Context, x: Tensor, bias: Tensor | None = None) -> Ten
 
 @rule("onnx.Cast")
 def cast_to(cx: Context, input: Tensor, *, to: int) -> Tensor:
-    return cast(cx, input, dtype_of_code(cx, to))
+    result = cast(cx, input, dtype_of_code(cx, to))
+    if _is_lost_size(input, result):  # it gets a symbol, or would hide the sizes it is joined to
+        shape = result.static_shape or ()
+        numbers = [cx.unknown_size(-dims.INT64_MAX - 1) for _ in range(*shape or [1])]
+        return Tensor.of(numbers, dtypes.INT64, shape)
+    return result
+
+
+def _is_lost_size(real: Tensor, whole: Tensor) -> bool:
+    """Whether a few floats, which we could not compute after all, become sizes."""
+    if not (whole.data and whole.dtype is dtypes.INT64 and real.dtype and real.dtype.is_float):
+        return False
+    shape = whole.data.shape
+    return len(shape) <= 1 and sum(shape) <= MOST_SIZES and whole.array is None
 
 
 @rule("onnx.CastLike", dtype_from="target_type")

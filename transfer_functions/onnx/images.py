@@ -66,7 +66,6 @@ def resize(
     *,
     axes: Sequence[int] = (),
     keep_aspect_ratio_policy: str = "stretch",
-    coordinate_transformation_mode: str = "half_pixel",
 ) -> Tensor:
     """One of `scales` and `sizes` is omitted, or is empty."""
     if not (scales or sizes):

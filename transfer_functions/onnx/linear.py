@@ -86,17 +86,6 @@ def fused_matmul(
     return Tensor(matmul_shape(cx, left, right), one_dtype(cx, a, b))
 
 
-@rule("com.microsoft.MatMulNBits", dtype_from="a")
-def matmul_packed(cx: Context, a: Ranked, *, K: int, N: int) -> Tensor:
-    """The weight is packed, and its attributes say that it stands for a K by N matrix."""
-    return a.with_shape(matmul_shape(cx, a.shape, (K, N)))
-
-
-@rule("com.microsoft.MatMulBnb4", dtype_from="a")
-def matmul_bnb4(cx: Context, a: Ranked, *, K: int, N: int, transB: bool = True) -> Tensor:
-    return a.with_shape(matmul_shape(cx, a.shape, (K, N) if transB else (N, K)))
-
-
 def _product(cx: Context, a: Tensor, b: Tensor, c: Tensor | None, *swaps: bool) -> Shape:
     left, right = sizes_of(cx, a, 2, "`A`"), sizes_of(cx, b, 2, "`B`")
     shape = gemm_shape(cx, left, right, transpose_a=swaps[0], transpose_b=swaps[1])

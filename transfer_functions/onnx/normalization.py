@@ -93,7 +93,8 @@ def skip_layer_normalization(
     cx: Context, input: Tensor, skip: Tensor, gamma: Tensor
 ) -> tuple[Tensor, ...]:
     """The last result is the sum of `input` and `skip`, before it is normalized."""
-    require_broadcastable(cx, skip.shape, input.shape, "`skip`")
+    require_broadcastable(cx, skip.shape and skip.shape[-2:], input.shape, "`skip`")
+    cx.may_fail()  # onnxruntime repeats `skip` over the batch, even one of another size
     statistic = Tensor(_statistics(cx, input, -1, gamma), dtypes.FLOAT32)
     return input.without_data(), statistic, statistic, input.without_data()
 

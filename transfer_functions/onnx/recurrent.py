@@ -21,8 +21,8 @@ def recurrent(
     return _states(cx, x, hidden, direction, layout)
 
 
-@rule("com.microsoft.DynamicQuantizeLSTM", dtype_from="x")
-def quantized_lstm(
+@rule("com.microsoft.DynamicQuantizeLSTM", "com.microsoft.AttnLSTM", dtype_from="x")
+def contributed_lstm(
     cx: Context, x: Tensor, *, hidden_size: int, direction: str = "forward"
 ) -> tuple[Tensor, Tensor, Tensor]:
     return _states(cx, x, hidden_size, direction, False)

@@ -74,13 +74,16 @@ def squeeze_unknown_axes(cx: Context, data: Ranked, axes: Tensor) -> Tensor:
 
 
 @rule("onnx.Squeeze", dtype_from="data", otherwise=squeeze_unknown_axes)
-def squeeze(cx: Context, data: Ranked, axes: Sequence[int] = ()) -> Tensor:
+def squeeze(cx: Context, data: Ranked, axes: Sequence[int] | None = None) -> Tensor:
     """Without axes, every size of 1 goes. An axis that is named must be 1."""
-    dropped = {cx.normalize_axis(axis, data.rank) for axis in axes}
+    dropped = {cx.normalize_axis(axis, data.rank) for axis in axes or ()}
     for axis in sorted(dropped):
         cx.require_exactly(data.shape[axis], 1, f"the squeezed dim {axis}")
     if not axes:
         units = [cx.equal(size, 1) for size in data.shape]
+        if axes is not None and any(units):
+            message = "for an empty list of axes, onnxruntime drops each 1, and onnx drops none"
+            return Tensor(None, data.dtype, cause=cx.cause("unknown-operand", message))
         if None in units:
             message = "a size may or may not be 1, and the rank depends on that"
             return Tensor(None, data.dtype, cause=cx.cause("data-dependent", message))

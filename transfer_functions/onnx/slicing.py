@@ -17,8 +17,11 @@ EMPTY_OPERANDS_FIT = "an operand of a Concat has the sizes of the others even wh
 def slice_unknown_bounds(
     cx: Context, data: Ranked, starts: Tensor, ends: Tensor, axes: Sequence[int] | Tensor = ()
 ) -> Tensor:
-    known = not isinstance(axes, Tensor) and axes
-    cut = cx.normalize_axes(axes, data.rank) if known else range(data.rank)
+    if isinstance(axes, Tensor):
+        axes = range(data.rank)
+    elif not axes:
+        axes = range(*starts.static_shape or [data.rank])
+    cut = cx.normalize_axes(axes, data.rank)
     sizes = enumerate(data.shape)
     return data.with_shape(cx.unknown_size(0, size) if at in cut else size for at, size in sizes)
 

@@ -164,6 +164,9 @@ def _pooled(cx: Context, size: Dim, window: Window, auto_pad: str, ceil: bool) -
         dilated = window_extent(window.kernel, window.dilation) != window.kernel
         return cx.unknown_size(0, count) if dilated else count  # onnxruntime then pads too little
     count = cx.simplify(window_count(cx, size, *window, ceil=ceil))
+    if ceil and auto_pad == "VALID":  # the specification then ignores `ceil`; onnxruntime does not
+        floored = window_count(cx, size, *window)
+        return count if cx.equal(count, floored) else cx.unknown_size(floored, count)
     if ceil or window.stride == 1 or cx.proves(dims.at_least(count, 1)):
         return count
     # onnxruntime rounds toward zero, so a window that is a little too large still counts.
@@ -240,7 +243,7 @@ def col2im(
     return input.with_shape([batch, channels, *image_shape])
 
 
-@rule("onnx.CausalConvWithState", dtype_from="input")
+@rule("onnx.CausalConvWithState", since=27, dtype_from="input")
 def causal_conv(
     cx: Context, input: Tensor, weight: Tensor, *, dilation: int = 1
 ) -> tuple[Tensor, Tensor]:

@@ -206,7 +206,7 @@ def test_eye_like(case):
 @fuzzed("OneHot", effort=2)
 def test_one_hot(case):
     shape, depth = case.shape(1), scalar(case.int(1, 4), case.pick("int64", "float32"))
-    case.check(case.array(shape, "int64"), depth, floats(2), axis=case.axis(len(shape) + 1))
+    case.check(case.array(shape, "int64"), depth, case.array([2]), axis=case.axis(len(shape) + 1))
 
 
 @fuzzed("RandomNormal RandomUniform")

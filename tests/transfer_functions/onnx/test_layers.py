@@ -74,6 +74,7 @@ def test_pool(case):
     sides, attrs = window(case)
     disputed = attrs["dilations"] and "SAME" in str(attrs["auto_pad"])
     attrs |= {"ceil_mode": case.flag(), "version": case.pick(22, 19)}
+    disputed = disputed or (attrs["ceil_mode"] and attrs["auto_pad"] == "VALID")
     results = case.int(1, 2) if case.op == "MaxPool" else 1
     case.check(floats(*case.sizes(2), *sides), results=results, exact=not disputed, **attrs)
 

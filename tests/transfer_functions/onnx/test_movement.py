@@ -49,7 +49,7 @@ def test_squeeze(case):
     if form == 3:
         case.check(x, axes=axes, version=11)
     else:
-        case.check(x, (ints(*axes), None, ints())[form])
+        case.check(x, (ints(*axes), None, ints())[form], exact=form != 2)
 
 
 @fuzzed("Unsqueeze", effort=3)

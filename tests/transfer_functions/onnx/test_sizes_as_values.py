@@ -83,6 +83,29 @@ IDIOMS = {
         y = ConstantOfShape(s)""",
         "f32[N//2, M//2]",
     ),
+    "scaled-by-a-rounded-constant": (
+        """real = Cast<to = 1>(shape)
+        scales = Constant<value_floats = [1.0, 0.7]>()
+        scaled = Mul(real, scales)
+        s = Cast<to = 7>(scaled)
+        y = ConstantOfShape(s)""",
+        "f32[N, 7*M//10]",
+    ),
+    "beside-a-size-that-is-lost": (
+        """real = Cast<to = 1>(m)
+        root = Sqrt(real)
+        side = Cast<to = 7>(root)
+        s = Concat<axis = 0>(n, side)
+        y = ConstantOfShape(s)""",
+        "f32[N, ?]",
+    ),
+    "repeats-from-one-hot": (
+        """values = Concat<axis = 0>(one, m)
+        repeats = OneHot(zero, two, values)
+        flat = Reshape(repeats, last)
+        y = Tile(x, flat)""",
+        "f32[N*M, M]",
+    ),
     "range": (
         "a = Squeeze(n)  sum = Add(n, m)  b = Squeeze(sum)  c = Squeeze(one)  y = Range(a, b, c)",
         "i64[M]",
@@ -146,7 +169,7 @@ class Arithmetic:
         a = self.real(depth - 1)
         if form == 1:
             return self.node(pick("Floor", "Ceil", "Round", "Neg", "Abs", "Relu"), a)
-        numbers = 2.0, 3.0, 0.5, 1.5, 7.0, -3.0, 0.7, 0.1, 49.0
+        numbers = 2.0, 3.0, 0.5, 1.5, 7.0, -3.0, 0.7, 0.1, 0.6, 1.1, 49.0
         op = pick("Div", "Mul", "Add", "Sub", "Min", "Max", "Mod<fmod = 1>")
         if form > 2:
             return self.node(op, a, self.constant("floats", *numbers))

@@ -235,6 +235,16 @@ def linear_attention(
     return output, state
 
 
+@rule("com.microsoft.DecoderAttention", dtype_from=("query", "query", "query"))
+def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Tensor, ...]:
+    """The sequence comes before the batch. Flags among the operands say what the caches hold."""
+    length, batch, hidden = sizes_of(cx, query, 3, "the queries")
+    width = cx.require_divisible(hidden, num_heads, "the hidden size")
+    cx.may_fail()
+    cache = query.with_shape([batch, num_heads, cx.unknown_size(), width])
+    return query.with_shape([length, batch, hidden]), cache, cache
+
+
 # What is added to the scores
 
 

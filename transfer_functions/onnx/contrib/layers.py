@@ -39,6 +39,7 @@ def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
 
 
 @rule(*microsoft("MoE QMoE GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x")
+@rule(*microsoft("MoEPacked HyperConnectionPostMix QOrderedLongformerAttention"), dtype_from="x")
 @rule(*microsoft("QOrderedGelu QOrderedLayerNormalization QOrderedAttention"), dtype_from="x")
 def same_shape(cx: Context, x: Tensor) -> Tensor:
     """The other operands are weights, gates and scales."""
@@ -59,8 +60,8 @@ def swiglu(cx: Context, gate: Ranked, up: Tensor | None = None) -> Tensor:
     return same_shape(cx, gate) if up else gated_halves(cx, gate)
 
 
-@rule("com.microsoft.LinearAttentionGate", dtype_from=("a", "a"))
-def linear_attention_gate(cx: Context, a: Tensor) -> tuple[Tensor, Tensor]:
+@rule(*microsoft("LinearAttentionGate EngramGate"), dtype_from=("a", "a"))
+def two_gates(cx: Context, a: Tensor) -> tuple[Tensor, Tensor]:
     return same_shape(cx, a), a.without_data()
 
 
@@ -85,6 +86,49 @@ def causal_conv(
     cx.may_fail()
     shape = (*input.shape[:-1], input_channels) if input_channels else input.shape
     return input.with_shape(shape), input.with_shape(past_state and past_state.shape)
+
+
+@rule("com.microsoft.HyperConnectionPreMix", dtype_from="streams")
+def mixed_streams(cx: Context, streams: Ranked, *, num_branches: int = 0) -> Tensor:
+    """The branches have the last axis but one, or else share the last."""
+    width = cx.require_divisible(size_at(cx, streams, -1), num_branches or 1, "the last dim")
+    cx.may_fail()
+    return streams.with_shape([*streams.shape[: -1 if num_branches else -2], width])
+
+
+@rule("com.microsoft.GatedDeltaNet", dtype_from=("query", "initial_state"))
+def gated_delta_net(
+    cx: Context,
+    query: Ranked,
+    key: Tensor | None = None,
+    value: Tensor | None = None,
+    cu_seqlens: Tensor | None = None,
+    decay: Tensor | None = None,
+    beta: Tensor | None = None,
+    initial_state: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Without keys and values, `query` holds all three, and only the state tells their heads."""
+    cx.may_fail()
+    if initial_state:
+        state = initial_state.with_shape(sizes_of(cx, initial_state, 4, "the state"))
+        heads = size_at(cx, state, 1), size_at(cx, state, 2)
+    else:
+        heads = size_at(cx, value or Tensor(), -2), size_at(cx, value or Tensor(), -1)
+        batch = query.shape[0] if query.rank == 4 else cx.unknown_size()
+        batch = size_at(cx, cu_seqlens, 0) - 1 if cu_seqlens else batch
+        state = Tensor([batch, *heads, size_at(cx, query, -1)])
+    return query.with_shape([*query.shape[: -2 if value else -1], *heads]), state
+
+
+@rule("com.microsoft.NGramHashMapping", dtype_from=("input_ids", "input_ids"))
+def ngram_hashes(
+    cx: Context, input_ids: Tensor, *, max_ngram_size: int, n_head_per_ngram: int
+) -> tuple[Tensor, Tensor]:
+    """The second result holds the last ids, from which the next call goes on."""
+    (batch, length), reach = sizes_of(cx, input_ids, 2, "the ids"), max_ngram_size - 1
+    cx.may_fail()
+    hashes = input_ids.with_shape([batch, length, reach * n_head_per_ngram])
+    return hashes, input_ids.with_shape([batch, reach])
 
 
 @rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)

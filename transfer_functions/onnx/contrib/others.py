@@ -54,6 +54,20 @@ def murmur_hash(cx: Context, x: Tensor, *, positive: bool = True) -> Tensor:
     return x.with_dtype(dtypes.UINT32 if positive else dtypes.INT32)
 
 
+@rule("com.microsoft.DynamicTimeWarping", dtype_from=dtypes.INT32)
+def time_warping(cx: Context, cost: Tensor) -> Tensor:
+    """The coordinates of a path from one corner of the matrix to the other."""
+    longest = size_at(cx, cost, -2) + size_at(cx, cost, -1)
+    cx.may_fail()
+    return Tensor([2, cx.data_dependent(0, longest)], dtypes.INT32)
+
+
+@rule("com.microsoft.TorchEmbedding", dtype_from="weight")
+def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
+    cx.may_fail()
+    return weight.with_shape([*indices.shape, size_at(cx, weight, 1)])
+
+
 @rule("com.microsoft.UnfoldTensor", dtype_from="x")
 def unfold(cx: Context, x: Ranked, *, size: int, dim: int = -1, step: int = 1) -> Tensor:
     axis = cx.normalize_axis(dim, x.rank)
