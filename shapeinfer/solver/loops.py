@@ -77,14 +77,14 @@ class Loop:
         return None
 
     @contextmanager
-    def _round(self, number: Dim) -> Iterator[State]:
+    def _round(self, number: Dim, *, bounded: bool = True) -> Iterator[State]:
         """The facts and the heap as they are inside one round; all is taken back afterwards."""
         solver = self.solver
         solver.uncertainty += 1
         try:
             with solver.scope.trial(), solver.heap.trial() as changed:
                 solver.scope.assume(Fact("!=", self.start))
-                if self.trips is not None:
+                if bounded and self.trips is not None:
                     solver.scope.assume(Fact(">=", self.trips - 1 - number))
                 for ref, contents in self.state.items():
                     solver.heap.store(ref, contents)
@@ -93,13 +93,16 @@ class Loop:
             solver.uncertainty -= 1
 
     def _changes_nothing(self) -> bool:
-        """Most loops leave every type as it is, which a single pass over any round shows."""
+        """Most loops leave every type as it is, which a single pass over any round shows.
+
+        It seldom takes the bound on the round's number to show that, and the bound is dear.
+        """
         solver, number = self.solver, self.widening.round
         if solver.fuel < 0 or self.op in solver.changing_loops:
             return False
         losses = len(solver.heap.losses)
         with suppress(Unreachable):
-            with self._round(number) as changed, solver.unrecorded(reporting=False):
+            with self._round(number, bounded=False) as changed, solver.unrecorded(reporting=False):
                 go_on, after = self.body(number, self.initial)
                 goes_on = solver.scope.decide(Fact("!=", go_on)) is True
             if list(after) == self.initial and not changed and losses == len(solver.heap.losses):
