@@ -47,7 +47,7 @@ def types_in(text, **inputs):
 
 
 def conflict_in(text):
-    """The message of the program's one diagnostic."""
+    """The op and the message of the program's one diagnostic."""
     (found,) = shapeinfer.infer(shapeinfer.parse(text)).diagnostics
     assert found.kind == "conflict", found.message
-    return found.message
+    return f"{found.op}: {found.message}"

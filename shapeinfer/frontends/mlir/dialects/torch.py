@@ -58,6 +58,18 @@ _plain("->").serves(
 _plain("to").serves(*_torch("tensor_static_info_cast derefine"))
 
 
+def _read_linear_params(parser: Parser, op: Op) -> Types:
+    _plain("->").read(parser, op)
+    return (ir.OtherType("torch", "!torch.LinearParams"),)
+
+
+def _write_linear_params(op: Op) -> Parts:
+    return f" {pieces.names(op.operands)}{pieces.attr_dict(op)} : {pieces.types(op.operands)}"
+
+
+Syntax(_read_linear_params, _write_linear_params).serves("torch.linear_params.create")
+
+
 def _read_functional(parser: Parser, op: Op) -> Types:
     op.operands = parser.operands()
     return read_signature(parser, op)
