@@ -1,6 +1,8 @@
 """The built-in rules. They reach the engine through `shapeinfer.rules` alone, as a user's do."""
 
+from functools import cache
 from importlib import import_module
+from pkgutil import iter_modules
 
 # The modules that declare the rules of each dialect, or the casts of each family of types.
 _MODULES = {
@@ -29,12 +31,22 @@ _MODULES = {
     "tm_tensor": ["mlir.builtin", "mlir.linalg"],
     "tosa": ["mlir.builtin", "mlir.tosa"],
 }
+# Packages that import their own modules, once a program needs them.
+_ON_DEMAND = {f"{__name__}.torch.value_semantics"}
+
+
+@cache
+def _import_tree(name: str) -> None:
+    """A new module of rules is found by itself."""
+    folders = getattr(import_module(name), "__path__", [])
+    for module in () if name in _ON_DEMAND else iter_modules(folders):
+        _import_tree(f"{name}.{module.name}")
 
 
 def load(dialect: str) -> None:
     """Declare one dialect's rules. Only the dialects that a file uses are paid for."""
     for module in _MODULES.get(dialect, ()):
-        import_module(f"{__name__}.{module}")
+        _import_tree(f"{__name__}.{module}")
 
 
 def load_all() -> None:

@@ -44,6 +44,8 @@ def read_text(text: str, name: str) -> Program:
 
     if not re.search(r"[^\s\ufeff]", text):
         raise InputError("the text is empty", file=name)
+    if re.match(r"[^\r\n]*+\r[^\r\n]", text):  # a comment would run on to the end
+        raise InputError("its lines end in CR alone; save it with LF or CRLF", file=name)
     return MlirProgram(text, name)
 
 

@@ -242,9 +242,6 @@ SUB = Kernel("subtract", operator.sub, lambda a, b: ratios.add(a, -b))
 MUL = Kernel("multiply", operator.mul, ratios.multiply)
 TRUE_DIV = Kernel("true_divide", None, ratios.divide)
 FLOOR_DIV = Kernel(_dividing(operator.floordiv), operator.floordiv, ratios.quotient(Ratio.floor))
-CEIL_DIV = Kernel(
-    _dividing(lambda a, b: a // b + (a % b != 0)), dims.ceil_div, ratios.quotient(Ratio.ceil)
-)
 TRUNC_DIV = Kernel(_dividing(_trunc_div), dims.trunc_div, ratios.quotient(Ratio.trunc))
 FLOOR_MOD = Kernel(_dividing(operator.mod), operator.mod, ratios.remainder(Ratio.floor))
 TRUNC_MOD = Kernel(

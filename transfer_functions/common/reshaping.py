@@ -82,14 +82,6 @@ def permuted(cx: Context, shape: Shape, order: Sequence[int]) -> Shape:
     return tuple(shape[axis] for axis in cx.normalize_axes(order, len(shape)))
 
 
-def reduced(shape: Shape, axes: Iterable[int], *, keep: bool) -> Shape:
-    """The shape after a reduction over these axes."""
-    chosen = set(axes)
-    if keep:
-        return tuple(1 if axis in chosen else size for axis, size in enumerate(shape))
-    return without_axes(shape, chosen)
-
-
 def tiled(cx: Context, shape: Shape, repeats: Sequence[Dim]) -> Shape:
     """`shape` and `repeats` have one length."""
     for count in repeats:

@@ -1,7 +1,1 @@
-"""The rules of ONNX's operators. Each module is a family of ops, and is found by itself."""
-
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+"""The rules of ONNX's operators. Each module is a family of ops."""

@@ -85,6 +85,8 @@ class Scanner:
         found = _ANY.match(self.text, self.pos, self.end)
         if found is None:
             raise ParseError(f"expected {what}, but the input ends here", self.pos)
+        if found[1] == "\x1b":
+            raise ParseError("a terminal's colour code; save the text without them", found.start(1))
         raise ParseError(f"expected {what}, but found `{found[1][:40]}`", found.start(1))
 
     def separated(self, opener: str, closer: str) -> Iterator[None]:

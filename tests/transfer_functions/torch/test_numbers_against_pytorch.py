@@ -1,4 +1,4 @@
-"""Every rule for scalars, elementwise ops, reductions and creation, on calls drawn from its schema."""
+"""The rules for scalars, elementwise ops, reductions and creation, on calls drawn from schemas."""
 
 from random import Random
 
@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.transfer_functions.torch.schemas import all_schemas, check_op, declared_in, rule_for
-from transfer_functions.torch.variants import without_out, without_underscore
+from transfer_functions.torch.variants.names import without_out, without_underscore
 
 FAMILIES = "scalars pointwise conversions creation ranges reductions sampling scans"
 

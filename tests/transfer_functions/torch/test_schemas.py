@@ -3,7 +3,7 @@
 import pytest
 
 from tests.transfer_functions.torch.schemas import all_schemas, rule_for
-from transfer_functions.torch.variants import without_out, without_underscore
+from transfer_functions.torch.variants.names import without_out, without_underscore
 
 torch = pytest.importorskip("torch")
 

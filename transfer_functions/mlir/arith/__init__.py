@@ -1,5 +1,1 @@
 """`arith`, `math`, `index` and `affine`: numbers, alone and in tensors."""
-
-from transfer_functions.mlir.arith import rules
-
-__all__ = ["rules"]

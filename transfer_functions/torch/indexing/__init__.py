@@ -1,7 +1,1 @@
 """Ops that pick, place, order or count elements by the contents of a tensor."""
-
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")

@@ -1,7 +1,1 @@
 """Linear algebra: products, factorizations, norms and Fourier transforms."""
-
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")

@@ -1,7 +1,1 @@
 """Ops that rearrange elements by their positions alone: views, reshapes, joins and borders."""
-
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
