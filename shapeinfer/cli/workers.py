@@ -70,7 +70,7 @@ def in_processes(
                 sys.stderr.write(errors)
                 yield result
     finally:
-        pool.stop()
+        pool.stop()  # type: ignore[no-untyped-call]
         pool.join()
 
 

@@ -90,5 +90,5 @@ def _judged_type(analysis: Analysis, value: ir.Value, as_inferred: bool) -> ir.T
         type = ir.TensorType(analysis.program.format, None, None)
     if not (as_inferred and isinstance(type, ir.TensorType) and isinstance(known, Tensor)):
         return type
-    sizes = known.shape and tuple(size if isinstance(size, int) else None for size in known.shape)
-    return replace(type, shape=sizes, dtype=known.dtype)
+    sizes = tuple(size if isinstance(size, int) else None for size in known.shape or ())
+    return replace(type, shape=None if known.shape is None else sizes, dtype=known.dtype)

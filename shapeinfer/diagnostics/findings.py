@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TextIO
 
 from shapeinfer.diagnostics.phrases import listed
@@ -116,7 +116,7 @@ def finding_of(
         where, op = diagnostic.location or Location(), diagnostic.op
         at = Remark("", op.name if op else None, where.line, where.column, where.node)
     return Finding(
-        **vars(at) | {"message": diagnostic.message},
+        **vars(replace(at, message=diagnostic.message)),
         severity=diagnostic.severity,
         kind=diagnostic.kind,
         file=file,

@@ -54,7 +54,7 @@ class Places:
         row = self._rows.get(op, 0)
         if op.isolated or not op.results:
             word = "input " if op.isolated else "output "
-            return Remark(message, _excerpt=value and Excerpt(row, word, value.name, ""))
+            return Remark(message, _excerpt=Excerpt(row, word, value.name, "") if value else None)
         node = self.program.locate(op).node
         after = f" {_attributes(op)}".rstrip() + f"  (node {node})" * bool(node)
         return Remark(message, op.name, node=node, _excerpt=Excerpt(row, "", op.name, after))

@@ -15,6 +15,7 @@ from shapeinfer.ir.problems import Diagnostic, InputError, Location
 
 if TYPE_CHECKING:
     import networkx as nx
+    from onnx import ModelProto
 
 
 class Program(ABC):
@@ -77,6 +78,10 @@ class Program(ABC):
         body = self.function(function).body
         assert body
         return ssa_graph(body)
+
+    def to_model(self) -> ModelProto:
+        """An ONNX program as a new `onnx.ModelProto`."""
+        raise InputError("only an ONNX program has a model; `str` gives MLIR", file=self.name)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the program to a file. A failure leaves whatever was there as it was."""

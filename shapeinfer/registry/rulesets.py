@@ -88,7 +88,7 @@ def fold(*names: str, since: int = 0) -> Callable[[F], F]:
 def contract(name: str, *, extends: str | tuple[str, ...] = ()) -> Callable[[F], F]:
     """Declare `f(item)`, which says why the contract refuses an item, or returns None.
 
-    The type hint chooses the items: `Op`, or declared types such as `ir.TensorType`.
+    The type hint chooses the items: `Op`, or declared types such as `TensorType`.
     """
     bases = (extends,) if isinstance(extends, str) else extends
     return _declare("contract", (name,), lambda function: Clause(function, extends=bases))

@@ -199,7 +199,8 @@ def _partial(
             pass
         else:
             return [_blamed(_checked(solver, op, result, seen), cause) for result in results]
-    if op.regions or rule.calls:
+    is_stub = cause.op is op and cause.kind == "missing-transfer-function"
+    if op.regions or rule.calls or is_stub:
         return _opaque(solver, op, raw, cause)
     for name in rule.writes:  # a rule that asks for the object itself may have meant to reshape it
         for written in raw[rule.signature.position(name) :][:1]:

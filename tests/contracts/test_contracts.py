@@ -2,7 +2,7 @@ import pytest
 from onnx import parser
 
 import shapeinfer
-from shapeinfer.rules import Op, contract, dtypes, ir
+from shapeinfer.rules import Op, TensorType, contract, dtypes
 from tests.command import ATTENTION, CONFLICT, run
 from tests.sketch import sketch
 
@@ -51,7 +51,7 @@ def test_a_contract_of_ones_own():
     with shapeinfer.Registry().collecting() as registry:
 
         @contract("edge", extends="ranked")
-        def is_narrow(type: ir.TensorType):
+        def is_narrow(type: TensorType):
             return "a tensor of f64" if type.dtype is dtypes.FLOAT64 else None
 
         @contract("edge")

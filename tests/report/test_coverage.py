@@ -62,6 +62,17 @@ def test_every_stub_is_called_as_it_is(program, tmp_path):
     assert all("is not filled in" in each["message"] for each in after)
 
 
+def test_an_empty_stub_claims_no_more_than_no_rule(tmp_path):
+    program = sketch("""func.func @main(%n: Int) -> Int {
+        %list = torch.prim.ListConstruct %n : (Int) -> Ints
+        torch.operator "torch.acme.grow"(%list) : (Ints) -> ()
+        %length = torch.aten.len.t %list : Ints -> Int
+        return %length : Int
+    }""").encode()
+    (rules := tmp_path / "rules.py").write_text(run("coverage", "-", stdin=program).out)
+    assert "torch.aten.len.t" in run("refine", "-", "--rules", rules, stdin=program).out
+
+
 def test_one_stub_fits_the_uses_in_all_files(tmp_path):
     files = [CUSTOM_OP, tmp_path / "odd.mlir"]
     files[1].write_bytes(ODD_OPS)

@@ -7,6 +7,7 @@ from shapeinfer import ConflictError, Registry
 from shapeinfer.testing import arrays, check_call, infer_op, shapes, size, stretchable, tensor
 
 RULES = """
+import numpy as np
 from shapeinfer.rules import *
 
 @rule("acme.doubled", dtype_from="x")
