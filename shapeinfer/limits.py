@@ -21,6 +21,7 @@ FOLD_ROUNDS = 16
 # Ops that trial passes over loops and calls may run: a grant, and a share for each op of the file.
 TRIAL_STEPS = 30_000
 TRIAL_STEPS_PER_OP = 30
+STEPS_KEPT_FROM_PEELING = 15_000  # which only sharpens an answer, and must not starve other loops
 BOUNDS_PER_STEP = 10  # reasoning about sizes is paid for in steps too
 
 

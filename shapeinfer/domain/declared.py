@@ -14,6 +14,7 @@ from shapeinfer.domain.values import (
     Tensor,
     Tuple,
     Unknown,
+    is_varying,
     varies,
 )
 from shapeinfer.symbolic import Dim, dims
@@ -48,8 +49,7 @@ def any_item(element: Abstract, cause: ir.Cause | None) -> Abstract:
     """One item of a list that `element` describes: its own symbol for each size that varies."""
 
     def number(dim: Dim, low: float = 0, high: float = inf) -> Dim:
-        differs = not isinstance(dim, int) and varies() in dim.symbols
-        return dims.symbol(None, low, high, cause) if differs else dim
+        return dims.symbol(None, low, high, cause) if is_varying(dim) else dim
 
     if isinstance(element, Tensor) and element.shape is not None:
         return Tensor(map(number, element.shape), element.dtype, None, element.cause)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import reduce
 from math import inf, prod
 from typing import Any
@@ -14,14 +15,16 @@ from shapeinfer.domain.values import (
     Abstract,
     Items,
     Maybe,
+    Ranked,
     Scalar,
     Tensor,
     Tuple,
     Unknown,
+    is_varying,
     varies,
 )
 from shapeinfer.ir import Cause
-from shapeinfer.symbolic import Dim, dims
+from shapeinfer.symbolic import Dim, Shape, dims
 
 
 class Join:
@@ -137,10 +140,10 @@ class Join:
         if a.items is not None and b.items is not None and a.length == b.length:
             return Items.of(map(self.values, a.items, b.items))
         self.lost |= a.items is not None or a.indexed is not None
-        summary = self.summary()
-        element = summary.of_all([*_described(a), *_described(b)])
+        element, totals = self.summary().of_lists(a, b, self.sizes)
         self.lost |= a.items is None and element != a.element
-        return Items.alike(element, self.sizes(a.length, b.length))
+        self.lost |= a.totals is not None and totals is None
+        return Items(None, self.sizes(a.length, b.length), element, None, totals)
 
     def summary(self) -> Summary:
         summary = Summary(self.cause, self.heap)
@@ -155,6 +158,23 @@ class Summary(Join):
 
     def of_all(self, items: list[Abstract]) -> Abstract:
         return reduce(self.values, (self.values(item, item) for item in map(self._plain, items)))
+
+    def of_lists(
+        self, a: Items, b: Items, combine: Callable[[Dim, Dim], Dim]
+    ) -> tuple[Abstract, Shape | None]:
+        """The `element` of both lists; and their `totals` combined, where it does not give them."""
+        element = self.of_all([*_described(a), *_described(b)])
+        if not isinstance(element, Ranked) or not any(map(is_varying, element.shape)):
+            return element, None
+        left, right = self._totals(a, element.rank), self._totals(b, element.rank)
+        return element, left and right and tuple(map(combine, left, right))
+
+    def _totals(self, items: Items, rank: int) -> Shape | None:
+        if items.items is None:
+            totals = tuple(size for axis in range(rank) if (size := items.total(axis)) is not None)
+            return totals if len(totals) == rank else None
+        shapes = [item.shape for item in map(self._plain, items.items) if isinstance(item, Ranked)]
+        return tuple(sum(shape[axis] for shape in shapes) for axis in range(rank))
 
     def _plain(self, item: Abstract) -> Abstract:
         if isinstance(item, Ref):

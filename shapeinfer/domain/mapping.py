@@ -30,7 +30,8 @@ def map_sizes(value: Abstract, change: Callable[[Dim], Dim]) -> Abstract:
         if value.items is not None:
             return Items.of(map_sizes(item, change) for item in value.items)
         assert value.element
-        return Items.alike(map_sizes(value.element, change), number(value.length))
+        totals = value.totals and tuple(map(number, value.totals))
+        return Items(None, number(value.length), map_sizes(value.element, change), None, totals)
     if isinstance(value, Tuple):
         return Tuple(tuple(map_sizes(item, change) for item in value.items))
     if isinstance(value, Maybe):

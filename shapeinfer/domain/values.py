@@ -225,12 +225,14 @@ class Items(Abstract):
 
     A size of `element` is `varies()` where the items differ. Read one with `cx.any_item`.
     `indexed` may say more: it is the item at `position()`, in terms of that symbol.
+    `totals` may too: for each axis, the sum of the items' sizes.
     """
 
     items: tuple[Abstract, ...] | None
     length: Dim
     element: Abstract | None = None
     indexed: Tensor | None = None
+    totals: Shape | None = None
 
     @staticmethod
     def of(items: Iterable[Abstract]) -> Items:
@@ -240,6 +242,14 @@ class Items(Abstract):
     @staticmethod
     def alike(element: Abstract, length: Dim) -> Items:
         return Items(None, length, element)
+
+    def total(self, axis: int) -> Dim | None:
+        """The sum of the sizes along an axis of `element`, if it is known."""
+        assert isinstance(self.element, Ranked)
+        size = self.element.shape[axis]
+        if not is_varying(size):
+            return size * self.length
+        return self.totals[axis] if self.totals else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,6 +273,10 @@ class Unknown(Abstract):
 def varies() -> Dim:
     """In a list's `element`, a size that differs from item to item."""
     return dims.symbol(None)
+
+
+def is_varying(size: Dim) -> bool:
+    return not isinstance(size, int) and varies() in size.symbols
 
 
 @cache

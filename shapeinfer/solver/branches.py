@@ -10,7 +10,7 @@ from shapeinfer.domain.heap import State
 from shapeinfer.domain.join import Join
 from shapeinfer.ir import Cause, Op
 from shapeinfer.solver.signals import Unreachable
-from shapeinfer.symbolic import Dim, Fact, dims
+from shapeinfer.symbolic import Dim, Fact, Scope, dims
 
 if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
@@ -27,13 +27,19 @@ class Outcome(NamedTuple):
 class Choice(Join):
     """Where the inputs' sizes decide the branch, a size is `a if condition else b`."""
 
-    def __init__(self, cause: Cause, heap: Heap, flag: Dim) -> None:
+    def __init__(self, cause: Cause, heap: Heap, scope: Scope, flag: Dim) -> None:
         super().__init__(cause, heap)
-        self._flag = flag
+        self._scope, self._flag = scope, flag
 
     def sizes(self, a: Dim, b: Dim) -> Dim:
+        if a == b:
+            return a
+        for size, elsewhere in ((a, "=="), (b, "!=")):  # one side's size may be right on both
+            if dims.is_always_defined(size):
+                if self._scope.implies(Fact(elsewhere, self._flag), Fact("==", a - b)):
+                    return size
         involved = (symbol for dim in (self._flag, a, b) for symbol in dims.symbols_in(dim))
-        if a != b and all(symbol.name for symbol in involved):
+        if all(symbol.name for symbol in involved) or {a, b} == {0, 1}:
             return dims.select(self._flag, a, b)
         return super().sizes(a, b)
 
@@ -52,7 +58,8 @@ def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Se
         solver.checks = True
         solver.commit(only.facts, only.heap)
         return only.results
-    join = Choice(Cause("disagreement", op, "the branches disagree"), solver.heap, flag)
+    cause = Cause("disagreement", op, "the branches disagree")
+    join = Choice(cause, solver.heap, solver.scope, flag)
     join.left, join.right = left.heap, right.heap
     results = list(map(join.values, left.results, right.results))
     heap = {ref: join.contents(ref, ref) for ref in left.heap | right.heap}

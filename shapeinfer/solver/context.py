@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import add
 from typing import NoReturn
 
 from shapeinfer import limits
@@ -112,8 +113,9 @@ class Context(Checks):
         if first.items is not None and second.items is not None:
             if len(first.items) + len(second.items) <= limits.LIST_ITEMS:
                 return Items.of(first.items + second.items)
-        parts = [(part.element,) if part.element else part.items or () for part in (first, second)]
-        return Items.alike(self.summarized([*parts[0], *parts[1]]), length)
+        cause = self.cause("disagreement", "the items of the list differ")
+        element, totals = Summary(cause, self._solver.heap).of_lists(first, second, add)
+        return Items(None, length, element, None, totals)
 
     def update(self, target: Abstract, contents: Items | Tensor) -> None:
         """Give a list new items, or a mutable tensor a new shape."""

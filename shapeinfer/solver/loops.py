@@ -10,7 +10,9 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tensor, Tuple, Unknown
 from shapeinfer.domain.heap import State
 from shapeinfer.domain.mapping import Renaming, map_sizes
+from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.ir import Cause, Op
+from shapeinfer.solver.peeling import best_outcome
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic import Dim, Fact, dims
@@ -34,10 +36,15 @@ class Loop:
         # The state before any round: what is carried, and what the changed objects hold.
         self.carried: Values = self.initial
         self.state: State = {}
-        self.always_goes_on = False
+        self.go_on: Dim | None = None  # whether another round follows
         self.after: Values = ()  # what the round leaves
 
-    def solve(self) -> tuple[Values, Dim]:
+    @property
+    def is_counted(self) -> bool:
+        """Whether it runs all its trips, if it starts."""
+        return self.trips is not None and self.go_on == 1
+
+    def solve(self, *, peeling: bool = True) -> tuple[Values, Dim]:
         solver, scope = self.solver, self.solver.scope
         if self.trips == 0 or scope.decide(Fact("!=", self.start)) is False:
             return self.initial, 0
@@ -47,10 +54,45 @@ class Loop:
         self.widening = Widening(self.cause, solver.heap, scope, counted=True)
         if not (self._changes_nothing() or self._find_invariant()):
             self._give_up()
+        elif (trips := self._trips_until_it_stops()) is not None:
+            counted = Loop(solver, self.op, self._going_on, self.initial, trips, self.start)
+            return counted.solve(peeling=peeling)
         if solver.reporting:
             with suppress(Unreachable), self._round(self.widening.round):
                 self.body(self.widening.round, self.carried)
-        return (solver.recording and self._unrolled()) or self._result()
+        if solver.recording and (unrolled := self._unrolled()):
+            return unrolled
+        if peeling and (self.state or self.carried != self.initial):
+            return best_outcome(self, self._result)
+        return self._result()
+
+    def but_one_round(self, initial: Values, *, start: Dim, first: int) -> tuple[Values, Dim]:
+        """Solve the loop with one trip less, from the round `first` on."""
+
+        def body(number: Dim, carried: Values) -> tuple[Dim, Values]:
+            return (self._going_on if self.is_counted else self.body)(first + number, carried)
+
+        trips = None if self.trips is None else self.trips - 1
+        return Loop(self.solver, self.op, body, initial, trips, start).solve(peeling=False)
+
+    def _going_on(self, number: Dim, carried: Values) -> tuple[Dim, Values]:
+        return 1, self.body(number, carried)[1]
+
+    def _trips_until_it_stops(self) -> Dim | None:
+        """The count of a `while` whose condition follows from the number of the round."""
+        scope = self.solver.scope
+        if isinstance(self.go_on, int | None):
+            return None
+        with scope.trial():
+            scope.assume(Fact("!=", self.start))
+            last = dims.first_failure(self.go_on, self.widening.round, scope)
+        if last is None or not self.widening.is_invariant(last):
+            return None
+        return last + 1 if self.trips is None else dims.minimum(self.trips, last + 1)
+
+    def _decided(self, go_on: Dim) -> Dim:
+        scope = self.solver.scope
+        return 1 if scope.decide(Fact("!=", go_on)) else scope.simplify(dims.differs(go_on, 0))
 
     def _unrolled(self) -> tuple[Values, Dim] | None:
         """Run round after round, as long as it is certain whether there is another."""
@@ -104,9 +146,9 @@ class Loop:
         with suppress(Unreachable):
             with self._round(number, bounded=False) as changed, solver.unrecorded(reporting=False):
                 go_on, after = self.body(number, self.initial)
-                goes_on = solver.scope.decide(Fact("!=", go_on)) is True
+                go_on = self._decided(go_on)
             if list(after) == self.initial and not changed and losses == len(solver.heap.losses):
-                self.after, self.always_goes_on = after, goes_on
+                self.after, self.go_on = after, go_on
                 return True
         solver.changing_loops.add(self.op)
         return False
@@ -121,11 +163,12 @@ class Loop:
             number: Dim = 0 if widening.guessing else widening.round
             losses = len(heap.losses)
             widening.start_pass()
+            self.go_on = None
             # The join needs the round's facts, but the heap from before the round.
             with suppress(Unreachable), self._round(number), solver.unrecorded(reporting=False):
                 with heap.trial() as changed:
                     go_on, self.after = self.body(number, self.carried)
-                self.always_goes_on = solver.scope.decide(Fact("!=", go_on)) is True
+                self.go_on = self._decided(go_on)
                 widening.left, widening.right = {}, changed
                 self.carried = list(map(widening.values, self.carried, self.after))
                 refs = [ref for ref in self.state | changed if ref not in widening.merged]
@@ -146,13 +189,13 @@ class Loop:
         solver.heap.forget_elements()
         solver.checks = True
         self.carried, self.state = [Unknown(cause)] * len(self.initial), {}
-        self.always_goes_on, self.after = False, ()
+        self.go_on, self.after = None, ()
 
     def _result(self) -> tuple[Values, Dim]:
         solver, widening = self.solver, self.widening
         scope = solver.scope
         starts = scope.decide(Fact("!=", self.start))
-        if self.trips is not None and self.always_goes_on:
+        if self.trips is not None and self.is_counted:
             rounds = self.trips if starts else dims.select(self.start, self.trips, 0)
         else:
             surely_once = starts and (self.trips is None or scope.bounds(self.trips)[0] >= 1)
@@ -175,13 +218,6 @@ class Loop:
             for index, last in enumerate(self.after[: len(results)]):
                 general = results[index]
                 if isinstance(last, Tensor) and isinstance(general, Tensor):
-                    if _vagueness(last, mark, widening.round) < _vagueness(general, mark, rounds):
+                    if vagueness(last, mark, widening.round) < vagueness(general, mark, rounds):
                         results[index] = map_sizes(last, in_last)
         return results, rounds
-
-
-def _vagueness(tensor: Tensor, mark: int, counter: Dim) -> int:
-    if tensor.shape is None or tensor.dtype is None:
-        return limits.RANK + (tensor.shape is None) + (tensor.dtype is None)
-    loose = (dims.symbols_in(size) - dims.symbols_in(counter) for size in tensor.shape)
-    return sum(any(symbol.birth > mark for symbol in symbols) for symbols in loose)

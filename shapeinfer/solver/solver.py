@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer import limits
@@ -255,7 +256,7 @@ class Solver:
             items = tuple([self.read(item, share) for item in value.items])
             return Tuple(items) if isinstance(value, Tuple) else Items(items, value.length)
         if isinstance(value, Items):
-            return Items(None, self.scope.simplify(value.length), value.element, value.indexed)
+            return replace(value, length=self.scope.simplify(value.length))
         if isinstance(value, Maybe):
             return Maybe(self.read(value.value, room))
         return value

@@ -36,7 +36,7 @@ class Widening(Join):
         self.lost = False
         self._symbols, self._becomes = {}, {}
 
-    def _is_invariant(self, dim: Dim) -> bool:
+    def is_invariant(self, dim: Dim) -> bool:
         return all(symbol.birth <= self.mark for symbol in dims.symbols_in(dim))
 
     def sizes(self, a: Dim, b: Dim) -> Dim:
@@ -51,9 +51,10 @@ class Widening(Join):
             expected = (
                 dims.substitute(a, {self.round: self.round + 1}) if self.round is not None else a
             )
-            if expected == b or scope.decide(Fact("==", expected - b)):
+            steady = self._loose.isdisjoint(dims.symbols_in(a))
+            if steady and (expected == b or scope.decide(Fact("==", expected - b))):
                 return a
-            if self.guessing and self._is_invariant(step := b - a):
+            if self.guessing and self.is_invariant(step := b - a):
                 self.lost = True
                 guess: Dim = a + self.round * step
                 if all(s is self.round or s.birth <= self.mark for s in dims.symbols_in(guess)):
@@ -93,7 +94,7 @@ class Widening(Join):
         return map_sizes(value, self._loosened)
 
     def _loosened(self, dim: Dim) -> Dim:
-        if self._is_invariant(dim) or dim in self._loose:
+        if self.is_invariant(dim) or dim in self._loose:
             return dim
         self.lost = True
         made = dims.symbol(None, 0 if self._scope.bounds(dim)[0] >= 0 else -inf, inf, self.cause)

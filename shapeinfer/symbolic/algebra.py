@@ -162,6 +162,8 @@ def is_zero(a: Dim, known: Ranges = FREE) -> Dim:
         return 1
     if is_flag(core, known):
         return core if offset else 1 - core
+    if is_flag(-core, known):  # such as `p*q - p`, which is `p and not q` with the other sign
+        return -core if offset else 1 + core
     return atom(IsZero, core + offset // scale)
 
 

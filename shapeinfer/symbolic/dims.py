@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from shapeinfer.lazy import LazyModule
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import affine, algebra, nodes, ranges
+    from shapeinfer.symbolic import affine, algebra, conditions, nodes, ranges
     from shapeinfer.symbolic.nodes import Size, Symbol
+    from shapeinfer.symbolic.scope import Scope
 
     Dim: TypeAlias = int | Size
 else:
-    affine, algebra, nodes, ranges = (
+    affine, algebra, conditions, nodes, ranges = (
         LazyModule(f"shapeinfer.symbolic.{name}")
-        for name in ("affine", "algebra", "nodes", "ranges")
+        for name in ("affine", "algebra", "conditions", "nodes", "ranges")
     )
 
     class Symbolic:
@@ -132,6 +133,16 @@ def select(flag: Dim, yes: Dim, no: Dim) -> Dim:
     if isinstance(flag, int):
         return yes if flag else no
     return algebra.select(flag, yes, no)
+
+
+def first_failure(flag: Size, counter: Symbol, scope: Scope) -> Dim | None:
+    """The least value of the counter at which the flag is 0; None if we cannot tell."""
+    return conditions.first_failure(flag, counter, scope)
+
+
+def is_always_defined(dim: Dim) -> bool:
+    """Whether it divides by numbers alone."""
+    return isinstance(dim, int) or conditions.is_always_defined(dim)
 
 
 def substitute(dim: Dim, values: Mapping[Any, Dim]) -> Dim:

@@ -70,6 +70,8 @@ class Judge:
             self._number(claim.length, len(real), "the length")
             for item, each in zip(claim.items or [claim.element or Unknown()] * len(real), real):
                 self.value(item, each)
+            for axis, total in enumerate(claim.totals or ()):
+                self._number(total, sum(each.shape[axis] for each in real), "a sum of sizes")
             for index, each in enumerate(real if claim.indexed else ()):
                 self._truth[position()] = index
                 self.value(claim.indexed or Unknown(), each)

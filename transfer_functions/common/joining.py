@@ -66,13 +66,17 @@ def split_every(cx: Context, tensor: Ranked, axis: int, step: Dim, count: Dim) -
     if isinstance(count, int) and count <= MOST_PIECES:
         sizes = [*[step] * (count - 1), size - step * (count - 1)][:count]
         return Items.of(split(cx, tensor, axis, sizes))
-
-    def piece(length: Dim) -> Tensor:
-        return tensor.with_shape(with_size(tensor.shape, axis, length))
-
     if cx.equal(step * count, size):
-        return Items.alike(piece(step), count)
-    return Items(None, count, piece(varies()), piece(dims.minimum(step, size - step * position())))
+        return Items.alike(tensor.with_shape(with_size(tensor.shape, axis, step)), count)
+    return pieces_of(tensor, axis, count, dims.minimum(step, size - step * position()))
+
+
+def pieces_of(tensor: Ranked, axis: int, count: Dim, length: Dim | None = None) -> Items:
+    """Pieces that make up the whole axis. `length` is that of the one at `position()`."""
+    element = tensor.with_shape(with_size(tensor.shape, axis, varies()))
+    indexed = None if length is None else tensor.with_shape(with_size(tensor.shape, axis, length))
+    totals = with_size(tuple(size * count for size in tensor.shape), axis, tensor.shape[axis])
+    return Items(None, count, element, indexed, totals)
 
 
 def unstacked(cx: Context, tensor: Ranked, axis: int, count: Dim) -> Items:

@@ -141,13 +141,7 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
     if item.shape is None or not isinstance(sequence.element, Ranked):
         return item
     axis = cx.normalize_axis(axis, len(item.shape))
-    each = sequence.element.shape[axis]
-    if varies() not in dims.symbols_in(each):
-        total = each * sequence.length
-    elif sequence.indexed:  # the pieces of a split, which are alike but for the last
-        usual, last = (as_tensor(cx.item_at(sequence, sequence.length - i)) for i in (2, 1))
-        total = (usual.shape or ())[axis] * (sequence.length - 1) + (last.shape or ())[axis]
-    else:
+    if (total := sequence.total(axis)) is None:
         total = cx.data_dependent()
     return item.with_shape(with_size(item.shape, axis, total))
 

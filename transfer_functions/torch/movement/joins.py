@@ -14,7 +14,6 @@ from shapeinfer.rules import (
     dtypes,
     np,
     rule,
-    varies,
 )
 from transfer_functions.common.joining import concatenated, stacked
 from transfer_functions.common.reshaping import in_shape, with_size
@@ -41,13 +40,6 @@ def _with_elements(result: Tensor, join: Callable[..., Any], parts: Sequence[Ten
         return result.moved(join, *parts)
     name = result.dtype.numpy_name if result.dtype else None
     return result.computed(lambda *arrays: join(*(each.astype(name) for each in arrays)), *parts)
-
-
-def _total(cx: Context, tensors: Items, axis: int) -> Dim:
-    """The sum of one size over a list whose items we do not tell apart."""
-    assert isinstance(tensors.element, Ranked)
-    size = tensors.element.shape[axis]
-    return cx.unknown_size() if varies() in dims.symbols_in(size) else size * tensors.length
 
 
 def _rank_only(cx: Context, tensors: Items) -> Tensor:
@@ -78,7 +70,8 @@ def cat(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
     if tensors.items is not None:
         return _with_elements(Tensor(shape, dtype), lambda *xs: np.concatenate(xs, dim), parts)
     if shape is not None:
-        shape = with_size(shape, dim % len(shape), _total(cx, tensors, dim))
+        total = tensors.total(dim)
+        shape = with_size(shape, dim % len(shape), cx.unknown_size() if total is None else total)
     return Tensor(shape, dtype)
 
 

@@ -3,8 +3,19 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, dims, position, rule, varies
-from transfer_functions.common.joining import MOST_PIECES, split, split_every, unstacked
+from shapeinfer.rules import (
+    Context,
+    Dim,
+    Items,
+    Ranked,
+    Scalar,
+    Tensor,
+    dims,
+    position,
+    rule,
+    varies,
+)
+from transfer_functions.common.joining import MOST_PIECES, pieces_of, split, split_every, unstacked
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.torch.movement.slices import slice_
 
@@ -49,7 +60,12 @@ def chunk(cx: Context, self: Ranked, chunks: Dim, dim: int = 0) -> Items:
 
 
 def _one_piece_for_each(cx: Context, self: Tensor, sizes: Items, dim: Dim = 0) -> Items:
-    return _pieces(cx, self, sizes.length, dim)
+    if not (isinstance(self, Ranked) and isinstance(dim, int)):
+        return _pieces(cx, self, sizes.length, dim)
+    axis, each = cx.normalize_axis(dim, self.rank), sizes.element
+    if isinstance(each, Scalar) and isinstance(each.value, int):
+        return Items.alike(self.with_shape(with_size(self.shape, axis, each.value)), sizes.length)
+    return pieces_of(self, axis, sizes.length)
 
 
 @rule(
@@ -84,8 +100,7 @@ def split_in_sections(cx: Context, self: Ranked, sections: Dim, dim: int = 0) ->
         if isinstance(size, int):
             return Items.of(split(cx, self, axis, lengths))
         return Items.of(self.with_shape(with_size(self.shape, axis, each)) for each in lengths)
-    indexed = self.with_shape(with_size(self.shape, axis, length(position())))
-    return Items(None, sections, _pieces(cx, self, sections, axis).element, indexed)
+    return pieces_of(self, axis, sections, length(position()))
 
 
 def _one_more_piece(cx: Context, self: Tensor, indices: Items) -> Items:

@@ -1,0 +1,33 @@
+"""How much of a value is unknown, to choose between two true descriptions of it."""
+
+from __future__ import annotations
+
+from shapeinfer import limits
+from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple, Unknown, varies
+from shapeinfer.symbolic import Dim, dims
+
+
+def vagueness(value: Abstract, mark: int, counter: Dim = 0) -> int:
+    """Counts the sizes with a symbol made since `mark`, other than the counter's."""
+
+    def of_size(size: object) -> int:
+        symbols = dims.symbols_in(size) - dims.symbols_in(counter)
+        return any(symbol.birth > mark or symbol is varies() for symbol in symbols)
+
+    def of_value(value: Abstract) -> int:
+        if isinstance(value, Tensor):
+            sizes = limits.RANK + 1 if value.shape is None else sum(map(of_size, value.shape))
+            return sizes + (limits.RANK + 1) * (value.dtype is None)
+        if isinstance(value, Scalar):
+            return of_size(value.value)
+        if isinstance(value, Items) and value.element:
+            totals = sum(map(of_size, value.totals)) if value.totals else None
+            each = of_value(value.element)
+            return of_size(value.length) + (each if totals is None else min(each, totals))
+        if isinstance(value, Items | Tuple):
+            return sum(map(of_value, value.items or ()))
+        if isinstance(value, Maybe):
+            return of_value(value.value)
+        return 3 * limits.RANK * isinstance(value, Unknown)
+
+    return of_value(value)
