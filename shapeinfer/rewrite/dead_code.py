@@ -8,7 +8,7 @@ from shapeinfer.rewrite.rewriter import Rewriter
 
 def is_removable(rewriter: Rewriter, op: Op) -> bool:
     """Whether the op has no effect and cannot fail."""
-    for each in op.walk():
+    for each in rewriter.ops_within(op):
         rule, step = rewriter.rule(each), rewriter.solution.steps.get(each)
         if step is None and each is not op:
             continue  # no run reaches it
@@ -22,8 +22,5 @@ def is_removable(rewriter: Rewriter, op: Op) -> bool:
 def remove_dead_code(rewriter: Rewriter) -> None:
     while rewriter.orphans:
         op = rewriter.orphans.pop()
-        if op.parent and not any(map(rewriter.is_used, op.results)):
-            if op.regions:
-                rewriter.flush()
-            if is_removable(rewriter, op):
-                rewriter.erase(op)
+        if op.parent and not any(map(rewriter.is_used, op.results)) and is_removable(rewriter, op):
+            rewriter.erase(op)

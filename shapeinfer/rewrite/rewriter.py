@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from shapeinfer.domain import Abstract, Unknown
-from shapeinfer.ir import Block, Function, Module, Op, Program, Region, Type, Value
+from shapeinfer.ir import Block, Function, Module, Op, Program, Type, Value
 from shapeinfer.registry import Registry, Rule
+from shapeinfer.rewrite.constant_pool import ConstantPool
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
 
@@ -42,6 +43,8 @@ class Rewriter:
         self._stale: dict[Block, None] = {}
         self._counters: dict[str, int] = {}
         self._uses: dict[Value, dict[Use, None]] = {}
+        self._passed: dict[Value, object] = {}  # the test that all its users have last passed
+        self._constants = ConstantPool(self)
         for op in self.body.walk():
             self._link(op)
 
@@ -53,12 +56,38 @@ class Rewriter:
     def is_used(self, value: Value) -> bool:
         return bool(self._uses.get(value))
 
+    def all_users(self, value: Value, test: Callable[[Rewriter, Op], bool]) -> bool:
+        """A yes is remembered until the value gains a use, so each user may ask."""
+        if self._passed.get(value) is not test:
+            if not all(test(self, user) for user, _ in self._uses.get(value, ())):
+                return False
+            self._passed[value] = test
+        return True
+
     def known(self, value: Value) -> Abstract:
         """What the solver found, as it is at the value's definition."""
         return self.solution.values.get(value) or Unknown()
 
     def rule(self, op: Op) -> Rule | None:
         return self.registry.rule(op)
+
+    def ops_in(self, block: Block) -> Iterator[Op]:
+        """The block's ops as they will stand after `flush`."""
+        pending: list[tuple[Op | Block, bool]] = [(block, False)]
+        pending += [(op, False) for op in reversed(block.ops)]
+        while pending:
+            anchor, expanded = pending.pop()
+            if not expanded and anchor in self._waiting:
+                pending.append((anchor, True))
+                pending += [(op, False) for op in reversed(self._waiting[anchor])]
+            elif isinstance(anchor, Op) and anchor.parent is block:
+                yield anchor
+
+    def ops_within(self, op: Op) -> list[Op]:
+        """The op and all those inside it, as they will stand after `flush`."""
+        blocks = (block for region in op.regions for block in region.blocks)
+        inner = [each for block in blocks for each in list(self.ops_in(block))]
+        return [op, *(deep for each in inner for deep in self.ops_within(each))]
 
     # Names
 
@@ -82,11 +111,15 @@ class Rewriter:
 
     def _link(self, op: Op) -> None:
         for index, operand in enumerate(op.operands):
-            self._uses.setdefault(operand, {})[op, index] = None
+            self._add_use(operand, (op, index))
 
     def _unlink(self, op: Op) -> None:
         for index, operand in enumerate(op.operands):
             self._drop_use(operand, (op, index))
+
+    def _add_use(self, value: Value, use: Use) -> None:
+        self._uses.setdefault(value, {})[use] = None
+        self._passed.pop(value, None)
 
     def _drop_use(self, value: Value, use: Use) -> None:
         self._uses[value].pop(use, None)
@@ -96,7 +129,7 @@ class Rewriter:
     def set_operand(self, op: Op, index: int, value: Value) -> None:
         self._drop_use(op.operands[index], (op, index))
         op.operands[index] = value
-        self._uses.setdefault(value, {})[op, index] = None
+        self._add_use(value, (op, index))
         op.edited, self.touched[op] = True, None
 
     def set_operands(self, op: Op, values: Iterable[Value]) -> None:
@@ -143,6 +176,7 @@ class Rewriter:
         op.parent = block
         self._waiting.setdefault(before, []).append(op)
         self._stale[block] = self.touched[op] = None
+        self._constants.note_insertion(op, before)
         return op
 
     def build(
@@ -172,17 +206,19 @@ class Rewriter:
             return value
         for entry in self.registry.entries("cast", type.family):
             made: Value = entry.function(self, before, value, type)
-            if value in self.solution.values:
-                self.solution.values.setdefault(made, self.solution.values[value])
+            self._inherit(made, value)
             return made
         return value  # a format whose types are only annotations needs no casts
 
     def constant(self, before: Op | Block, value: Abstract, type: Type) -> Value | None:
-        """An op that yields this value, if the dialect of the type has one."""
+        """A constant that `before` can see, or a new one if the dialect of the type has such."""
+        if found := self._constants.find(before, value, type):
+            return found
         for entry in self.registry.entries("constant", type.family):
             made: Value | None = entry.function(self, before, value, type)
             if made:
                 self.solution.values.setdefault(made, value)
+                self._constants.add(made, value, before)
                 return made
         return None
 
@@ -190,27 +226,29 @@ class Rewriter:
         """Make every user of `old` use `new`, through a cast at `before` if the types differ."""
         if uses := self.uses(old):
             new = self.cast(before, new, old.type)
-            if old in self.solution.values:
-                self.solution.values.setdefault(new, self.solution.values[old])
+            self._inherit(new, old)
             for op, index in uses:
                 self.set_operand(op, index, new)
+
+    def _inherit(self, heir: Value, value: Value) -> None:
+        """What the solver has not met is described by the value that it is the same as."""
+        solution = self.solution
+        if value in solution.values and heir not in solution.values:
+            solution.values[heir] = solution.values[value]
+            if value in solution.unstable:
+                solution.unstable[heir] = solution.unstable[value]
 
     def erase(self, op: Op) -> None:
         assert op.parent
         self._stale[op.parent] = None
-        for inner in self._live(op):
+        for inner in self.ops_within(op):
             self._unlink(inner)
             inner.parent = None
-
-    def _live(self, op: Op) -> list[Op]:
-        blocks = (block for region in op.regions for block in region.blocks)
-        inner = [each for block in blocks for each in list(self._placed(block))]
-        return [op, *(deep for each in inner for deep in self._live(each))]
 
     def inline(self, block: Block, before: Op, args: Sequence[Value] = ()) -> list[Value]:
         """Move a block's ops out, but for its terminator, whose operands are returned."""
         _ = self._names  # counted while the ops still stand in their region
-        ops = list(self._placed(block))
+        ops = list(self.ops_in(block))
         rule = self.rule(ops[-1]) if ops else None
         last = ops.pop() if rule and rule.terminator else None
         for arg, value in zip(block.args, args):
@@ -232,25 +270,8 @@ class Rewriter:
                 result.name = self.fresh_name("v")
                 self.mark_edited(result)
 
-    def move_region(self, region: Region, to: Op) -> None:
-        """Give another op's region to a new op."""
-        if region.op:
-            region.op.regions = [each for each in region.op.regions if each is not region]
-        region.op, to.regions = to, [*to.regions, region]
-
-    def _placed(self, block: Block) -> Iterator[Op]:
-        pending: list[tuple[Op | Block, bool]] = [(block, False)]
-        pending += [(op, False) for op in reversed(block.ops)]
-        while pending:
-            anchor, expanded = pending.pop()
-            if not expanded and anchor in self._waiting:
-                pending.append((anchor, True))
-                pending += [(op, False) for op in reversed(self._waiting[anchor])]
-            elif isinstance(anchor, Op) and anchor.parent is block:
-                yield anchor
-
     def flush(self) -> None:
-        for block, ops in [(block, list(self._placed(block))) for block in self._stale]:
+        for block, ops in [(block, list(self.ops_in(block))) for block in self._stale]:
             block.ops = ops
         self._waiting.clear()
         self._stale.clear()

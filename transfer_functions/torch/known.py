@@ -44,22 +44,21 @@ def as_ints(known: Abstract) -> list[int] | None:
     return numbers if len(numbers) == len(known.items) else None
 
 
+def _only_reads_lists(rewriter: Rewriter, user: Op) -> bool:
+    rule = rewriter.rule(user)
+    if not rule or rule.calls or rule.terminator or user.regions:
+        return False
+    if user.name.endswith("Unpack") or short_name(user) == "aten.__getitem__.t":
+        return True
+    if rule.writes:
+        return isinstance(user.operands[0].type, ir.TensorType)
+    keeps_nothing = (isinstance(r.type, ir.TensorType | ir.ScalarType) for r in user.results)
+    return bool(user.results) and all(keeps_nothing)
+
+
 def never_changes(rewriter: Rewriter, items: Value) -> bool:
     """Whether a list is made here, and reaches nothing that could write into it."""
-
-    def only_reads(user: Op) -> bool:
-        rule = rewriter.rule(user)
-        if not rule or rule.calls or rule.terminator or user.regions:
-            return False
-        if user.name.endswith("Unpack") or short_name(user) == "aten.__getitem__.t":
-            return True
-        if rule.writes:
-            return isinstance(user.operands[0].type, ir.TensorType)
-        keeps_nothing = (isinstance(r.type, ir.TensorType | ir.ScalarType) for r in user.results)
-        return bool(user.results) and all(keeps_nothing)
-
-    uses = rewriter.uses(items)
-    return bool(made_by(items, *_LIST_MAKERS)) and all(only_reads(user) for user, _ in uses)
+    return bool(made_by(items, *_LIST_MAKERS)) and rewriter.all_users(items, _only_reads_lists)
 
 
 def axis_order(rewriter: Rewriter, op: Op, name: str) -> list[int] | None:

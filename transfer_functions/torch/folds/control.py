@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Dim, FoldContext, Value, fold, ir
+from shapeinfer.rules import Dim, FoldContext, Op, Value, fold
 from transfer_functions.torch.arguments import aten
 
 
@@ -16,28 +16,27 @@ def proved_assertion(cx: FoldContext) -> Sequence[Value] | None:
     return None if cx.may_fail or cx.op.results else []
 
 
-def _is_never_entered(cx: FoldContext, block: ir.Block) -> bool:
+def _is_never_reached(cx: FoldContext, op: Op) -> bool:
     """An op that raises is not among the solver's steps either, though runs do reach it."""
-    first = block.ops[0]
-    rule = cx.rewriter.rule(first)
-    cannot_raise = rule and (rule.is_pure or rule.terminator) and not first.regions
-    return bool(cannot_raise) and first not in cx.rewriter.solution.steps
+    rule = cx.rewriter.rule(op)
+    cannot_raise = rule and (rule.is_pure or rule.terminator) and not op.regions
+    return bool(cannot_raise) and op not in cx.rewriter.solution.steps
 
 
 @fold("prim.If")
 def known_branch(cx: FoldContext, condition: Dim) -> Sequence[Value] | None:
     op, rewriter = cx.op, cx.rewriter
-    rewriter.flush()
-    blocks = [block for region in op.regions for block in region.blocks if block.ops]
-    yields = [block.ops[-1] for block in blocks if block.ops[-1].name == "torch.prim.If.yield"]
+    blocks = [block for region in op.regions for block in region.blocks]
+    sides = [list(rewriter.ops_in(block)) for block in blocks]
+    yields = [ops[-1] for ops in sides if ops and ops[-1].name == "torch.prim.If.yield"]
     if [len(last.operands) for last in yields] != [len(op.results)] * 2 or len(blocks) != 2:
         return None
     if isinstance(condition, int):
         return rewriter.inline(blocks[condition == 0], op)
-    for dead, taken in (blocks, blocks[::-1]):
-        if _is_never_entered(cx, dead) and taken.ops[0] in rewriter.solution.steps:
-            return rewriter.inline(taken, op)
-    is_empty = all(len(block.ops) == 1 for block in blocks)
+    for dead, taken in ((0, 1), (1, 0)):
+        if _is_never_reached(cx, sides[dead][0]) and sides[taken][0] in rewriter.solution.steps:
+            return rewriter.inline(blocks[taken], op)
+    is_empty = all(len(ops) == 1 for ops in sides)
     return yields[0].operands if is_empty and yields[0].operands == yields[1].operands else None
 
 

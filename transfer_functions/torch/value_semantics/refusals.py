@@ -13,8 +13,9 @@ from transfer_functions.torch.value_semantics import strides
 from transfer_functions.torch.value_semantics.aliasing import Aliases
 from transfer_functions.torch.value_semantics.memory import Memory, Obstacle, Reason
 from transfer_functions.torch.value_semantics.roles import Role
+from transfer_functions.torch.value_semantics.sharing import flows_of, unsafe_writes
 
-_CALLER, _KEPT = "the caller's memory", "what stays mutable"  # nodes of the graphs below
+_KEPT = "what stays mutable"  # a node of the graph below
 
 _WORDS: dict[Reason, tuple[str, str]] = {
     "callers-argument": (
@@ -67,11 +68,11 @@ _WORDS: dict[Reason, tuple[str, str]] = {
 def decide(aliases: Aliases) -> tuple[set[Memory], list[ir.Diagnostic]]:
     """The memory that can become values, and a warning for each group that cannot."""
     shared = any(m.writes and m.shared_from < inf for m in aliases.memories)
-    obstacles = [*(_unsafe_writes(aliases) if shared else ()), *aliases.obstacles]
+    obstacles = [*(unsafe_writes(aliases) if shared else ()), *aliases.obstacles]
     obstacles += () if aliases.rewriter.owns_signature else _at_the_signature(aliases)
     if not obstacles:
         return set(aliases.memories), []
-    groups = nx.connected_components(_flows(aliases).to_undirected())
+    groups = nx.weakly_connected_components(flows_of(aliases))
     group_of = {memory: number for number, group in enumerate(groups) for memory in group}
     firsts: dict[int, Obstacle] = {}
     for each in sorted(obstacles, key=lambda each: get_args(Reason).index(each.reason)):
@@ -80,62 +81,16 @@ def decide(aliases: Aliases) -> tuple[set[Memory], list[ir.Diagnostic]]:
     return set(aliases.memories) - _kept(aliases, obstacles), list(warnings.values())[::-1]
 
 
-def _flows(aliases: Aliases) -> nx.DiGraph[Any]:
-    """The arguments may be one tensor."""
-    graph: nx.DiGraph[Any] = nx.DiGraph(aliases.flows)
-    graph.add_nodes_from(aliases.memories)
-    graph.add_edges_from((_CALLER, memory) for memory in aliases.arguments)
-    return graph
-
-
 def _kept(aliases: Aliases, obstacles: list[Obstacle]) -> set[Memory]:
     """A value is always row-major. So where strides show, what they come from stays too."""
     graph: nx.DiGraph[Any] = nx.DiGraph(aliases.needs)
     graph.add_edges_from((_KEPT, each.memory) for each in obstacles)
-    for a, b in _flows(aliases).edges:
+    for a, b in flows_of(aliases).edges:
         graph.add_edges_from([(a, b), (b, a), (("strides", b), ("strides", a))])
     graph.add_edges_from((("strides", a), ("strides", b)) for a, b in aliases.laid_out_by)
     graph.add_edges_from((("strides", memory), memory) for memory in aliases.memories)
     graph.add_edges_from((m, ("strides", m)) for m in aliases.memories if m.shows_layout)
     return {node for node in nx.descendants(graph, _KEPT) if isinstance(node, Memory)}
-
-
-def _unsafe_writes(aliases: Aliases) -> Iterator[Obstacle]:
-    """The writes that a tensor may see which is not a certain view of the same memory."""
-    flows, arguments = _flows(aliases), set(aliases.arguments)
-    for memory in aliases.memories:
-        writes = [write for write in memory.writes if memory.shared_from <= write[0]]
-        if not writes:
-            continue
-        origins = {memory, *nx.ancestors(flows, memory)}
-        _, op, value = writes[0]
-        if given := origins & arguments:
-            first = min(given, key=aliases.arguments.index)
-            yield Obstacle("callers-argument", op, value, memory, other=first.value)
-            continue
-        if memory.overlapping or any(origin.overlapping for origin in origins):
-            culprits = (each.overlapping for each in sorted(origins, key=_age))
-            yield Obstacle("overlapping", op, value, memory, next(filter(None, culprits)))
-            continue
-        reached = (node for layer in nx.bfs_layers(flows, list(origins)) for node in layer)
-        others = sorted(set(reached) - {memory}, key=_age)
-        for time, op, value in writes:
-            live = (m for m in others if max(m.born, m.shared_from) <= time < m.last_read)
-            if other := next(live, None):
-                culprit = _maker(max(memory, other, key=lambda m: (m.shared_from == -inf, m.born)))
-                yield Obstacle("may-alias", op, value, memory, culprit, other.value)
-                break
-
-
-def _age(memory: Memory) -> tuple[float, str]:
-    return memory.born, memory.value.name
-
-
-def _maker(memory: Memory) -> Op | None:
-    owner = memory.value.owner
-    if isinstance(owner, Op):
-        return owner
-    return owner.region.op if owner.region else None
 
 
 def _at_the_signature(aliases: Aliases) -> Iterator[Obstacle]:

@@ -14,7 +14,12 @@ _ROW_MAJOR = (
     "rand", "randn", "randint", "linspace", "tensor", "scalar_tensor", "mm", "bmm", "addmm",
     "repeat", "embedding",
 )  # fmt: skip
-# These give their result the layout that their operands share.
+# These give a row-major result, at least if their operands are row-major.
+_KEEPING_ORDER = (
+    "matmul", "linear", "softmax", "log_softmax", "_softmax", "layer_norm", "sum", "mean", "amax",
+    "cumsum", "tril", "triu", "index_select", "gather",
+)  # fmt: skip
+# These lay their result out as their first operand, where the others do not disagree.
 _LIKE_OPERANDS = (
     "add", "sub", "rsub", "mul", "div", "pow", "neg", "abs", "exp", "log", "sqrt", "rsqrt", "sin",
     "cos", "tanh", "sigmoid", "relu", "gelu", "silu", "clamp", "maximum", "minimum", "where", "eq",
@@ -84,15 +89,20 @@ def of_new_tensor(rewriter: Rewriter, op: Op, operands: Sequence[Strides]) -> St
             return row_major(shape)
         if last != NONE and known.as_int(last) != _PRESERVE_FORMAT:
             return None
-    elif stem not in _LIKE_OPERANDS:
+    elif stem in ("cat", "stack"):  # only ranks 4 and 5 can have their channels last
+        return row_major(shape) if shape is not None and len(shape) < 4 else None
+    elif stem not in _LIKE_OPERANDS and stem not in _KEEPING_ORDER:
         return None
+    shapes = []
     for index, value in enumerate(op.operands):
         if isinstance(value.type, ir.TensorType):
-            own = known.as_tensor(known.operand(rewriter, op, index)).shape
-            in_order = not value.type.mutable or is_contiguous(own, operands[index])
-            if not in_order or own not in (shape, ()):
+            shapes.append(known.as_tensor(known.operand(rewriter, op, index)).shape)
+            if value.type.mutable and not is_contiguous(shapes[-1], operands[index]):
                 return None
-    return row_major(shape)
+    # An operand that is stretched says nothing of some axes, and the first one is asked first.
+    first_decides = shapes[:1] == [shape] and stem != "rsub"
+    is_sure = stem in _KEEPING_ORDER or first_decides or all(own in (shape, ()) for own in shapes)
+    return row_major(shape) if is_sure else None
 
 
 def _asks_row_major(rewriter: Rewriter, op: Op) -> bool:

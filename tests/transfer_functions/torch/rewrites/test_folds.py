@@ -118,6 +118,22 @@ def test_a_known_number_becomes_a_constant(body, number):
     assert f"torch.constant.int {number}\n" in text
 
 
+@pytest.mark.parametrize(("before", "after", "count"), [(4, 5, 1), (5, 4, 2)])
+def test_a_constant_is_reused_only_below_its_definition(before, after, count):
+    body = f"""%a = aten.add.Scalar %x, {before}, 1 -> T
+    %n = aten.size.int %x, 1 -> Int
+    %b = aten.mul.Scalar %a, %n -> T
+    %r = aten.add.Scalar %b, {after}, 1 -> T"""
+    assert folded(body).count("constant.int 4") == count
+
+
+def test_a_constant_in_a_branch_is_not_reused_outside_it():
+    inside = "%n = aten.size.int %x, 1 -> Int\ntorch.prim.Print(%n) : Int"
+    body = BRANCH.format(inside).replace("%c ", "%flag ").replace("%r ", "%b ")
+    text = folded(f"{body}\n%m = aten.size.int %x, 1 -> Int\n%r = aten.mul.Scalar %b, %m -> T")
+    assert text.count("constant.int 4") == 2
+
+
 def test_known_sizes_become_a_list_or_a_literal():
     assert ops(folded("%s = aten.size %one -> Ints\n%r = aten.add.t %s, [5] -> Ints", "Ints")) == []
     text = folded("%s = aten._shape_as_tensor %one -> T\n%r = aten.cumsum %s, 0, none -> T")
@@ -131,7 +147,7 @@ def test_a_shape_chain_becomes_the_size_of_a_tensor():
     %r = aten.item %t -> Int"""
     text = folded(body, "Int")
     assert ops(text) == ["aten.size.int"]
-    assert "aten.size.int %y, %int1" in text
+    assert "aten.size.int %y, %k1" in text  # the constant that `select` had
 
 
 def test_arithmetic_that_cancels_becomes_its_operand():

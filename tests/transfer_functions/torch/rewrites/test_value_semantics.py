@@ -1,6 +1,7 @@
 import pytest
 
 import shapeinfer
+from tests.command import run
 from tests.sketch import sketch
 from tests.transfer_functions.torch.executor import execute, torch
 
@@ -66,6 +67,17 @@ REWRITTEN = {
       %both = aten.cat %list, 0 -> M
       %w = aten.zero_ %copy -> M
       %v = aten.add_.Scalar %m, 1, 1 -> M""",
+    "pieces of a split": """
+      %parts = aten.split_with_sizes %m, [1, 3], -1 -> Ms
+      %left, %right = torch.prim.ListUnpack %parts : Ms -> M, M
+      %w = aten.mul_.Tensor %right, %left -> M
+      %v = aten.zero_ %left -> M""",
+    "a piece of a piece": """
+      %halves = aten.chunk %m, 2, 1 -> Ms
+      %half = aten.__getitem__.t %halves, -1 -> M
+      %columns = aten.unbind.int %half, 1 -> Ms
+      %column = aten.__getitem__.t %columns, 1 -> M
+      %w = aten.fill_.Scalar %column, 7 -> M""",
     "a branch in a loop": """
       %r = torch.prim.Loop %c2, %true, init(%m) {
       ^bb0(%k: Int, %t: M):
@@ -99,6 +111,52 @@ def test_rewritten_programs_meet_the_backend_contract(compiler):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.parametrize(
+    "made",
+    [
+        "aten.matmul %m, %square", "aten.linear %m, %square, %row", "aten.softmax.int %m, 0, none",
+        "aten.log_softmax.int %m, 1, none", "aten._softmax %m, 0, false", "aten.tril %m, 0",
+        "aten.triu %m, 1", "aten.layer_norm %m, [4], %row, %row, 0.5, false",
+        "aten.sum.dim_IntList %cube, [1], false, none", "aten.mean.dim %cube, [0], false, none",
+        "aten.amax %cube, [2], true", "aten.cumsum %m, 0, none", "aten.index_select %m, 1, %index",
+        "aten.gather %m, 1, %indices, false", "aten.cat %turned, 0", "aten.stack %turned, 2",
+        "aten.add.Tensor %cube, %row, 1",
+    ],
+)  # fmt: skip
+def test_flattening_a_result_that_is_known_to_be_row_major_gives_a_view(made):
+    text = function(f"""
+      %row = aten.select.int %m, 0, 0 -> M
+      %square = aten.repeat %row, [4, 1] -> M
+      %cube = aten.repeat %m, [2, 1, 1] -> M
+      %index = aten.arange 2, none, none, none, none -> M
+      %indices = aten.repeat %index, [2, 1] -> M
+      %t = aten.t %m -> M
+      %turned = torch.prim.ListConstruct %t, %t : (M, M) -> Ms
+      %made = {made} -> M
+      %flat = aten.flatten.using_ints %made, 0, -1 -> M
+      %w = aten.fill_.Scalar %flat, 2 -> M
+      %sum = aten.sum %made, none -> M
+      %v = aten.add_.Tensor %m, %sum, 1 -> M""")
+    after = str(shapeinfer.refine(shapeinfer.parse(text)))
+    assert "!torch.tensor" not in after
+    args = torch.arange(12.0).reshape(3, 4), 0, True
+    torch.testing.assert_close(execute(after, *args), execute(text, *args))
+
+
+def test_a_piece_whose_shape_changes_in_place_gets_no_false_type():
+    text = function("""
+      %parts = aten.chunk %m, 2, 1 -> Ms
+      %part = aten.__getitem__.t %parts, 0 -> M
+      torch.prim.If %flag -> () {
+        %same = aten.unsqueeze_ %part, 0 -> M
+        torch.prim.If.yield
+      } else {
+        torch.prim.If.yield
+      }
+      %w = aten.zero_ %part -> M""")
+    assert "!torch.tensor<[?,2]" not in refined(text)
+
+
 REFUSED = {
     "reshape": (
         """%t = aten.t %m -> M
@@ -126,7 +184,7 @@ REFUSED = {
     "overlap": (
         """%own = aten.clone %m, none -> M
         %wide = aten.expand %own, [2, -1, -1], false -> M
-        %parts = aten.chunk %wide, 2, 1 -> Ms
+        %parts = aten.chunk %wide, %i, 1 -> Ms
         %part = aten.__getitem__.t %parts, 0 -> M
         %half = aten.select.int %part, 0, 0 -> M
         %w = aten.zero_ %half -> M""",
@@ -164,7 +222,7 @@ def test_only_the_group_that_escapes_is_left():
     after = refined(text)
     assert "aten.add.Scalar" in after
     assert '"torch.acme.keep"(%own) : (!torch.tensor' in after
-    assert any("`%own` escapes to `torch.acme.keep`" in message for message in refusals(text))
+    assert "`%own` escapes to `torch.acme.keep`" in run("refine", "-", stdin=text.encode()).err
 
 
 def test_what_gives_a_kept_tensor_its_strides_is_kept_too():
