@@ -46,7 +46,7 @@ class Blame:
     ) -> None:
         self.analysis, self.contract = analysis, contract
         self._refusals = {each.op: each for each in refusals if each.kind == "mutation"}
-        self._mutable: list[Value] = []
+        self._mutable: dict[Value, Sequence[str]] = {}  # with what is refused for that reason
         self._held_back: dict[Value, Sequence[str]] = {}  # known, but declared as if they were not
         self.reasons: dict[Root, dict[str, None]] = {}  # what the contract refuses of each
 
@@ -60,7 +60,7 @@ class Blame:
         for group in self._alias_groups():
             cause = self._kept_mutable(group)
             for value in group:
-                self._add(value, [cause], ["a tensor without value semantics"])
+                self._add(value, [cause], self._mutable[value])
         for value in self._held_back_alone():
             ops = self._touching(value)
             message = f"`{ops[-1].name}` cannot be given better types than it declares"
@@ -89,10 +89,10 @@ class Blame:
         if_frozen = self.contract.refusals(_changed(complete, _frozen))
         for_ignorance = [reason for reason in reasons if reason not in if_known]
         outright = [reason for reason in reasons if reason in if_known and reason in if_frozen]
-        is_mutable = len(for_ignorance) + len(outright) < len(reasons)
+        for_mutation = [reason for reason in reasons if reason not in (*for_ignorance, *outright)]
         causes = self._roots.causes(value) if for_ignorance else []
-        if is_mutable:
-            self._mutable.append(value)
+        if for_mutation:
+            self._mutable[value] = for_mutation
             causes = [cause for cause in causes if cause.root.kind != "mutation"]
         elif for_ignorance and not causes:
             self._known_in_vain(value, for_ignorance)
@@ -105,7 +105,7 @@ class Blame:
         ops = self._touching(value)
         around = (each for op in ops for each in (*op.operands, *op.results))
         if any(isinstance(each.type, ir.TensorType) and each.type.mutable for each in around):
-            self._mutable.append(value)
+            self._mutable[value] = reasons
         else:
             self._held_back[value] = reasons
 

@@ -176,9 +176,7 @@ class Roots:
             op = op.enclosing
         if op and op in solution.skipped:
             return solution.skipped[op]
-        return Cause(
-            "unreachable", op, "no run reaches part of this, so its types are not inferred"
-        )
+        return Cause("unreachable", op, "no run reaches part of this")
 
 
 def missing_rules(analysis: Analysis) -> list[Root]:

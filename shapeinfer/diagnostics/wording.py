@@ -34,6 +34,7 @@ _HELP = {
     "mutation": "write it without changing a tensor in place",
     "external-function": "put the function's body in the file, or declare its result types",
     "unreachable": "delete the code that is never run, or declare its types",
+    "contract": "lower or replace it, or choose another `--contract`",
     "limit": "declare the type of {result}, so that inference can go on from there",
     "internal-error": "mend the rule, or override it with `--rules`",
 }
@@ -164,11 +165,17 @@ def help_for(analysis: Analysis, root: Root) -> str | None:
     if argument and is_given(deepest):
         return f"make `{argument.name}` a constant of the program"
     if argument and deepest.kind == "untyped-argument":
-        example = shell_quote(f"{argument.name}=f32[batch,128]")
+        example = shell_quote(f"{argument.name}={_what_it_lacks(analysis, argument)}")
         return f"declare its type, or give it as in `--input {example}`"
     if isinstance(cause, OverBudget):
         return f"allow more with `--budget {cause.elements}`"
     return _HELP[cause.kind].format(result=result) if cause.kind in _HELP else None
+
+
+def _what_it_lacks(analysis: Analysis, argument: Value) -> str:
+    """An example for `--input`, which does not contradict what is known."""
+    parts = lacks(analysis, argument)
+    return "f32" * ("dtype" in parts) + "[batch,128]" * ("rank" in parts) or "f32[batch,128]"
 
 
 def _fix_input(analysis: Analysis, argument: Value, *, narrowing: bool) -> str:

@@ -47,6 +47,16 @@ def test_static_says_which_arguments_would_settle_the_rest():
     assert kinds(program, "static", inputs={"x": "[8,3]"}) == ["data-dependent", "unrefined"]
 
 
+def test_a_contract_is_said_to_refuse_only_what_it_does():
+    program = shapeinfer.parse("""torch.global_slot "private" @slot : !torch.tensor
+    torch.global_slot.module_initializer {
+      %0 = torch.tensor.literal(dense<0.0> : tensor<f32>) : !torch.tensor
+      torch.initialize.global_slots [@slot(%0 : !torch.tensor)]
+    }""")
+    [error] = shapeinfer.check(program, "ranked")
+    assert error.notes[0].startswith("the contract `ranked` refuses a tensor without a rank")
+
+
 def test_a_contract_of_ones_own():
     with shapeinfer.Registry().collecting() as registry:
 

@@ -113,6 +113,16 @@ def test_the_help_works(case, options):
     assert errors_in(*CASES[case][:2], **options) == []
 
 
+@pytest.mark.parametrize(
+    ("type", "lacking"), [("T<[2,?,4],unk>", "f32"), ("T<*,f16>", "[batch,128]")]
+)
+def test_the_example_for_an_argument_does_not_contradict_its_type(type, lacking):
+    text = main("%y = aten.relu %x -> T", f"%x: {type}")
+    [error] = errors_in(text)
+    assert error.help.rstrip("`'").endswith(f"%x={lacking}")
+    assert errors_in(text, inputs={"x": lacking}) == []
+
+
 def test_a_disagreement_shows_its_sides_by_the_users_names():
     [error] = errors_in(CASES["branches"][0])
     said = [step.message for step in error.cause]
