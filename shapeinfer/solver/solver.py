@@ -71,13 +71,13 @@ class Solver:
             self.heap.store(ref, contents)
 
     def report(self, diagnostic: Diagnostic) -> None:
-        self.checks = True
         key = diagnostic.kind, diagnostic.op
         if self.reporting and key not in self._reported:
             self._reported.add(key)
             self.solution.diagnostics.append(diagnostic)
 
     def conflict(self, op: Op, conflict: Conflict) -> Cause:
+        self.checks = True
         self.report(Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides))
         return Cause("conflict", op, conflict.message)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import prod
 
 from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes, fold, ir
-from transfer_functions.onnx.control import ELSE, THEN
 from transfer_functions.onnx.operands import onnx
 
 LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
@@ -148,14 +147,18 @@ def _unchanged_shape(cx: FoldContext, data: Ranked) -> bool:
     return not cx.may_fail and isinstance(cx.result, Tensor) and cx.result.shape == data.shape
 
 
+def _was_entered(cx: FoldContext, block: ir.Block) -> bool:
+    """Retyping may have put casts in a block that the solver never saw."""
+    rewriter = cx.rewriter
+    rules = (rewriter.rule(op) for op in rewriter.ops_in(block) if op in rewriter.solution.steps)
+    return any(not (rule and rule.casts) for rule in rules)
+
+
 @fold("onnx.If")
 def known_branch(cx: FoldContext) -> list[Value] | None:
     """The solver enters only the branches that can run."""
-    op, steps = cx.op, cx.rewriter.solution.steps
-    blocks = [
-        op.regions[side].blocks[0] for side in (THEN, ELSE) if op in steps and len(op.regions) == 2
-    ]
-    entered = [block for block in blocks if block.ops and block.ops[0] in steps]
+    op = cx.op
+    entered = [block for region in op.regions for block in region.blocks if _was_entered(cx, block)]
     if len(entered) != 1 or op in cx.rewriter.solution.skipped or not _is_written_back(cx):
         return None
     renamed = (cx.rewriter.known(result) for result in op.results if _is_output(cx, result))
@@ -163,6 +166,15 @@ def known_branch(cx: FoldContext) -> list[Value] | None:
         return None
     outputs = cx.rewriter.inline(entered[0], op)
     return [
-        _new_op(cx, "onnx.Identity", [value], result) if _is_output(cx, result) else value
+        value
+        if _can_stand_for(cx, value, result)
+        else _new_op(cx, "onnx.Identity", [value], result)
         for value, result in zip(outputs, op.results)
     ]
+
+
+def _can_stand_for(cx: FoldContext, value: Value, result: Value) -> bool:
+    """An output keeps its name. In MLIR a sequence keeps its type, as no cast changes a list's."""
+    if cx.op.carrier:
+        return value.type == result.type or isinstance(result.type, ir.TensorType)
+    return not _is_output(cx, result)

@@ -3,25 +3,42 @@
 from dataclasses import replace
 from functools import reduce
 
-from shapeinfer.rules import Items, Op, Retyper, Tensor, Value, ir, retype
+from shapeinfer.rules import Abstract, Items, Op, Retyper, Tensor, Value, ir, retype
 
-TERMINATOR = "torch.operator_terminator"
+TERMINATOR, RETURN = "torch.operator_terminator", "func.return"
 
 
 def _refine(rx: Retyper, *values: Value) -> None:
     rx.refine(*values)
     for value in values:
-        stated, known = value.type, rx.rewriter.known(value)
-        if not (isinstance(stated, ir.ListType) and isinstance(stated.element, ir.TensorType)):
-            continue
-        # There is no cast between lists, so one is changed only where its type is false.
-        users = (user for user, _ in rx.rewriter.uses(value))
-        if isinstance(known, Items) and all(u.carrier or u.name == TERMINATOR for u in users):
-            items = [known.element] if known.element else known.items or ()
-            types = [_static(stated.element, each) for each in items if isinstance(each, Tensor)]
-            if not all(stated.element.join(each) == stated.element for each in types):
-                if value.trust == "doubt":
-                    rx.give(value, replace(stated, element=reduce(ir.TensorType.join, types)))
+        if value.trust == "doubt" and (mended := _mended(value.type, rx.rewriter.known(value))):
+            _give_list(rx, value, mended)
+
+
+def _mended(stated: ir.Type, known: Abstract) -> ir.Type | None:
+    """The true type of a list whose stated one is false."""
+    if not (isinstance(stated, ir.ListType) and isinstance(known, Items)):
+        return None
+    if not isinstance(element := stated.element, ir.TensorType):
+        return None
+    items = [known.element] if known.element else known.items or ()
+    types = [_static(element, each) for each in items if isinstance(each, Tensor)]
+    if all(element.join(each) == element for each in types):
+        return None
+    return replace(stated, element=reduce(ir.TensorType.join, types))
+
+
+def _give_list(rx: Retyper, value: Value, type: ir.Type) -> None:
+    """There is no cast between lists, so every user must take the new type."""
+    rewriter, uses = rx.rewriter, rx.rewriter.uses(value)
+    takers = (TERMINATOR, RETURN) if rewriter.owns_signature else (TERMINATOR,)
+    if all(user.carrier or user.name in takers for user, _ in uses):
+        rx.give(value, type)
+        for user, index in uses:
+            rx.accept(user, index)
+            if user.name == RETURN:
+                rewriter.function.result_types[index] = type
+                rewriter.program.signature_changed(rewriter.function)
 
 
 def _static(like: ir.TensorType, tensor: Tensor) -> ir.TensorType:

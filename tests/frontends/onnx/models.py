@@ -92,10 +92,10 @@ def assert_true_shapes(shapes, arrays):
             continue  # a size that depends on contents, and stands alone on no axis
 
 
-def assert_refines_faithfully(proto, runs, **options):
+def assert_refines_faithfully(proto, runs, *, full_check=True, **options):
     """The refined model is valid, states true shapes, computes the same, and needs no more work."""
     result = refined(proto, **options)
-    onnx.checker.check_model(result)
+    onnx.checker.check_model(result, full_check=full_check)
     assert refined(result, **options) == result
     before, after, shapes = runner(proto), runner(_showing_all(result)), stated_shapes(result)
     for feeds in runs:

@@ -7,7 +7,7 @@ import pytest
 from onnx import numpy_helper
 
 import shapeinfer
-from tests.frontends.onnx.models import model, runner, types_of
+from tests.frontends.onnx.models import model, refined, runner, types_of
 
 X = {"x": np.ones((3, 4), "float32")}
 
@@ -141,3 +141,20 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
     assert kilobytes < 300_000
     output = onnx.load(path, load_external_data=False).graph.output[0]
     assert output.type.tensor_type.shape.dim[1].dim_value == 24576
+
+
+def test_a_model_that_came_from_no_folder_keeps_its_references(tmp_path):
+    proto = onnx.load(saved(tmp_path, shape_at=None), load_external_data=False)
+    (found,) = shapeinfer.infer(shapeinfer.load(proto)).diagnostics
+    assert found.severity == "warning" and "came from no folder" in found.message
+    assert refined(proto).graph.initializer == proto.graph.initializer
+
+
+def test_weights_that_cannot_be_copied_leave_no_model_behind(tmp_path):
+    path = saved(tmp_path / "own", shape_at="data/shape.bin")
+    (path.parent / "data").mkdir()
+    (path.parent / "shape.bin").rename(path.parent / "data/shape.bin")
+    (tmp_path / "data").touch()
+    with pytest.raises(shapeinfer.InputError, match="cannot copy the weights"):
+        refine(path, tmp_path / "model.onnx")
+    assert not (tmp_path / "model.onnx").exists()

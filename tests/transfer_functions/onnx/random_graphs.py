@@ -1,9 +1,12 @@
 """Random models in which sizes steer branches, loops and sequences. Many of their runs fail."""
 
+from contextlib import suppress
 from itertools import count
 from random import Random
 
-from tests.frontends.onnx.models import model
+import pytest
+
+from tests.frontends.onnx.models import feeds_for, model, runner
 
 # The kinds of value: a matrix, an integer, a bool and a sequence of matrices.
 TYPES = {"T": "float[?,?]", "I": "int64", "B": "bool", "S": "seq(float[?,?])"}
@@ -174,8 +177,19 @@ def typed(values):
     return ", ".join(f"{TYPES.get(kind, 'float[?]')} {name}" for kind, name in values)
 
 
-def random_model(seed, runs):
-    """`runs(model)` says whether some input gets through. A node that none does is taken back."""
+def runs_of(proto):
+    """The inputs, of a few sizes, on which the model does not fail."""
+    pytest.importorskip("onnxruntime")
+    with suppress(Exception):
+        run = runner(proto)
+        for n, m in [(3, 2), (1, 1), (2, 5), (4, 1), (1, 2)]:
+            with suppress(Exception):
+                run(feeds := feeds_for(proto, n=n, m=m))
+                yield feeds
+
+
+def random_model(seed):
+    """A node that no input gets through is taken back."""
     given = [("T", "x"), ("T", "y"), ("I", "c1"), ("I", "rows"), ("B", "yes"), ("S", "none")]
     graph = Graph(Random(seed), count(), given)
     graph.lines.append("shape = Shape(x) rows = Gather(shape, c0)")
@@ -185,7 +199,7 @@ def random_model(seed, runs):
         graph.grow()
         outputs = graph.values[len(given) :]
         made = model(FRAME % (typed(outputs[:1] + outputs[1:][-3:]), "\n  ".join(graph.lines)))
-        if runs(made):
+        if any(runs_of(made)):
             last = made
         else:
             graph.lines, graph.values = lines, values

@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 
 import shapeinfer
@@ -7,10 +5,9 @@ from tests.frontends.onnx.models import (
     assert_refines_faithfully,
     feeds_for,
     model,
-    runner,
     types_of,
 )
-from tests.transfer_functions.onnx.random_graphs import random_model
+from tests.transfer_functions.onnx.random_graphs import random_model, runs_of
 
 FRAME = """main (float[n,3] x, int64 k, bool c) => (%s y)
     <int64 zero = {0}, int64 three = {3}, int64[1] first = {0}, bool yes = {1}> {
@@ -100,20 +97,9 @@ def test_a_function_is_solved_for_each_call_with_its_attributes():
     assert assert_refines_faithfully(proto, [feeds_for(proto, n=2)]).functions == proto.functions
 
 
-def runs_of(proto):
-    """The inputs, of a few sizes, on which the model does not fail."""
-    pytest.importorskip("onnxruntime")
-    with suppress(Exception):
-        run = runner(proto)
-        for n, m in [(3, 2), (1, 1), (2, 5), (4, 1), (1, 2)]:
-            with suppress(Exception):
-                run(feeds := feeds_for(proto, n=n, m=m))
-                yield feeds
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_random_graphs(seed):
-    proto = random_model(seed, lambda proto: any(runs_of(proto)))
+    proto = random_model(seed)
     outer = {node.output[0] for node in proto.graph.node}
     found = shapeinfer.infer(shapeinfer.load(proto)).diagnostics
     # An op that cannot run may stand in a branch that none of our inputs takes.

@@ -1,5 +1,5 @@
 import shapeinfer
-from tests.frontends.onnx.models import model, refined, stated_shapes
+from tests.frontends.onnx.models import model, op_types, refined, stated_shapes
 
 
 def test_sizes_are_written_as_expressions():
@@ -25,6 +25,11 @@ def test_a_false_hint_is_replaced_with_a_warning():
     (found,) = shapeinfer.infer(shapeinfer.load(proto)).diagnostics
     assert (found.severity, found.kind) == ("warning", "stale-type")
     assert stated_shapes(refined(proto))["y"] == ["n", 3]
+
+
+def test_a_false_hint_does_not_stop_a_fold():
+    text = "main (float[n,3] x) => (float[?,?] z) <float[4] y> { y = Identity(x)  z = Neg(y) }"
+    assert op_types(refined(model(text))) == ["Neg"]
 
 
 def test_a_hint_left_from_a_fixed_batch_does_not_fix_the_size():
