@@ -146,4 +146,6 @@ def _retype(rewriter: Rewriter, signatures: Signatures) -> bool:
             signatures.match_call(retyper, op, op.attrs.get(rule.calls))
         else:
             retyper.visit(op)
-    return retyper.finish()
+    changed = retyper.finish()
+    rewriter.flush()
+    return changed

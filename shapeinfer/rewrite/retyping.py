@@ -117,7 +117,6 @@ class Retyper:
                 if type is not None and type != value.type:
                     rewriter.set_operand(op, index, self._cast(op, value, type))
                     changed = True
-        rewriter.flush()
         return changed
 
     def _wanted(self, use: Use, value: Value) -> Type | None:

@@ -88,10 +88,11 @@ class Flow:
         for group in nx.lexicographical_topological_sort(groups, lambda g: place[members[g][0]]):
             cycle = members[group]
             reached = [block for block in cycle if block in arrivals]
-            if len(reached) > 1 or (reached and reached[0] is not cycle[0]):
+            if len(reached) > 1:
                 self._run_blindly(cycle, arrivals)
             elif reached and (len(cycle) > 1 or self.graph.has_edge(cycle[0], cycle[0])):
-                self._run_cycle(cycle, arrivals)
+                from_head = nx.dfs_preorder_nodes(self.graph.subgraph(cycle), reached[0])
+                self._run_cycle(list(from_head), arrivals)
             elif reached:
                 self._run(cycle[0], self._joined(arrivals.pop(cycle[0])), arrivals)
 

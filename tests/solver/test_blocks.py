@@ -75,6 +75,16 @@ def test_a_change_that_takes_two_rounds_to_arrive_is_seen(compiler):
     assert "-> tensor<?xf32> {" in text and "%r: tensor<?xf32>" in text
 
 
+def test_a_way_into_a_cycle_that_no_run_takes_costs_nothing():
+    body = """cf.cond_br %false, ^latch(%y : V), ^head(%x : V)
+              ^head(%r: V):
+                cf.cond_br %flag, ^latch(%r : V), ^end
+              ^latch(%v: V):
+                cf.br ^head(%v : V)
+              ^end:"""
+    assert types_in(main(body, "%x: 4", "%y: 3", "%flag: i1"))["%r"] == "f32[4]"
+
+
 def test_blocks_need_not_stand_in_the_order_in_which_they_run(compiler):
     body = """cf.br ^first
               ^second:

@@ -37,7 +37,7 @@ def test_a_known_condition_leaves_one_side(compiler, condition, size):
 
 
 def test_without_folds_the_dead_side_still_verifies(compiler):
-    text = refined_alike(compiler, choice("%true", "%y"), [X, Y, True], fold=False)
+    text = refined(compiler, choice("%true", "%y"), fold=False)
     assert "scf.if" in text and "return %r : tensor<4xf32>" in text
 
 

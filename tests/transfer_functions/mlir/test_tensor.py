@@ -70,6 +70,46 @@ def test_the_source_of_an_insertion_gives_its_sizes(compiler):
     assert "[0] [2] [1] : tensor<2xf32> into tensor<?xf32>" in text
 
 
+MAKERS = {
+    "empty": ("%e = tensor.empty(%n) : V", "tensor.empty() : tensor<4xf32>"),
+    "generate": (f"%e = tensor.generate %n {ONES} : V", "tensor.generate {"),
+    "extract_slice": ("%e = tensor.extract_slice %x[1] [%n] [1] : V to V", "[1] [4] [1]"),
+    "pad": (f"%e = tensor.pad %x low[0] high[%n] {ONES} : V to V", "to tensor<4xf32>"),
+    "a chain of destinations": (
+        """%a = tensor.empty(%n) : V
+           %b = linalg.fill ins(%one : f32) outs(%a : V) -> V
+           %c = linalg.exp ins(%x : V) outs(%b : V) -> V
+           %e = tensor.insert %one into %c[%c1] : V""",
+        "tensor.empty() : tensor<4xf32>",
+    ),
+}
+NARROWING = "\n%r = tensor.cast %e : V to tensor<4xf32>"
+
+
+@pytest.mark.parametrize(("body", "written"), MAKERS.values(), ids=MAKERS)
+def test_a_cast_of_the_result_folds_into_the_op(compiler, body, written):
+    text = refined(compiler, main(body + NARROWING, "%x: ?", "%n: index", result="tensor<4xf32>"))
+    assert written in text and "tensor.cast" not in text
+
+
+def test_a_cast_of_the_result_moves_to_a_destination_that_cannot_take_it(compiler):
+    body = "%e = tensor.insert %one into %x[%c1] : V" + NARROWING
+    text = refined_alike(compiler, main(body, "%x: ?", result="tensor<4xf32>"), [X[:4]])
+    assert "tensor.cast %x : tensor<?xf32> to tensor<4xf32>" in text and "return %e" in text
+
+
+def test_a_cast_that_only_some_runs_reach_says_nothing_of_its_source(compiler):
+    body = f"""%e = tensor.splat %one[%n] : V
+               %first = scf.if %flag -> f32 {{ {NARROWING}
+                 %a = tensor.extract %r[%n] : tensor<4xf32>
+                 scf.yield %a : f32
+               }} else {{
+                 scf.yield %one : f32
+               }}"""
+    text = main(body, "%n: index", "%flag: i1", result="f32", returns="%first")
+    assert "tensor.splat %one[%n] : tensor<?xf32>" in refined(compiler, text)
+
+
 def test_an_empty_slice_at_the_very_end_verifies(compiler):
     body = "%r = tensor.extract_slice %x[%c6] [%c0] [1] : V to V"
     assert "-> tensor<0xf32>" in refined(compiler, main(body, "%x: 6"))

@@ -173,3 +173,9 @@ def indexing_maps(op: Op) -> Maps | None:
 def loop_of(index: ir.AffineExpr) -> int | None:
     """The loop whose counter is the whole index."""
     return index[1] if isinstance(index, tuple) and index[0] == "d" else None
+
+
+def is_windowed(maps: Maps) -> bool:
+    """Whether some index is computed from the counters, as in a convolution."""
+    indices = (index for map in maps for index in map.results if not isinstance(index, int))
+    return None in map(loop_of, indices)

@@ -21,7 +21,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.mlir.bodies import is_nonempty, solve_body
 from transfer_functions.mlir.linalg.contents import SCALAR_OPS, with_contents
-from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, loop_of
+from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, is_windowed, loop_of
 from transfer_functions.mlir.operands import dtype_of
 from transfer_functions.mlir.retyping import best_sizes, give_shape, is_solved, seen
 
@@ -108,8 +108,7 @@ def retype_structured(rx: Retyper, op: Op) -> None:
     if maps is None or not is_solved(rx, op):
         return
     is_empty = any(0 in each.shape for each in seen(rx, op) if isinstance(each, Ranked))
-    indices = (index for map in maps for index in map.results if not isinstance(index, int))
-    if not is_empty or None not in map(loop_of, indices):
+    if not (is_empty and is_windowed(maps)):
         retype_outs(rx, op)
 
 

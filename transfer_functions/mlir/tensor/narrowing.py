@@ -1,0 +1,58 @@
+"""A cast that states more sizes than its source has folds into the op that made the source."""
+
+from itertools import islice, takewhile
+
+from shapeinfer.rules import FoldContext, Op, Ranked, Retyper, Value, fold
+from transfer_functions.mlir.linalg.maps import NAMES, indexing_maps, is_windowed
+from transfer_functions.mlir.operands import shape_of
+from transfer_functions.mlir.tensor.making import same_encoding
+
+# These drop the operand that gave the size.
+_SIZED = ("tensor.empty", "tensor.splat", "tensor.generate", "tensor.extract_slice")
+# These go on to assert the size, themselves or by a cast of their destination.
+_ASSERTING = {
+    *NAMES, "tensor.cast", "tensor.insert", "tensor.insert_slice", "tensor.pad", "tensor.reshape",
+    "tensor.expand_shape",
+}  # fmt: skip
+
+
+def _follows(cast: Op, maker: Op) -> bool:
+    """Whether only constants stand between them. Other ops could learn from an earlier assertion,
+    and so change on a second run."""
+    ops = maker.parent.ops if maker.parent else []
+    if maker not in ops:
+        return False
+    between = takewhile(lambda op: op.start < cast.start, islice(ops, ops.index(maker) + 1, None))
+    return not any(op.parent and op.operands for op in between)
+
+
+def _takes_sizes(maker: Op, cast: Op) -> bool:
+    """In another block, the cast would speak for only some of the runs."""
+    if maker.parent is not cast.parent:
+        return False
+    if maker.name in NAMES and is_windowed(indexing_maps(maker) or ()):
+        return False  # the verifier would hold the new sizes against the inputs'
+    return maker.name in _SIZED or (maker.name in _ASSERTING and _follows(cast, maker))
+
+
+@fold("tensor.cast")
+def fold_into_maker(cx: FoldContext) -> Value | Op | None:
+    rewriter, source, result = cx.rewriter, cx.operands[0], cx.op.results[0]
+    known, old, new = rewriter.known(source), shape_of(source), shape_of(result)
+    if not (source.op and isinstance(known, Ranked) and old and new and same_encoding(cx)):
+        return None
+    if not any(before is None and after is not None for before, after in zip(old, new)):
+        return None
+    if any(isinstance(size, int) and n not in (None, size) for size, n in zip(known.shape, new)):
+        return None  # no run gets here
+    only_use = len(rewriter.uses(source)) == 1 and rewriter.is_used(result)
+    if not (only_use and _takes_sizes(source.op, cx.op)):
+        return None
+    sizes = (size if stated is None else stated for size, stated in zip(known.shape, new))
+    rewriter.solution.values[source] = known.with_shape(tuple(sizes))
+    retyper = Retyper(rewriter)
+    retyper.visit(source.op)
+    retyper.accept(cx.op)
+    if not retyper.finish():
+        return None
+    return source if source.type == result.type else cx.op
