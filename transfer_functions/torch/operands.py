@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes, ir
+from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.torch.promotion import declared_dtype
 
 _NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
 
@@ -89,11 +90,6 @@ def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) ->
     if lenient and (None in found or is_empty(cx, *given)):
         return None
     return cx.require_same_dtype(*(tensor.dtype for tensor in given), what="the operands")
-
-
-def declared_dtype(cx: Context) -> DType | None:
-    declared = cx.op.results[0].type
-    return declared.dtype if isinstance(declared, ir.TensorType) else None
 
 
 def widened_dtype(cx: Context, a: Tensor, b: Tensor) -> DType | None:

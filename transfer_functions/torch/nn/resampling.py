@@ -5,6 +5,7 @@ from math import isfinite
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, rule
 from transfer_functions.common.windows import per_axis
+from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import require_min_rank, require_shape, shape_at_rank
 
 Sizes = Sequence[Dim]
@@ -100,11 +101,12 @@ def _outline(cx: Context, input: Ranked, *others: Abstract) -> Tensor:
 
 
 @rule(
-    *(
-        f"aten.{stem}{overload}"
-        for stem in ("__interpolate", "__upsample", "__upsample_nearest", "__upsample_bilinear")
-        for overload in ("", ".size_list", ".scale_list", ".size_list_scale_list")
-    ),
+    *aten("""
+    __interpolate __interpolate.size_list __interpolate.scale_list
+    __interpolate.size_list_scale_list __upsample __upsample.size_list __upsample_nearest
+    __upsample_nearest.size_list __upsample_bilinear __upsample_bilinear.size_list
+    __upsample_bilinear.scale_list __upsample_bilinear.size_list_scale_list
+    """),
     dtype_from="input",
     otherwise=_outline,
 )

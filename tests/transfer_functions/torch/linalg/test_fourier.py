@@ -63,6 +63,7 @@ test_against_pytorch = fuzzed([
     *recipes("_fft_c2r", complex_to_real, dtypes=FIELDS[2:], fragile=True),
     *recipes("prims::fft_r2c", lambda r: [*kernel(r)[:2], r.flag()],
              dtypes=FIELDS[:2], fragile=True),
+    *recipes("prims::fft_c2c", lambda r: [*kernel(r)[:2], True], dtypes=FIELDS[2:], fragile=True),
     *recipes("prims::fft_c2r", lambda r: [*kernel(r)[:2], 1], dtypes=FIELDS[2:], fragile=True),
     *recipes("fft_fftfreq fft_rfftfreq", lambda r: [r.size(), 1.0, r.maybe(r.code(torch.float64))]),
     *recipes("stft", stft, dtypes=FIELDS, strict=True),

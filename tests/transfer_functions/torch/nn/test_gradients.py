@@ -14,8 +14,11 @@ class Recorder(torch.utils._python_dispatch.TorchDispatchMode):
         self.calls = {}
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-        self.calls[op.name()] = [_operand(each) for each in args]
-        return op(*args, **kwargs or {})
+        kwargs = kwargs or {}
+        later = op._schema.arguments[len(args) :] if kwargs else []
+        operands = [*args, *(kwargs.get(each.name, each.default_value) for each in later)]
+        self.calls[op.name()] = [_operand(each) for each in operands]
+        return op(*args, **kwargs)
 
 
 def _operand(value):
@@ -60,6 +63,20 @@ def classifying(name, function, rank, labels=lambda shape: (shape[0], *shape[2:]
 
 def convolution(r, x):
     return F.conv1d(x, learned(r, 5, x.shape[1], 2), learned(r, 5))
+
+
+def segments(r, x):
+    return torch.segment_reduce(x, "sum", lengths=torch.tensor([1, len(x) - 1]))
+
+
+def ctc(r, x):
+    time, batch, _ = x.shape
+    return aten._ctc_loss(x, r.labels(batch, 1) + 1, [time] * batch, [1] * batch)
+
+
+def weight_norm(r):
+    v = r(*r.sizes(2))
+    return [v, v, r(len(v), 1), r(len(v), 1), 0]
 
 
 def affine(r, size):
@@ -110,6 +127,15 @@ def attention(r):
     return [query, query, key, key, query, query[..., 0]]
 
 
+def flash_attention(r):
+    seed = r.labels()
+    return [*attention(r), seed, seed, 0, 0, 0.0, False, seed, seed]
+
+
+def cudnn_attention(r):
+    return [*attention(r), *[r.labels()] * 5, 0, 0, 0.0, False]
+
+
 def efficient_attention(r):
     grad, query, key, value, out, statistics = attention(r)
     bias, seed = r(*query.shape[:3], key.shape[2]), r.labels()
@@ -153,6 +179,9 @@ test_against_pytorch = fuzzed([
     behind("_prelu_kernel_backward", lambda r, x: F.prelu(x, r(x.shape[1]))),
     behind("_cdist_backward", lambda r, x: torch.cdist(x, r(5, x.shape[-1]), 1)),
     behind("convolution_backward", convolution),
+    behind("_segment_reduce_backward", segments),
+    behind("_ctc_loss_backward", ctc),
+    behind("_masked_softmax_backward", lambda r, x: aten._masked_softmax(x, x < 0, 2, 2)),
     behind("embedding_dense_backward", lambda r, x: F.embedding(r.labels(*r.shape()), x), 2),
     behind("native_batch_norm_backward",
            lambda r, x: F.batch_norm(x, None, None, *affine(r, x.shape[1]), True)),
@@ -182,8 +211,12 @@ test_against_pytorch = fuzzed([
     *direct("embedding", lambda r: [r(2, r.size()), r.labels(2), r.size(), -1, False, False]),
     *direct("_embedding_bag_dense",
             lambda r: [r(1, r.size()), *[r.labels(2)] * 2, *[r.labels(1)] * 2, 4, False, 0, None]),
+    *direct("_weight_norm_differentiable", weight_norm),
     *direct("conv_tbc", lambda r: [r(4, 2, 5), r(5, 2, 3), r(2, 3, 5), r(5), 0]),
     *recipes("linear_backward", linear, **ON_GPU),
     *recipes("_fused_rms_norm_backward", rms_norm, **ON_GPU),
+    *recipes("_scaled_dot_product_flash_attention_backward _flash_attention_backward",
+             flash_attention, **ON_GPU),
+    *recipes("_scaled_dot_product_cudnn_attention_backward", cudnn_attention, **ON_GPU),
     *recipes("_scaled_dot_product_efficient_attention_backward", efficient_attention, **ON_GPU),
 ])  # fmt: skip

@@ -172,6 +172,18 @@ def interpolate(r):
     return [x, size, scale]
 
 
+def scripted(name):
+    """The overload's name says which of the size and the factor is a list."""
+
+    def make(r):
+        x, factor = image(r, 2, batched=1), 2.3 if "interpolate" in name else 2
+        size = r.ints(2, 1, 9) if "size_list" in name else r.randint(1, 9)
+        scale = [factor, factor + 1] if "scale_list" in name else factor
+        return [x, size, None] if r.flag() else [x, None, scale]
+
+    return recipes(name, make, dtypes=PLAIN, fragile=True)
+
+
 def grid_sample(count):
     def make(r):
         x = image(r, count, batched=1)
@@ -205,6 +217,12 @@ def of_rank(count):
         yield from recipes(f"grid_sampler grid_sampler_{count}d", grid_sample(count), strict=True)
 
 
+SCRIPTED = """
+    __interpolate.size_list __interpolate.scale_list __interpolate.size_list_scale_list __upsample
+    __upsample.size_list __upsample_nearest __upsample_nearest.size_list __upsample_bilinear
+    __upsample_bilinear.size_list __upsample_bilinear.scale_list
+    __upsample_bilinear.size_list_scale_list
+"""
 test_against_pytorch = fuzzed([
     *of_rank(1),
     *of_rank(2),
@@ -227,6 +245,7 @@ test_against_pytorch = fuzzed([
     """),
     *upsamplers(3, "upsample_nearest3d _upsample_nearest_exact3d upsample_trilinear3d"),
     *recipes("__interpolate", interpolate, reference=torch.nn.functional.interpolate),
+    *(recipe for name in SCRIPTED.split() for recipe in scripted(name)),
     *recipes("_grid_sampler_2d_cpu_fallback", grid_sample(2), dtypes=PLAIN[:1]),
     *recipes("affine_grid_generator", affine_grid),
 ])  # fmt: skip
