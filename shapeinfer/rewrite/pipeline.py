@@ -98,17 +98,21 @@ class _Pipeline:
                 rewriter.owns_signature = not (self.keep or spoken_of)
 
     def rewrite_and_fold(self) -> None:
-        """A fold can remove what made a pass refuse, so the passes then get another try."""
+        """Goes round again if a fold has removed a call, or maybe what made a pass refuse."""
         for _ in range(limits.FOLD_ROUNDS):
             changed, refusals = self.run_passes("rewrite")
             if changed:
                 self._adopt(solve(self.program, self.options))
             folded = self.done.folded
             self.retype(fold=True)
-            if not refusals or self.done.folded == folded:
+            if self.done.folded == folded or not (refusals or self._has_lost_a_call()):
                 break
             self._adopt(solve(self.program, self.options))
         self.done.diagnostics += refusals
+
+    def _has_lost_a_call(self) -> bool:
+        sites = (ops for calls in self.calls.values() for ops in calls.sites.values())
+        return not all(op.parent for op in chain.from_iterable(sites))
 
     def run_passes(self, stage: str) -> tuple[bool, list[Diagnostic]]:
         """The dialects' own passes over whole functions: did one change anything, what was said."""

@@ -1,9 +1,9 @@
 """Chains of shape ops that come to a constant, or to a size that the program already has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from shapeinfer.rules import (
-    Dim,
+    Abstract,
     FoldContext,
     Items,
     Op,
@@ -38,17 +38,28 @@ def _sources(op: Op) -> Iterator[Value]:
             found += [each for each in value.op.operands[:SEARCHED] if each not in found]
 
 
-def _existing(cx: FoldContext, size: Dim) -> Value | tuple[Value, int] | None:
-    """A number, or the axis of a tensor, that is this size."""
+def _existing(cx: FoldContext, number: Abstract) -> Value | tuple[Value, int] | int | None:
+    """A constant, a value, or the axis of a tensor, that is this number."""
+    size = number.value if isinstance(number, Scalar) else None
+    if not dims.is_symbolic(size):
+        return size if isinstance(size, int) else None
     axis = None
     for value in _sources(cx.op):
         contents = cx.rewriter.known(value)
-        if value.type == INT and contents == Scalar("int", size):
+        if value.type == INT and contents == number:
             return value
         shape = known.as_tensor(contents).shape
         if not axis and shape and size in shape and known.is_value_tensor(value):
             axis = value, shape.index(size)
     return axis
+
+
+def _rebuilt(cx: FoldContext, numbers: Sequence[Abstract]) -> list[Value] | None:
+    places = [place for number in numbers if (place := _existing(cx, number)) is not None]
+    if len(places) != len(numbers):
+        return None
+    build = Builder(cx.rewriter, cx.op)
+    return [build.value(build.size(*p) if isinstance(p, tuple) else p) for p in places]
 
 
 @fold(
@@ -59,31 +70,33 @@ def _existing(cx: FoldContext, size: Dim) -> Value | tuple[Value, int] | None:
     """)
 )
 def existing_size(cx: FoldContext) -> list[Value] | None:
-    places: list[Value | tuple[Value, int] | int] = []
-    for result in cx.op.results:
-        number = cx.rewriter.known(result)
-        size = number.value if isinstance(number, Scalar) and result.type == INT else None
-        if not (isinstance(size, int) or dims.is_symbolic(size)) or not _is_harmless(cx):
-            return None
-        place = size if isinstance(size, int) else _existing(cx, size)  # type: ignore[arg-type]
-        if place is None:
-            return None
-        places.append(place)
-    if all(isinstance(place, int) for place in places):
+    numbers = [cx.rewriter.known(result) for result in cx.op.results]
+    if any(result.type != INT for result in cx.op.results) or not _is_harmless(cx):
+        return None
+    if all(known.as_int(number) is not None for number in numbers):
         return None  # the engine replaces constants, and leaves alone what was unused before
-    build = Builder(cx.rewriter, cx.op)
-    return [build.value(build.size(*p) if isinstance(p, tuple) else p) for p in places]
+    return _rebuilt(cx, numbers)
 
 
-@fold(*aten("size sym_size prim.shape add.t slice.t list.t mul.left_t"))
-def constant_list(cx: FoldContext) -> Value | None:
-    """Each of these makes a new list, so it does not matter who changes that later."""
+@fold(*aten("add.t slice.t list.t mul.left_t"))
+def list_of_sizes(cx: FoldContext) -> Value | None:
+    """Backends take sizes only from a `ListConstruct`.
+
+    Each of these ops makes a new list, so it does not matter who changes that later.
+    """
     if not _is_harmless(cx) or cx.op.results[0].type != INTS or not isinstance(cx.result, Items):
         return None
-    numbers = known.as_ints(cx.result)
-    if numbers is None or len(numbers) > LONGEST_VECTOR:
+    items = cx.result.items
+    if items is None or len(items) > LONGEST_VECTOR or not cx.rewriter.is_used(cx.op.results[0]):
         return None
-    return Builder(cx.rewriter, cx.op).value(numbers)
+    sizes = _rebuilt(cx, items)
+    return None if sizes is None else Builder(cx.rewriter, cx.op).value(sizes)
+
+
+@fold(*aten("size sym_size prim.shape"))
+def constant_shape(cx: FoldContext) -> Value | None:
+    is_static = cx.op.results and known.as_ints(cx.result) is not None
+    return list_of_sizes(cx) if is_static else None
 
 
 def _continues_a_chain(op: Op) -> bool:

@@ -11,6 +11,7 @@ from itertools import count
 
 from shapeinfer.rules import Op, Rewriter, Value, ir, narrowed
 from transfer_functions.torch import known
+from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder
 from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.value_semantics.aliasing import Aliases
@@ -20,18 +21,15 @@ from transfer_functions.torch.value_semantics.memory import Memory, Use, View
 from transfer_functions.torch.value_semantics.roles import Role, target_of, twin_of
 
 _ON_A_TARGET = (Role.RENAMES, Role.WRITES, Role.RESHAPES)
-# torch-mlir has these ops, but their in-place forms only as `torch.operator`.
-_REGISTERED = [
-    f"torch.aten.{name}"
-    for name in [
-        "t",
-        "transpose.int",
-        "squeeze",
-        "squeeze.dim",
-        "pow.Tensor_Scalar",
-        "pow.Tensor_Tensor",
-    ]
-]
+# torch-mlir has these ops, but their in-place or `out=` forms only as `torch.operator`.
+_REGISTERED = aten("""
+    t transpose.int squeeze squeeze.dim detach pow.Tensor_Scalar pow.Tensor_Tensor addbmm addmm
+    cumprod cumsum deg2rad rad2deg float_power.Tensor_Tensor floor_divide floor_divide.Scalar
+    fmod.Tensor remainder.Scalar remainder.Tensor gelu mish ldexp.Tensor nan_to_num renorm
+    scatter.reduce xlogy.Tensor __and__.Scalar __and__.Tensor __or__.Tensor __lshift__.Scalar
+    __rshift__.Scalar exponential normal_functional random random.from add.Tensor sub.Tensor
+    mul.Tensor div.Tensor maximum minimum mm bmm matmul neg abs exp log sqrt sigmoid tanh clamp
+""")
 
 
 class Conversion:
@@ -178,7 +176,7 @@ class Conversion:
         if target_of(op):
             rewriter.set_operands(op, op.operands[:-1])
         twin = twin_of(op) or op.name
-        rewriter.rename(op, twin, registered=twin in _REGISTERED)
+        rewriter.rename(op, twin, registered=twin.removeprefix("torch.") in _REGISTERED)
         if role is Role.RESHAPES:
             self._define([result])
             return

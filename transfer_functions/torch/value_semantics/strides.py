@@ -12,12 +12,12 @@ Strides = tuple[Dim, ...] | None
 _ROW_MAJOR = (
     "zeros", "ones", "full", "new_zeros", "new_ones", "new_full", "new_empty", "arange", "eye",
     "rand", "randn", "randint", "linspace", "tensor", "scalar_tensor", "mm", "bmm", "addmm",
-    "repeat", "embedding",
+    "matmul", "linear", "repeat", "embedding",
 )  # fmt: skip
 # These give a row-major result, at least if their operands are row-major.
 _KEEPING_ORDER = (
-    "matmul", "linear", "softmax", "log_softmax", "_softmax", "layer_norm", "sum", "mean", "amax",
-    "cumsum", "tril", "triu", "index_select", "gather",
+    "softmax", "log_softmax", "_softmax", "layer_norm", "sum", "mean", "amax", "cumsum", "tril",
+    "triu", "index_select", "gather",
 )  # fmt: skip
 # These lay their result out as their first operand, where the others do not disagree.
 _LIKE_OPERANDS = (

@@ -9,6 +9,7 @@ from itertools import count
 from tests.transfer_functions.torch.executor import PLAIN, call_aten, torch
 
 MUTABLE, VALUE, INT, BOOL = "!torch.tensor", "!torch.vtensor", "!torch.int", "!torch.bool"
+INTS = "!torch.list<int>"
 END = 2**63 - 1
 
 
@@ -181,7 +182,7 @@ class Program:
             case 1:
                 return self.op(self.random.choice(["numel", "dim"]), x, type=INT)
             case 2:
-                sizes = self.op("size", x, type="!torch.list<int>")
+                sizes = self.op("size", x, type=INTS)
                 return self.op("__getitem__.t", sizes, self.axis(x), type=INT)
             case 3:
                 shape = self.op("reshape", self.op("_shape_as_tensor", x), [-1])
@@ -194,7 +195,10 @@ class Program:
         sizes = self.sizes(x)
         if sizes and self.random.random() < 0.4:
             sizes[self.axis(x)] = self.random.choice([-1, self.number(1, 4)])
-        choices = [("view", x, sizes), ("slice.Tensor", x, 0, 0, sizes[0], 1)]
+        listed = self.op("size", x, type=INTS)
+        front = self.op("slice.t", listed, None, self.random.randint(-2, 2), 1, type=INTS)
+        choices = [("view", x, self.op("add.t", front, [-1], type=INTS))]
+        choices += [("view", x, sizes), ("slice.Tensor", x, 0, 0, sizes[0], 1)]
         if not self.certain:
             choices += [("expand", x, sizes, False), ("to.dtype", x, 6, False, False, None)]
         return self.op(*self.random.choice(choices))

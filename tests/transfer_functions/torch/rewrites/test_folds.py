@@ -150,6 +150,33 @@ def test_a_shape_chain_becomes_the_size_of_a_tensor():
     assert "aten.size.int %y, %k1" in text  # the constant that `select` had
 
 
+def test_arithmetic_on_a_dynamic_shape_becomes_a_list_of_its_sizes():
+    body = """%s = aten.size %x -> Ints
+    %front = aten.slice.t %s, none, -1, 1 -> Ints
+    %sizes = aten.add.t %front, [2, 2] -> Ints
+    %r = aten.view %x, %sizes -> T"""
+    assert ops(folded(body)) == ["aten.size.int", "aten.view"]
+
+
+def test_a_function_is_refined_once_its_recursive_call_is_folded_away():
+    text = refined("""
+    func.func private @again(%t: T) -> T {
+      %r = torch.prim.If %false -> (T) {
+        %inner = func.call @again(%t) : (T) -> T
+        torch.prim.If.yield %inner : T
+      } else {
+        torch.prim.If.yield %t : T
+      }
+      return %r : T
+    }
+    func.func @main(%x: T<[2],f32>) -> T {
+      %cast = torch.tensor_static_info_cast %x : T<[2],f32> to T
+      %r = func.call @again(%cast) : (T) -> T
+      return %r : T
+    }""")
+    assert "@again(%t: !torch.vtensor<[2],f32>)" in text
+
+
 def test_arithmetic_that_cancels_becomes_its_operand():
     body = f"{SIZES}\n%m = aten.mul.int %n, 4 -> Int\n%r = aten.floordiv.int %m, 4 -> Int"
     assert ops(folded(body, "Int")) == ["aten.size.int"]

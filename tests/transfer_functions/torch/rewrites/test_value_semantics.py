@@ -78,6 +78,10 @@ REWRITTEN = {
       %columns = aten.unbind.int %half, 1 -> Ms
       %column = aten.__getitem__.t %columns, 1 -> M
       %w = aten.fill_.Scalar %column, 7 -> M""",
+    "forms that torch-mlir has no op for": """
+      %none = torch.constant.none
+      %w = torch.operator "torch.aten.cumsum_"(%m, %c1, %none) : (M, Int, !torch.none) -> M
+      %v = torch.operator "torch.aten.mul.out"(%m, %m, %m) : (M, M, M) -> M""",
     "a branch in a loop": """
       %r = torch.prim.Loop %c2, %true, init(%m) {
       ^bb0(%k: Int, %t: M):
@@ -97,7 +101,7 @@ REWRITTEN = {
 def test_a_rewritten_program_computes_the_same(name):
     text = function(REWRITTEN[name])
     after = refined(text)
-    assert "!torch.tensor" not in after
+    assert "!torch.tensor" not in after and "torch.operator" not in after
     for rows, index, flag in [(3, -2, True), (2, 1, False)]:
         args = torch.arange(rows * 4.0).reshape(rows, 4), index, flag
         torch.testing.assert_close(execute(after, *args), execute(text, *args))
@@ -114,7 +118,7 @@ def test_rewritten_programs_meet_the_backend_contract(compiler):
 @pytest.mark.parametrize(
     "made",
     [
-        "aten.matmul %m, %square", "aten.linear %m, %square, %row", "aten.softmax.int %m, 0, none",
+        "aten.matmul %t, %cube", "aten.linear %t, %t, none", "aten.softmax.int %m, 0, none",
         "aten.log_softmax.int %m, 1, none", "aten._softmax %m, 0, false", "aten.tril %m, 0",
         "aten.triu %m, 1", "aten.layer_norm %m, [4], %row, %row, 0.5, false",
         "aten.sum.dim_IntList %cube, [1], false, none", "aten.mean.dim %cube, [0], false, none",
@@ -126,7 +130,6 @@ def test_rewritten_programs_meet_the_backend_contract(compiler):
 def test_flattening_a_result_that_is_known_to_be_row_major_gives_a_view(made):
     text = function(f"""
       %row = aten.select.int %m, 0, 0 -> M
-      %square = aten.repeat %row, [4, 1] -> M
       %cube = aten.repeat %m, [2, 1, 1] -> M
       %index = aten.arange 2, none, none, none, none -> M
       %indices = aten.repeat %index, [2, 1] -> M
