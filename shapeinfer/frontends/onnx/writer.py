@@ -144,7 +144,8 @@ class GraphWriter:
         stored, args = dict(self._stored()), iter(self._block.args)
         all_are_args = len(self._source.input) == len(self._block.args)
         for stated in self._source.input:
-            name, type = text(stated.name), ir.UNSTATED
+            name = text(stated.name)
+            type: ir.Type = ir.UNSTATED
             if all_are_args or stated.name not in stored:
                 arg = next(args)
                 name, type = arg.name, arg.type
