@@ -1,16 +1,15 @@
-"""Sums of products over named or numbered axes, and products without a sum."""
+"""Sums of products over numbered axes, and products without a sum."""
 
 from collections.abc import Sequence
 from functools import reduce
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, rule
 from transfer_functions.common.broadcasting import (
     broadcast_shapes,
     broadcast_size,
     require_broadcastable,
     with_rank,
 )
-from transfer_functions.common.einsum import ELLIPSIS, Equation, einsum_shape, parse_equation
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.reductions import reduced
 from transfer_functions.torch.operands import (
@@ -22,40 +21,6 @@ from transfer_functions.torch.operands import (
 )
 from transfer_functions.torch.promotion import promote_types, result_type, to_accumulator
 from transfer_functions.torch.reductions import reduction
-
-
-def _einsum_outline(cx: Context, equation: Abstract, tensors: Sequence[Tensor]) -> Tensor:
-    """The dtype, unless `sum` might widen it."""
-    found = {tensor.dtype for tensor in tensors}
-    found |= set(map(to_accumulator, found))
-    return Tensor(None, found.pop() if len(found) == 1 else None)
-
-
-def _integer_dtype(equation: Equation, tensors: Sequence[Tensor]) -> DType | None:
-    """A label that two operands share is summed by `bmm`. Others go to `sum`, which widens."""
-    dtype, text = tensors[0].dtype, "".join(equation.inputs)
-    summed = set(text) - set(equation.output)
-    if ELLIPSIS in summed or any(each.dtype is not dtype or each.rank is None for each in tensors):
-        return None
-    if len(tensors) == 1:
-        return to_accumulator(dtype) if summed else dtype
-    for label in summed:
-        sizes = [
-            (tensor.shape or ())[at if at < f"{term}.".index(ELLIPSIS) else at - len(term)]
-            for term, tensor in zip(equation.inputs, tensors)
-            if (at := term.find(label)) >= 0
-        ]
-        if len(sizes) < 2 or len(set(sizes)) > 1:
-            return None
-    return dtype
-
-
-@rule("aten.einsum", otherwise=_einsum_outline)
-def einsum(cx: Context, equation: str, tensors: Sequence[Tensor]) -> Tensor:
-    shape = einsum_shape(cx, equation, [tensor.shape for tensor in tensors])
-    cx.may_fail()
-    dtype = _einsum_outline(cx, NONE, tensors).dtype
-    return Tensor(shape, dtype or _integer_dtype(parse_equation(cx, equation), tensors))
 
 
 @rule("aten.tensordot", dtype_from="self")
@@ -177,17 +142,18 @@ def trilinear(
     expand3: Sequence[int],
     sumdim: Sequence[int],
 ) -> Tensor:
-    """Each operand gets new axes; their product is summed. The last to have an axis sizes it."""
+    """Each operand gets new axes; their product is summed.
+
+    The last operand to have an axis sizes it, and an axis that none has is empty.
+    """
     rank = i1.rank + len(expand1)
-    sizes: dict[int, Dim] = {}
+    sizes: dict[int, Dim] = dict.fromkeys(range(rank), 0)
     for operand, expand in ((i1, expand1), (i2, expand2), (i3, expand3)):
         added = cx.normalize_axes(expand, rank)
         require_min_rank(cx, operand, "each operand", rank - len(added))
         sizes.update(zip((axis for axis in range(rank) if axis not in added), operand.shape))
-    if len(sizes) < rank:
-        cx.give_up("a dim belongs to none of the operands")
     cx.may_fail()
-    shape = tuple(sizes[axis] for axis in range(rank))
+    shape = tuple(sizes.values())
     return i1.with_shape(reduced(shape, cx.normalize_axes(sumdim, rank), False))
 
 

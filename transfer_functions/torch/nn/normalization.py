@@ -2,7 +2,19 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, dims, dtypes, rule
+from shapeinfer.rules import (
+    NONE,
+    Abstract,
+    Context,
+    Dim,
+    DType,
+    Ranked,
+    Tensor,
+    dims,
+    dtypes,
+    ir,
+    rule,
+)
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import reduced
 from transfer_functions.torch.arguments import aten
@@ -25,12 +37,20 @@ def _unchanged(cx: Context, input: Tensor) -> Tensor:
     return input.with_shape(input.shape)
 
 
-def _statistics_dtype(input: Tensor, *parameters: Tensor | None) -> DType | None:
-    """On the CPU, a half-precision input has float32 statistics only beside float32 parameters."""
-    given = next((each for each in parameters if each is not None), input)
+def _declared_statistics(cx: Context) -> ir.TensorType | None:
+    """Devices differ in the statistics, and a file's types tell which one it was exported on."""
+    declared = cx.op.results[1].type if len(cx.op.results) > 1 else None
+    return declared if isinstance(declared, ir.TensorType) else None
+
+
+def _statistics_dtype(cx: Context, input: Tensor, *parameters: Tensor | None) -> DType | None:
+    """Those of half precision are float32 on a GPU, but on the CPU only if a parameter is."""
     if not is_half(input.dtype):
         return input.dtype
-    return given.dtype
+    declared = _declared_statistics(cx)
+    if declared and declared.dtype in (input.dtype, dtypes.FLOAT32):
+        return declared.dtype
+    return next((each for each in parameters if each is not None), input).dtype
 
 
 def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
@@ -68,8 +88,10 @@ def _batch_normalized(
 
     On the CPU, the statistics are empty unless it is training, and the scratch space always is.
     """
-    size = dims.select(training, _channels(cx, input, *parameters), 0)
-    saved = Tensor((size,), _statistics_dtype(input, *parameters))
+    channels, declared = _channels(cx, input, *parameters), _declared_statistics(cx)
+    on_gpu = declared and any(isinstance(size, int) and size for size in declared.shape or ())
+    size = channels if on_gpu else dims.select(training, channels, 0)
+    saved = Tensor((size,), _statistics_dtype(cx, input, *parameters))
     return _unchanged(cx, input), saved, saved, Tensor((0,), dtypes.UINT8)
 
 
@@ -176,7 +198,7 @@ def layer_norm(
     bias: Tensor | None = None,
 ) -> Results:
     axes = _require_normalized(cx, input, normalized_shape, weight=weight, bias=bias)
-    saved = Tensor(reduced(input.shape, axes, True), _statistics_dtype(input, weight, bias))
+    saved = Tensor(reduced(input.shape, axes, True), _statistics_dtype(cx, input, weight, bias))
     return input.with_shape(input.shape), saved, saved
 
 
@@ -226,7 +248,7 @@ def native_group_norm(
     group: Dim,
 ) -> Results:
     cx.require_divisible(C, group, "the number of channels")
-    saved = Tensor((N, group), _statistics_dtype(input, weight, bias))
+    saved = Tensor((N, group), _statistics_dtype(cx, input, weight, bias))
     return _unchanged(cx, input), saved, saved
 
 

@@ -114,6 +114,13 @@ def trilinear(r):
     return [r(batch, a), r(outputs, a, b), r(batch, b), [1, 3], [0], [1, 2], [2, 3]]
 
 
+def expanded_alike(r):
+    rank = r.randint(2, 4)
+    added = r.sample(range(rank), r.randint(0, rank - 1))
+    x = r(*r.sizes(rank - len(added)))
+    return [x, x, x, added, added, added, r.axes(rank, 0), 0]
+
+
 PRODUCTS = {"dtypes": ARITHMETIC, "strict": True}
 HALVES = {"dtypes": (torch.float16,), "meta": True, "fragile": True}
 test_against_pytorch = fuzzed([
@@ -150,6 +157,7 @@ test_against_pytorch = fuzzed([
     *recipes("linalg_multi_dot", lambda r: chain(r, vectors=True)),
     *recipes("bilinear", bilinear, strict=True),
     *recipes("_trilinear", trilinear),
+    *recipes("_trilinear", expanded_alike, fragile=True),
     *recipes("vander", lambda r: [r(r.size()), r.maybe(r.size())], dtypes=NUMBERS),
     *recipes("linalg_vander", lambda r: [r(*r.shape()), r.maybe(r.size())], dtypes=NUMBERS),
 ])  # fmt: skip

@@ -75,6 +75,10 @@ def test_a_widened_product_does_not_wrap():
         ("aten._euclidean_dist", ["f32[2]", "f32[4, 2]"], "f32[4]"),
         ("aten._fused_rms_norm", ["f32[3, 1]", [7], "f32[2]"], "f32[3, 2]"),
         ("aten._fused_rms_norm", ["f32[]", [4]], "f32[]"),
+        ("aten.einsum", ["i,j->", [tensor("i32[5]"), tensor("i32[3]")]], "i64[]"),
+        ("aten.einsum", ["ik,kj", [tensor("f32[n, 1]"), tensor("f64[1, 3]")]], "f64[n, 3]"),
+        ("aten.einsum", ["ik,kj", [tensor("i8[2, k]"), tensor("i8[k, 3]")]], "i8[2, 3]"),
+        ("aten._trilinear", [*["f32[2, 6]"] * 3, [1], [1], [1], [0]], "f32[0, 6]"),
         ("aten.addmv", ["f32[]", "f32[0, 4]", "f32[4]"], "f32[*]"),
         ("aten.stft.center", ["f32[20]", *FRAMES, False, True], "c64[10, 11]"),
         ("aten.stft.center", ["f32[20]", *FRAMES, True, True], "c64[6, 11]"),
@@ -98,6 +102,28 @@ def test_a_widened_product_does_not_wrap():
 )  # fmt: skip
 def test_first_result(name, operands, expected):
     assert call(name, *operands).without_data() == tensor(expected)
+
+
+INFERENCE = ("aten.native_batch_norm", "f16[2, 3]", *["f16[3]"] * 4, False)
+LAYER_NORM = ("aten.native_layer_norm", "bf16[2, 3]", [3])
+
+
+@pytest.mark.parametrize(
+    ("op", "on_cpu", "on_gpu"),
+    [(INFERENCE, "f16[0]", "f32[3]"), (LAYER_NORM, "bf16[2, 1]", "f32[2, 1]")],
+)
+def test_statistics_are_the_cpus_unless_declared_as_a_gpus(op, on_cpu, on_gpu):
+    assert call(*op, results=3)[1] == tensor(on_cpu)
+    for wanted in map(tensor, (on_cpu, on_gpu)):
+        saved = ir.TensorType("", wanted.shape, wanted.dtype)
+        assert call(*op, results=[ir.UNSTATED, saved, saved])[1:] == (wanted, wanted)
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((4,), dtypes.FLOAT32), ((3,), dtypes.FLOAT64)])
+def test_statistics_of_no_device_are_a_conflict(shape, dtype):
+    saved = ir.TensorType("", shape, dtype)
+    with pytest.raises(ConflictError, match="declared"):
+        call(*INFERENCE, results=[ir.UNSTATED, saved, saved])
 
 
 def test_nms_keeps_at_most_every_box():
