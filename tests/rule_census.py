@@ -1,6 +1,7 @@
 """A pytest plug-in: with `--every-rule`, the tests fail if they leave a built-in rule unrun.
 
 A rule counts as run once the solver has met its type hints, in this process or in an xdist worker.
+A terminator that only hands on its operands counts once the solver has run a block that it ends.
 Where tests were skipped for want of an oracle, the count is only reported.
 """
 
@@ -9,6 +10,7 @@ import pytest
 from shapeinfer.registry import Registry
 from shapeinfer.registry.binding import Signature
 from shapeinfer.registry.rulesets import declared
+from shapeinfer.solver.solver import Solver
 
 
 def built_in_rules():
@@ -28,14 +30,23 @@ class RuleCensus:
         self.complete = True
 
     def pytest_sessionstart(self, session):
-        bind = Signature.bind
+        bind, run_block = Signature.bind, Solver.run_block
 
         def recorded(signature, *args):
             arguments = bind(signature, *args)
             self.bound.add(signature)
             return arguments
 
+        def ended(solver, block, args):
+            operands = run_block(solver, block, args)
+            for op in block.ops[-1:]:
+                rule = solver.options.registry.rule(op)
+                if rule and rule.terminator and not op.successors:
+                    self.bound.add(rule.signature)
+            return operands
+
         patch = pytest.MonkeyPatch()
+        patch.setattr(Solver, "run_block", ended)
         patch.setattr(Signature, "bind", recorded)
         session.config.add_cleanup(patch.undo)
 

@@ -22,6 +22,7 @@ from transfer_functions.common.elements import converted, filled
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.promotion import (
     DEFAULT_FLOAT,
+    bool_as_meant,
     chosen_dtype,
     declared_dtype,
     dtype_of_code,
@@ -75,7 +76,8 @@ def new_empty_strided(
 
 @rule("aten.full", "prims.full")
 def full(cx: Context, size: Sizes, fill_value: Scalar, dtype: Code = None) -> Tensor:
-    return filled(cx, blank(cx, size, dtype, dtype_of_scalar(fill_value)), fill_value.value)
+    default = bool_as_meant(cx, dtype_of_scalar(fill_value), fill_value) if dtype is None else None
+    return filled(cx, blank(cx, size, dtype, default), fill_value.value)
 
 
 @rule("aten.full_like", "prims.full_like")

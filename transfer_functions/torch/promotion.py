@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from shapeinfer.rules import Context, Dim, DType, Maybe, Op, Scalar, Tensor, dtypes, ir
+from shapeinfer.rules import Context, Dim, DType, Maybe, Op, Scalar, Tensor, Value, dtypes, ir
 
 DEFAULT_FLOAT = dtypes.FLOAT32
 
@@ -72,6 +72,33 @@ def integer_as_declared(cx: Context, default: DType | None) -> DType | None:
     """
     declared = declared_dtype(cx)
     return declared if default is dtypes.INT64 and declared and declared.is_integer else default
+
+
+def bool_as_meant(cx: Context, dtype: DType | None, *operands: Tensor | Scalar) -> DType | None:
+    """The operands' promoted dtype, or bool if the ints among them stand for `True` and `False`.
+
+    The fx importer casts such a constant to an int, and torch-mlir may since have folded the cast.
+    TorchScript leaves no cast of a constant.
+    """
+    if dtype is not dtypes.INT64:
+        return dtype
+    ints = [each for each in operands if each.dtype is not dtypes.BOOL]
+    if not all(isinstance(each, Scalar) and each.value in (0, 1) for each in ints):
+        return dtype
+    if declared := declared_dtype(cx):
+        return declared if declared is dtypes.BOOL else dtype
+    if sum(map(_is_cast_bool, cx.op.operands)) < len(ints):
+        return dtype
+    cx.assume("a constant bool that is cast to an int for a `Scalar` argument stands for the bool")
+    return dtypes.BOOL
+
+
+def _is_cast_bool(value: Value) -> bool:
+    cast = value.owner
+    if not (isinstance(cast, Op) and cast.name == "torch.aten.Int.bool"):
+        return False
+    sources = (operand.owner for operand in cast.operands)
+    return any(isinstance(each, Op) and each.name == "torch.constant.bool" for each in sources)
 
 
 # Related dtypes

@@ -121,6 +121,31 @@ def test_what_torch_mlir_declares_when_it_converts_onnx(call, expected):
     assert (result.without_data(), result.elements) == (tensor(type), elements)
 
 
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [
+        ("aten.__and__.Scalar %mask, %yes -> T", "bool[3]"),
+        ("aten.add.Scalar %mask, %yes, 1 -> T", "bool[3]"),
+        ("aten.where.Scalar %mask, %yes, %yes -> T", "bool[3]"),
+        ("aten.full [3], %yes, none, none, none, none -> T", "bool[3]"),
+        ("aten.full [3], 1, none, none, none, none -> T<[3],i1>", "bool[3]"),
+        ("aten.add.Scalar %mask, %yes, 1 -> T<[3],si64>", "i64[3]"),
+        ("aten.add.Scalar %mask, 1, 1 -> T", "i64[3]"),
+        ("aten.add.Scalar %mask, %either, 1 -> T", "i64[3]"),
+        ("aten.where.Scalar %mask, %yes, 0 -> T", "i64[3]"),
+    ],
+)
+def test_the_fx_importer_passes_true_as_an_int(op, expected):
+    text = f"""
+    func.func @f(%mask: T<[3],i1>, %flag: Bool) {{
+      %yes = aten.Int.bool true -> Int
+      %either = aten.Int.bool %flag -> Int
+      %y = {op}
+      return
+    }}"""
+    assert types_of(text)["%y"] == expected
+
+
 def test_other_declared_dtypes_are_conflicts():
     with pytest.raises(ConflictError, match="declared"):
         run("sum", "i32[2]", None, results=declared("f32[]"))

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from shapeinfer.rules import Context, DType, Scalar, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import Kernel, cast, filled, mapped
-from transfer_functions.torch.promotion import result_type, result_types
+from transfer_functions.torch.promotion import bool_as_meant, result_type, result_types
 
 Operand: TypeAlias = Tensor | Scalar
 DTypeRule: TypeAlias = Callable[[DType | None], DType | None]
@@ -67,5 +67,7 @@ def pointwise(
 ) -> Tensor:
     """`computes_in` is applied to the promoted dtype, and `gives` to the outcome of that."""
     dtype = common_dtype(computes_in, *operands)
+    if gives is same:
+        dtype = bool_as_meant(cx, dtype, *operands)
     result = Tensor(common_shape(cx, *operands), gives(dtype))
     return evaluated(cx, kernel, result, dtype, *operands)

@@ -11,7 +11,7 @@ from transfer_functions.torch.pointwise.operands import (
     has_elements,
     pointwise,
 )
-from transfer_functions.torch.promotion import result_type
+from transfer_functions.torch.promotion import bool_as_meant, result_type
 
 
 def _chosen(cx: Context, result: Tensor, condition: Tensor, yes: Operand, no: Operand) -> Tensor:
@@ -32,7 +32,8 @@ def require_single(cx: Context, value: Operand) -> None:
 
 @rule(*aten("where.self where.Scalar where.ScalarSelf where.ScalarOther prims.where"))
 def where(cx: Context, condition: Tensor, self: Operand, other: Operand) -> Tensor:
-    result = Tensor(common_shape(cx, condition, self, other), result_type(self, other))
+    dtype = bool_as_meant(cx, result_type(self, other), self, other)
+    result = Tensor(common_shape(cx, condition, self, other), dtype)
     return _chosen(cx, result, condition, self, other)
 
 
