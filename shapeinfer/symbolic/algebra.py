@@ -59,6 +59,8 @@ def _floor_div(a: Dim, b: Dim, known: Ranges) -> Dim:
     rest = a - b * whole
     if not isinstance(rest, Size) or (isinstance(rest, Symbol) and rest.name is None):
         return whole + (rest // b if isinstance(rest, int) else atom(FloorDiv, rest, b))
+    if whole != 0:  # the bounds of the rest may settle it
+        return whole + floor_div(rest, b, known)
     scale, core, offset = primitive(rest)
     if scale < 0:  # -n // b == -((n + b - 1) // b)
         return whole - floor_div(b - 1 - rest, b, known)
@@ -97,6 +99,8 @@ def _by_size(a: Dim, b: Size, known: Ranges) -> Dim:
     rest = top - whole * bottom
     if known.of(rest)[0] >= 0 and known.of(bottom - rest)[0] > 0:
         return whole
+    if known.of(rest)[1] < 0 and known.of(bottom + rest)[0] >= 0:
+        return whole - 1
     return atom(FloorDiv, top, bottom)
 
 

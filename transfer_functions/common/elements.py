@@ -12,6 +12,9 @@ from transfer_functions.common import ratios
 
 Element: TypeAlias = Dim | float | complex | Ratio
 
+NO_LIMIT = 10**9
+BELOW_NO_LIMIT = "a size is below a billion, which some exporters write for no limit at all"
+
 
 class Kernel(NamedTuple):
     """One elementwise function, three times. Each may return None for unknown."""
@@ -59,9 +62,7 @@ def _element(
     if kernel.whole and all(kind and is_whole(kind) for kind in kinds):
         found = kernel.whole(*(+value if isinstance(value, bool) else value for value in values))
     elif any(map(dims.is_symbolic, values)):
-        shared = result if all(kind is result for kind in kinds) else None
-        exact = [ratios.exactly(value, shared) for value in values]
-        found = kernel.real(*exact) if kernel.real and None not in exact else None
+        found = _real(cx, kernel, values, result if all(kind is result for kind in kinds) else None)
     else:
         names = [kind and kind.numpy_name for kind in kinds]
         if None in names:
@@ -70,6 +71,17 @@ def _element(
             found = kernel.on_arrays(*map(np.array, values, names))
         found = None if found is None else found.item()
     return converted(cx, found, result)
+
+
+def _real(cx: Context, kernel: Kernel, values: Sequence[Any], dtype: DType | None) -> Any:
+    """Float arithmetic in which some value is a size."""
+    if kernel is MINIMUM or kernel is MAXIMUM:
+        for limit, size in (values, values[::-1]):
+            if isinstance(limit, float) and abs(limit) >= NO_LIMIT:
+                cx.assume(BELOW_NO_LIMIT)
+                return limit if (limit > 0) == (kernel is MAXIMUM) else size
+    exact = [ratios.exactly(value, dtype) for value in values]
+    return kernel.real(*exact) if kernel.real and None not in exact else None
 
 
 # Casts
@@ -173,6 +185,16 @@ def _trunc_div(a: Any, b: Any) -> Any:
     return np.trunc(a / b) if b.dtype.kind == "f" else (a - np.fmod(a, b)) // b
 
 
+def _product(a: Dim, b: Dim) -> Dim:
+    """`k * (k != 0)` is `k`. Some exporters spell a choice as a sum of such products."""
+    if dims.is_symbolic(a) and dims.is_symbolic(b):
+        for size, flag in ((a, b), (b, a)):
+            for sign in (1, -1):
+                if dims.bounds(sign * flag) == (0, 1) and sign * flag == dims.differs(size, 0):
+                    return sign * size
+    return a * b
+
+
 def _absolute(a: Dim) -> Dim:
     return dims.maximum(a, -a)
 
@@ -239,7 +261,7 @@ ROUND = _rounding("rint", ratios.rounded)  # a half goes to the even side
 
 ADD = Kernel("add", operator.add, ratios.add)
 SUB = Kernel("subtract", operator.sub, lambda a, b: ratios.add(a, -b))
-MUL = Kernel("multiply", operator.mul, ratios.multiply)
+MUL = Kernel("multiply", _product, ratios.multiply)
 TRUE_DIV = Kernel("true_divide", None, ratios.divide)
 FLOOR_DIV = Kernel(_dividing(operator.floordiv), operator.floordiv, ratios.quotient(Ratio.floor))
 TRUNC_DIV = Kernel(_dividing(_trunc_div), dims.trunc_div, ratios.quotient(Ratio.trunc))

@@ -11,6 +11,7 @@ from transfer_functions.common.elements import Kernel, cast, filled, mapped
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
 
+SIZE_DTYPES = (dtypes.INT32, dtypes.INT64)
 MOST_SIZES = 8  # a longer vector is not taken for a shape
 
 UNARY = {
@@ -108,26 +109,30 @@ def is_inf(
     return mapped(cx, kernel, x.with_dtype(dtypes.BOOL), x)
 
 
-def _check_divisor(cx: Context, divisor: Tensor) -> bool:
-    """Whether it holds integers, of which a 0 fails."""
-    whole = divisor.dtype is not None and divisor.dtype.is_integer
-    if whole:
-        known = divisor.elements if divisor.rank in (0, 1) else None
-        if known is None or any(cx.equal(each, 0) is not False for each in known):
+def _check_divisor(cx: Context, dividend: Tensor, divisor: Tensor) -> bool:
+    """Whether it holds integers, of which a 0 fails if there is anything to divide."""
+    if not (divisor.dtype and divisor.dtype.is_integer):
+        return False
+    known = divisor.elements if divisor.rank in (0, 1) else None
+    has_elements = dividend.static_shape is not None and 0 not in dividend.static_shape
+    for each in [None] if known is None else known:
+        if has_elements and dims.is_symbolic(each):
+            cx.require_nonzero(each, "the divisor")
+        elif each is None or cx.equal(each, 0) is not False:
             cx.may_fail()
-    return whole
+    return True
 
 
 @rule("onnx.Div", dtype_from="a")
 def div(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     """Integers are divided toward zero."""
-    whole = _check_divisor(cx, b)
+    whole = _check_divisor(cx, a, b)
     return combined(cx, elements.TRUNC_DIV if whole else elements.TRUE_DIV, a, b)
 
 
 @rule("onnx.Mod", dtype_from="a")
 def mod(cx: Context, a: Tensor, b: Tensor, *, fmod: bool = False) -> Tensor:
-    _check_divisor(cx, b)
+    _check_divisor(cx, a, b)
     return combined(cx, elements.TRUNC_MOD if fmod else elements.FLOOR_MOD, a, b)
 
 
@@ -203,13 +208,13 @@ def cast_to(cx: Context, input: Tensor, *, to: int) -> Tensor:
     if _is_lost_size(input, result):  # it gets a symbol, or would hide the sizes it is joined to
         shape = result.static_shape or ()
         numbers = [cx.unknown_size(-dims.INT64_MAX - 1) for _ in range(*shape or [1])]
-        return Tensor.of(numbers, dtypes.INT64, shape)
+        return Tensor.of(numbers, result.dtype, shape)
     return result
 
 
 def _is_lost_size(real: Tensor, whole: Tensor) -> bool:
     """Whether a few floats, which we could not compute after all, become sizes."""
-    if not (whole.data and whole.dtype is dtypes.INT64 and real.dtype and real.dtype.is_float):
+    if not (whole.data and whole.dtype in SIZE_DTYPES and real.dtype and real.dtype.is_float):
         return False
     shape = whole.data.shape
     return len(shape) <= 1 and sum(shape) <= MOST_SIZES and whole.array is None

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, rule
-from transfer_functions.common.elements import filled
+from transfer_functions.common.elements import BELOW_NO_LIMIT, NO_LIMIT, filled
 from transfer_functions.common.joining import joined, split, split_every
 from transfer_functions.common.padding import pad_array, padded
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import backward_slice, clamped_index, slice_length, sliced
 
+INT32_MAX = 2**31 - 1
 # As an end, onnxruntime reads these as "all the way", whatever the direction.
-ENDLESS = (2**31 - 1, dims.INT64_MAX)
+ENDLESS = (INT32_MAX, dims.INT64_MAX)
+FAR = dims.INT64_MAX // 2
 EMPTY_OPERANDS_FIT = "an operand of a Concat has the sizes of the others even where it is empty"
 
 
@@ -58,14 +60,35 @@ def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, 
     """The first index and the length of a slice. Each direction clamps in its own way."""
     cx.require_nonzero(step, "the step")
     forward = cx.decide(dims.less(0, step))
+    start, end = _far(cx, size, start), end if end in ENDLESS else _far(cx, size, end)
     if forward:
-        first = clamped_index(cx, start, size, 0, size)
-        length = slice_length(cx, size, start, None if end in ENDLESS else end, step)
-        return first, length
+        first, last = clamped_index(cx, start, size, 0, size), _forward_end(cx, size, end)
+        if _far(cx, size, step) == FAR:
+            return first, dims.minimum(slice_length(cx, size, start, last, 1), 1)
+        return first, slice_length(cx, size, start, last, step)
     if forward is None or end in ENDLESS:  # there the specification says empty, runtimes everything
         unknown = cx.unknown_size(0, size)
         return unknown, unknown
     return backward_slice(cx, size, start, end, step)
+
+
+def _far(cx: Context, size: Dim, bound: Dim) -> Dim:
+    """A bound that is meant to lie beyond every size is moved to where it surely does."""
+    if isinstance(size, int) or not (isinstance(bound, int) and NO_LIMIT <= abs(bound) < FAR):
+        return bound
+    cx.assume(BELOW_NO_LIMIT)
+    return FAR if bound > 0 else -FAR
+
+
+def _forward_end(cx: Context, size: Dim, end: Dim) -> Dim | None:
+    """tf2onnx drops the last `k` elements, which may be none, by `-k if k else INT32_MAX`."""
+    if end in ENDLESS:
+        return None
+    if dims.is_symbolic(end) and dims.bounds(end)[1] == INT32_MAX:
+        dropped = cx.simplify(-end % INT32_MAX)
+        if cx.equal(end, INT32_MAX * dims.equals(dropped, 0) - dropped):
+            return dims.maximum(size - dropped, 0)
+    return end
 
 
 @rule("onnx.Concat", dtype_from="inputs")

@@ -114,6 +114,56 @@ IDIOMS = {
         "ones = ConstantOfShape<value = int64[1] {1}>(m)  y = NonZero(ones)",
         "i64[1, M]",
     ),
+    "rolled-by-a-remainder": (
+        """even = Mul(m, two)
+        twice = Concat<axis = 1>(x, x)
+        back = Neg(two)
+        start = Mod(back, even)
+        y = Slice(twice, start, even, one)""",
+        "f32[N, 2]",
+    ),
+    "a-billion-for-no-limit": (
+        """far = Constant<value_ints = [1000000000]>()
+        before = Neg(far)
+        starts = Concat<axis = 0>(zero, far)
+        ends = Concat<axis = 0>(far, before)
+        axes = Concat<axis = 0>(zero, one)
+        steps = Concat<axis = 0>(one, last)
+        y = Slice(x, starts, ends, axes, steps)""",
+        "f32[N, M]",
+    ),
+    "one-row-by-a-long-step": (
+        """real = Cast<to = 1>(n)
+        limit = Constant<value_float = 1e9>()
+        larger = Max(real, limit)
+        far = Cast<to = 7>(larger)
+        y = Slice(x, last, far, zero, far)""",
+        "f32[min(N, 1), M]",
+    ),
+    "cropped-by-what-may-be-nothing": (
+        """odd = Mod(m, two)
+        pads = Concat<axis = 0>(zero, zero, zero, odd)
+        even = Pad(x, pads)
+        whole = Equal(odd, zero)
+        cropped = Not(whole)
+        is_whole = Cast<to = 7>(whole)
+        is_cropped = Cast<to = 7>(cropped)
+        far = Constant<value_ints = [2147483647]>()
+        all = Mul(far, is_whole)
+        some = Mul(odd, is_cropped)
+        end = Sub(all, some)
+        y = Slice(even, zero, end, one)""",
+        "f32[N, M]",
+    ),
+    "beside-an-int32-that-is-lost": (
+        """real = Cast<to = 1>(m)
+        root = Sqrt(real)
+        narrow = Cast<to = 6>(root)
+        side = Cast<to = 7>(narrow)
+        s = Concat<axis = 0>(n, side)
+        y = ConstantOfShape(s)""",
+        "f32[N, ?]",
+    ),
     "tile": ("repeats = Concat<axis = 0>(m, two)  y = Tile(x, repeats)", "f32[N*M, 2*M]"),
 }
 
