@@ -1,13 +1,7 @@
-"""Changes the ops. Each view has a value, which a write replaces and carries up to the root.
+"""Changes the ops on mutable tensors into ops on the values that they hold."""
 
-The other views of that memory are then stale, and each is made again where it is next read.
-"""
-
-from collections import ChainMap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from shapeinfer.rules import Op, Rewriter, Value, ir, narrowed
 from transfer_functions.torch import known
@@ -15,8 +9,8 @@ from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder
 from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.value_semantics.aliasing import Aliases
+from transfer_functions.torch.value_semantics.contents import Contents
 from transfer_functions.torch.value_semantics.holders import immutable
-from transfer_functions.torch.value_semantics.inverses import Inverse, repeated
 from transfer_functions.torch.value_semantics.memory import Memory, Use, View
 from transfer_functions.torch.value_semantics.roles import Role, target_of, twin_of
 
@@ -35,9 +29,7 @@ _REGISTERED = aten("""
 class Conversion:
     def __init__(self, rewriter: Rewriter, aliases: Aliases, converted: set[Memory]) -> None:
         self.rewriter, self.aliases, self.converted = rewriter, aliases, converted
-        self._versions: ChainMap[Memory, int] = ChainMap()
-        self._values: ChainMap[tuple[View, int], Value] = ChainMap()
-        self._serials = count(1)
+        self.contents = Contents(rewriter)
 
     def run(self) -> None:
         rewriter, function = self.rewriter, self.rewriter.function
@@ -46,7 +38,7 @@ class Conversion:
         for arg in block.args:
             if (view := self._view_of(arg)) and not rewriter.owns_signature:
                 copy = Builder(rewriter, block.ops[0]).op("copy.to_vtensor", [arg], view.type)
-                self._values[self._key(view)] = copy
+                self.contents.define(view, copy)
             elif view:  # a bound on its type becomes its type
                 rewriter.set_type(arg, narrowed(arg.type, rewriter.known(arg)))
                 self._define([arg])
@@ -69,50 +61,14 @@ class Conversion:
         view = self.aliases.defined.get(value)
         return view if self._converts(view) else None
 
-    def _key(self, view: View) -> tuple[View, int]:
-        return view, self._versions.get(view.memory, 0)
-
     def _define(self, values: Sequence[Value]) -> None:
         for value in values:
             if view := self._view_of(value):
                 self.rewriter.set_type(value, immutable(value.type))
-                self._values[self._key(view)] = value
-
-    def _restart(self, memory: Memory, contents: dict[View, Value]) -> None:
-        self._versions[memory] = next(self._serials)
-        self._values.update({self._key(view): value for view, value in contents.items()})
-
-    def _read(self, view: View, before: Op) -> Value:
-        stale = []
-        while self._key(view) not in self._values:
-            assert view.parent
-            stale.append(view)
-            view = view.parent
-        value, build = self._values[self._key(view)], Builder(self.rewriter, before)
-        for view in reversed(stale):
-            assert view.op
-            value = repeated(build, view.op, [value, *view.op.operands[1:]], view.type)
-            self._values[self._key(view)] = value
-        return value
+                self.contents.define(view, value)
 
     def _read_as(self, view: View, before: Op, type: ir.Type) -> Value:
-        return self.rewriter.cast(before, self._read(view, before), immutable(type))
-
-    def _write(self, view: View, value: Value, before: Op) -> None:
-        contents, build = {view: value}, Builder(self.rewriter, before)
-        while view.parent and view.op:
-            whole = self._read(view.parent, before)
-            value = Inverse(build, view.op, whole, view.parent.type).of(value)
-            view = view.parent
-            contents[view] = value
-        self._restart(view.memory, contents)
-
-    @contextmanager
-    def _region(self) -> Iterator[None]:
-        outer = self._versions, self._values
-        self._versions, self._values = self._versions.new_child(), self._values.new_child()
-        yield
-        self._versions, self._values = outer
+        return self.rewriter.cast(before, self.contents.read(view, before), immutable(type))
 
     # Ops
 
@@ -125,7 +81,7 @@ class Conversion:
             target = uses[target_of(op)].view if role in _ON_A_TARGET else None
             if role is Role.WRITES and known.short_name(op) == "overwrite.tensor.contents":
                 if target and self._converts(target):
-                    self._write(target, op.operands[0], op)
+                    self.contents.write(target, op.operands[0], op)
                     self.rewriter.erase(op)
                 continue
             yields_values = self._converts(target) or any(map(self._view_of, op.results))
@@ -152,7 +108,7 @@ class Conversion:
         rewriter, name = self.rewriter, known.short_name(op)
         view = self._view_of(op.results[0]) if op.results else None
         if name == "copy.to_tensor" and view:
-            self._values[self._key(view)] = op.operands[0]
+            self.contents.define(view, op.operands[0])
             rewriter.erase(op)
         elif name == "copy.to_vtensor" and uses and self._converts(uses[0].view):
             rewriter.replace(op.results[0], op.operands[0], before=op)
@@ -171,7 +127,7 @@ class Conversion:
         rewriter.set_type(result, immutable(result.type))
         rewriter.orphans.append(op)
         if role is Role.RENAMES:
-            self._values[self._key(target)] = result
+            self.contents.define(target, result)
             return
         if target_of(op):
             rewriter.set_operands(op, op.operands[:-1])
@@ -189,7 +145,7 @@ class Conversion:
             value = build.op("aten.type_as", [result, old], type)
         else:
             value = build.op("aten.to.dtype", [result, code, False, False, None], type)
-        self._write(target, value, following)
+        self.contents.write(target, value, following)
 
     def _end(self, op: Op, uses: Sequence[Use]) -> None:
         if op.parent is self.rewriter.body.blocks[0] and not self.rewriter.owns_signature:
@@ -203,6 +159,8 @@ class Conversion:
         """The op yields each older memory that it writes into, and a loop carries it too."""
         rewriter, nest = self.rewriter, self.aliases.nests[op]
         blocks = [region.blocks[0] for region in op.regions]
+        for memory in nest.touched:
+            self.contents.settle(memory, op)
         slots: dict[View, int] = {}
         for index, use in enumerate(self.aliases.uses[blocks[0].ops[-1]][is_loop:]):
             result = op.results[index]
@@ -220,15 +178,15 @@ class Conversion:
                 rewriter.add_value(blocks[0], root.type, "whole")
                 rewriter.set_operands(op, [*op.operands, self._read_as(root, op, root.type)])
         for block in blocks:
-            with self._region():
+            with self.contents.region():
                 self._define(block.args)
                 for root in roots if is_loop else ():
-                    self._restart(root.memory, {root: block.args[slots[root] + 1]})
+                    self.contents.restart(root, block.args[slots[root] + 1])
                 self._walk(block)
                 last = block.ops[-1]
                 more = [self._read_as(root, last, root.type) for root in added]
                 if more:
                     rewriter.set_operands(last, [*last.operands, *more])
         for root in roots:
-            self._restart(root.memory, {root: op.results[slots[root]]})
+            self.contents.restart(root, op.results[slots[root]])
         self._define(op.results)

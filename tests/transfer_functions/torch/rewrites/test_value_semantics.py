@@ -146,6 +146,19 @@ def test_flattening_a_result_that_is_known_to_be_row_major_gives_a_view(made):
     torch.testing.assert_close(execute(after, *args), execute(text, *args))
 
 
+def test_writes_down_a_chain_of_views_are_carried_up_once():
+    steps = (
+        f"%v{n + 1} = aten.slice.Tensor %v{n}, 0, 1, none, 1 -> M\n"
+        f"%w{n} = aten.add_.Scalar %v{n + 1}, 1, 1 -> M"
+        for n in range(10)
+    )
+    text = function("\n".join(["%v0 = aten.alias %m -> M", *steps]))
+    after = refined(text)
+    assert after.count("slice_scatter") == 10
+    args = torch.zeros(12, 4), 0, True
+    torch.testing.assert_close(execute(after, *args), execute(text, *args))
+
+
 def test_a_piece_whose_shape_changes_in_place_gets_no_false_type():
     text = function("""
       %parts = aten.chunk %m, 2, 1 -> Ms
