@@ -13,6 +13,7 @@ _MODULES = {
     "quantized": ["torch"],
     "quantized_decomposed": ["torch"],
     "torchvision": ["torch"],
+    "transformers": ["torch"],
     "onnx": ["onnx"],
     "com": ["onnx"],
     "ai": ["onnx"],

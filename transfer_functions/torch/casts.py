@@ -58,6 +58,7 @@ def build_cast(rewriter: Rewriter, before: Op | ir.Block, value: Value, type: ir
 
 @retype(
     "aten.*", "prim.*", "prims.*", "quantized.*", "quantized_decomposed.*", "torchvision.*",
+    "transformers.*",
     "valsem.*", "tensor_static_info_cast", "tensor.literal", "bind_symbolic_shape", "derefine",
     "operator",
 )  # fmt: skip

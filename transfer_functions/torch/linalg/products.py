@@ -159,6 +159,17 @@ def grouped_mm(
     return Tensor(shape, chosen_dtype(cx, out_dtype, self.dtype))
 
 
+@rule("transformers.grouped_mm_fallback", dtype_from="input")
+def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor) -> Tensor:
+    """What Hugging Face's mixtures of experts export on a CPU: rows, each times its expert."""
+    rows, inner = shape_at_rank(cx, input, 2, "input")
+    experts, wanted, columns = shape_at_rank(cx, weight, 3, "weight")
+    cx.require_equal(inner, wanted, "the inner size")
+    cx.require_equal(shape_at_rank(cx, offs, 1, "offs")[0], experts, "the number of experts")
+    cx.may_fail()
+    return input.with_shape((rows, columns))
+
+
 @rule("aten.linear")
 def linear(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor | Maybe | None = None

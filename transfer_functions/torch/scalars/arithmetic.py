@@ -158,9 +158,10 @@ def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
     declared = cx.op.results[0].type
     if not (isinstance(declared, ir.ScalarType) and declared.kind == "int"):
         return calculated(cx, el.TRUNC_MOD, Scalar("int", a), Scalar("int", b), gives="float")
-    cx.may_fail()
-    agree = cx.proves(dims.at_least(a, 0)) and cx.proves(dims.at_least(b, 1))
-    return number(cx, "int", a % b if agree else None)
+    cx.require_nonzero(b, "the divisor")
+    if not (cx.proves(dims.at_least(a, 0)) and cx.proves(dims.at_least(b, 1))):
+        cx.assume("`aten.fmod.int` that gives an int is Python's `%`, as the fx importer writes it")
+    return Scalar("int", a % b)
 
 
 @rule("aten.pow.int_to_int")

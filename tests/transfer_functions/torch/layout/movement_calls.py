@@ -7,7 +7,7 @@ FAR = 2**63 - 1
 
 @calls("""
     alias detach data lift lift_fresh ravel squeeze numpy_T numpy_T.a atleast_1d atleast_2d
-    atleast_3d conj _conj _neg_view real set set_ prims.view_of
+    atleast_3d conj _neg_view real set set_ prims.view_of
 """)
 def any_tensor(c):
     return [c.tensor(0, 4)]
@@ -25,7 +25,7 @@ calls("resize_as resize_as_ set.source_Tensor set_.source_Tensor")(
 )
 
 
-@calls("view_as_real imag prims.imag prims.real prims.conj")
+@calls("_conj view_as_real imag prims.imag prims.real prims.conj")
 def complex_tensor(c):
     return [c.tensor(dtype=c.pick([torch.complex64, torch.complex128]))]
 

@@ -17,7 +17,8 @@ def test_rule_agrees_with_pytorch(name):
     @settings(max_examples=settings().max_examples // 5)
     @given(st.data(), st.integers(0, 2**32))
     def check(data, seed):
-        ran.append(check_drawn(data, Random(seed), name))
+        random = Random(seed)
+        ran.append(any(check_drawn(data, random, name) for _ in range(3)))
 
     check()
     assert any(ran), "PyTorch refused every call"

@@ -83,3 +83,20 @@ def test_offset2bag_may_be_declared_empty_or_full(mode, size):
         )
     )
     assert (types["%r#0"], types["%r#1"]) == ("f32[2, 4]", f"i64[{size}]")
+
+
+def test_the_fx_importer_writes_pythons_remainder_as_fmod():
+    text = program(
+        "%x: T<[?],f32>",
+        "%n = aten.size.int %x, 0 -> Int",
+        "%i = aten.neg.int %n -> Int",
+        "%j = aten.fmod.int %i, 4 -> Int",
+        "%y = aten.constant_pad_nd %x, [0, %j], 0 -> T",
+    )
+    assert types_of(text, inputs={"%x": "[6]"})["%y"] == "f32[8]"
+    assert len(facts_of(text).assumptions) == 1
+
+
+def test_the_product_that_transformers_exports_for_a_mixture_of_experts():
+    operands = map(tensor, ["f16[n, 32]", "f16[4, 32, 96]", "i32[4]"])
+    assert str(infer_op("transformers.grouped_mm_fallback", *operands)) == "f16[n, 96]"
