@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir import repeats
-from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME, AttributeParser
+from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME
 from shapeinfer.frontends.mlir.chunks import next_unit
 from shapeinfer.frontends.mlir.forms import GENERIC, OPAQUE
+from shapeinfer.frontends.mlir.operands import OperandParser
 from shapeinfer.frontends.mlir.scanner import (
     BLOCK_LABEL,
     SUFFIX,
     TRIVIA,
-    VALUE,
-    VALUE_NAME,
     ParseError,
     token,
 )
@@ -28,9 +27,6 @@ _COMMON_HEAD = re.compile(rf"{TRIVIA}((%{SUFFIX}) = ({_OP_NAME}))")
 _NAME = token(_OP_NAME)
 _BARE_WORD = token(r"\w++(?!\.\w)")
 _RESULT = token(rf"%{SUFFIX}")
-_NOT_A_RESULT = rf"(?!(?::\d++)?+(?:\s*,\s*%{SUFFIX}(?::\d++)?+)*+\s*=)"
-_OPERANDS = token(rf"{VALUE_NAME}(?:, {VALUE_NAME})*+")
-_FIRST_OPERAND = re.compile(rf"[ \t]*%|{TRIVIA}{VALUE_NAME}{_NOT_A_RESULT}")
 _TRAILER = re.compile(r"(\s*+loc\s*+(?=\())|[ \t]*+(?://[^\r\n]*+)?")
 _TYPE_ALIAS = token(rf"!{SUFFIX}")
 
@@ -42,7 +38,7 @@ class Argument(NamedTuple):
     attrs: dict[str, Any] | None = None
 
 
-class Parser(AttributeParser):
+class Parser(OperandParser):
     """Reads one chunk of a file."""
 
     def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
@@ -50,12 +46,8 @@ class Parser(AttributeParser):
         self.modules: list[ir.Module] = []
         self.functions: dict[Op, ir.Function] = {}  # those that no module has claimed yet
         self.locations: dict[str, str] = {}
-        self._values: dict[str, Value] = {}
-        self._defined: list[str] = []  # in order, so that a region can drop its own
-        self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
         self._blocks: dict[str, tuple[Block, int]] = {}
         self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
-        self._untyped = False  # whether an op has left a result's type to its users
 
     def top_level(self, *, noisy: bool = False) -> Block:
         block = Block()
@@ -98,74 +90,6 @@ class Parser(AttributeParser):
             self.locations[name] = self.skip_brackets()
         else:
             self.attribute_aliases[name] = self.attribute()
-
-    # Values
-
-    def use(self, name: str) -> Value:
-        value = self._values.get(name) or self._values.get(name.removesuffix("#0"))
-        if value is None:
-            if name not in self._early:
-                at = self.text.rfind(name, 0, self.pos)
-                self._early[name] = Value(name, ir.UNSTATED, Block()), at
-            value = self._early[name][0]
-        return value
-
-    def known(self, name: str) -> Value | None:
-        return self._values.get(name) or self._values.get(name.removesuffix("#0"))
-
-    def _define(self, name: str, type: ir.Type, owner: Op | Block, at: int) -> Value:
-        if name in self._values:
-            raise ParseError(f"`{name}` is defined twice", at)
-        if self._early and name in self._early:
-            value = self._early.pop(name)[0]
-            value.type, value.owner = value.type if type is ir.UNSTATED else type, owner
-        else:
-            value = Value(name, type, owner)
-        self._untyped |= type is ir.UNSTATED
-        self._values[name] = value
-        self._defined.append(name)
-        return value
-
-    def _check_all_defined(self) -> None:
-        for name, (_, at) in self._early.items():
-            raise ParseError(f"expected a value that is defined, but `{name}` is not", at)
-
-    def operand(self) -> Value:
-        return self.use(self.need(VALUE, "a value such as `%0`"))
-
-    def operands(self) -> list[Value]:
-        """Any number, with commas."""
-        if not _FIRST_OPERAND.match(self.text, self.pos, self.end):
-            return []
-        names = self.need(_OPERANDS, "a value such as `%0`").split(", ")
-        while self.next_character() == ",":
-            before = self.pos
-            self.expect(",")
-            if not (more := self.match(_OPERANDS)):
-                self.pos = before
-                break
-            names += more.split(", ")
-        return [self.use(name) for name in names]
-
-    def operands_in(self, brackets: str) -> list[Value]:
-        return [self.operand() for _ in self.separated(*brackets)]
-
-    def typed(self, operands: Sequence[Value], types: Sequence[ir.Type]) -> None:
-        """Take note of the types that an op states for its operands."""
-        if len(operands) != len(types):
-            message = f"expected {len(operands)} operand types, but found {len(types)}"
-            raise ParseError(message, self.pos)
-        for operand, type in zip(operands, types):
-            if operand.type is ir.UNSTATED:
-                operand.type = type
-
-    def typed_operands(self) -> list[Value]:
-        """`%a, %b : A, B`, or nothing."""
-        operands = self.operands()
-        if operands:
-            self.expect(":")
-            self.typed(operands, self.types())
-        return operands
 
     def attr_dict(self, op: Op, keyword: str | None = None) -> None:
         """The op's optional `{...}`."""
@@ -257,27 +181,19 @@ class Parser(AttributeParser):
         op.regions = [*op.regions, region]
         start = self.next_offset()
         self.expect("{")
-        outer = self._values, self._early, self._blocks, len(self._defined)
-        self._blocks = {}
-        if isolated:
-            self._values, self._early = {}, {}
-        with self.nested():
+        outer_blocks, self._blocks = self._blocks, {}
+        with self.nested(), self.scope(isolated=isolated):
             if args or self.next_character() not in ("^", "}"):
                 self._block(region, Block(), BlockSource(self.pos, self.pos, self.pos), args)
             while self.next_character() == "^":
                 self._labelled_block(region)
-        rest = self.pos
-        self.expect("}")
+            rest = self.pos
+            self.expect("}")
         region.source = RegionSource(start, rest, self.pos)
         for label, (block, at) in self._blocks.items():
             if block.region is None:
                 raise ParseError(f"expected a block of this region, but `{label}` is not one", at)
-        if isolated:
-            self._check_all_defined()
-        for name in self._defined[outer[3] :]:
-            self._values.pop(name, None)
-        del self._defined[outer[3] :]
-        self._values, self._early, self._blocks = outer[:3]
+        self._blocks = outer_blocks
         return region
 
     def _labelled_block(self, region: Region) -> None:
