@@ -64,7 +64,7 @@ def _element(
     elif any(map(dims.is_symbolic, values)):
         found = _real(cx, kernel, values, result if all(kind is result for kind in kinds) else None)
     else:
-        names = [kind and kind.numpy_name for kind in kinds]
+        names = [kind.numpy_name if kind else None for kind in kinds]
         if None in names:
             return None
         with np.errstate(all="ignore"):

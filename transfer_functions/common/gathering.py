@@ -1,5 +1,6 @@
 """Elements picked by a tensor of indices."""
 
+from math import prod
 from typing import Any
 
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes, np
@@ -70,8 +71,8 @@ def gathered_nd(cx: Context, data: Shape, indices: Shape, batch: int = 0) -> Sha
 
 def numbered(tensor: Ranked) -> Ranked:
     """Each element's place in the flat tensor. A view of it says which elements the view holds."""
-    shape = tensor.shape
-    places = Tensor(shape, dtypes.INT64).computed(lambda: np.arange(tensor.numel).reshape(shape))
+    shape: Any = tensor.shape  # elements are computed only if it is static
+    places = Tensor(shape, dtypes.INT64).computed(lambda: np.arange(prod(shape)).reshape(shape))
     assert isinstance(places, Ranked)
     return places
 

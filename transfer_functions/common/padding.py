@@ -35,7 +35,7 @@ def pad_array(array: Any, edges: Sequence[Edge], mode: str = "constant", fill: A
     if not array.ndim:
         return array
     if mode != "constant":
-        return np.pad(array, widths, mode)
+        return np.pad(array, widths, mode)  # type: ignore[call-overload]
     filler = np.asarray(fill).reshape(())
     grown = [size + sum(width) for size, width in zip(array.shape, widths)]
     result = np.empty(grown, object if filler.dtype == object else array.dtype)

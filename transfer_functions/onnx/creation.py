@@ -70,7 +70,8 @@ def _float_count(cx: Context, *bounds: float | Ratio) -> Dim:
 def eye_like(cx: Context, input: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
     shape = sizes_of(cx, input, 2, "the input")
     result = Tensor(shape, dtype_of_code(cx, dtype) if dtype else input.dtype)
-    return result.computed(lambda: np.eye(*shape, k))
+    rows, columns = result.static_shape or (0, 0)
+    return result.computed(lambda: np.eye(rows, columns, k))
 
 
 @rule("onnx.OneHot", dtype_from="values")
@@ -83,7 +84,7 @@ def one_hot(
     result = values.with_shape([*indices.shape[:axis], classes, *indices.shape[axis:]])
 
     def spread(off_and_on: Any, places: Any) -> Any:
-        if places.dtype.kind != "i":
+        if places.dtype.kind != "i" or not isinstance(classes, int):
             return None
         at = places[..., None]
         hot = np.where(at < 0, at + classes, at) == np.arange(classes)

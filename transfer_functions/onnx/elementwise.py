@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from shapeinfer.rules import Context, DType, Ratio, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, DType, Tensor, dims, dtypes, np, rule
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.elements import Kernel, cast, filled, mapped
@@ -23,7 +23,7 @@ UNARY = {
     "Not": elements.NOT,
     "Round": elements.ROUND,
     "Sign": elements.SIGN,
-    "Reciprocal": Kernel("reciprocal", None, lambda a: ratios.divide(Ratio(1), a)),
+    "Reciprocal": Kernel("reciprocal", None, ratios.inverse),
     "Relu": Kernel(lambda a: np.maximum(a, 0), lambda a: dims.maximum(a, 0)),
     "Sqrt": Kernel("sqrt"),
 }
@@ -116,7 +116,7 @@ def _check_divisor(cx: Context, dividend: Tensor, divisor: Tensor) -> bool:
     known = divisor.elements if divisor.rank in (0, 1) else None
     has_elements = dividend.static_shape is not None and 0 not in dividend.static_shape
     for each in [None] if known is None else known:
-        if has_elements and dims.is_symbolic(each):
+        if has_elements and not isinstance(each, int | None):
             cx.require_nonzero(each, "the divisor")
         elif each is None or cx.equal(each, 0) is not False:
             cx.may_fail()
@@ -205,7 +205,8 @@ def biased_activation(cx: Context, x: Tensor, bias: Tensor | None = None) -> Ten
 @rule("onnx.Cast")
 def cast_to(cx: Context, input: Tensor, *, to: int) -> Tensor:
     result = cast(cx, input, dtype_of_code(cx, to))
-    if _is_lost_size(input, result):  # it gets a symbol, or would hide the sizes it is joined to
+    if result.dtype and _is_lost_size(input, result):
+        # It gets a symbol, or it would hide the sizes to which it is joined.
         shape = result.static_shape or ()
         numbers = [cx.unknown_size(-dims.INT64_MAX - 1) for _ in range(*shape or [1])]
         return Tensor.of(numbers, result.dtype, shape)

@@ -123,14 +123,14 @@ def expand(cx: Context, input: Ranked, shape: Sequence[Dim]) -> Tensor:
     for entry in shape:
         cx.require_at_least(entry, 0, "a size to expand to")
     result = input.with_shape(broadcast_shapes(cx, input.shape, tuple(shape)))
-    return result.moved(lambda array: np.broadcast_to(array, result.static_shape), input)
+    return result.moved(lambda array: np.broadcast_to(array, result.static_shape or ()), input)
 
 
 @rule("onnx.Tile", dtype_from="input", rank_from="input")
 def tile(cx: Context, input: Tensor, repeats: Sequence[Dim]) -> Tensor:
     sizes = sizes_of(cx, input, len(repeats), "the input, for this many repeats,")
     result = input.with_shape(tiled(cx, sizes, repeats))
-    return result.moved(lambda array: np.tile(array, repeats), input)
+    return result.moved(lambda array: np.tile(array, np.array(repeats, int)), input)
 
 
 @rule("onnx.DepthToSpace", dtype_from="input")

@@ -85,7 +85,7 @@ def causal_conv(
     """The state has many layouts, and keeps the one in which it came."""
     cx.may_fail()
     shape = (*input.shape[:-1], input_channels) if input_channels else input.shape
-    return input.with_shape(shape), input.with_shape(past_state and past_state.shape)
+    return input.with_shape(shape), input.with_shape(past_state.shape if past_state else None)
 
 
 @rule("com.microsoft.HyperConnectionPreMix", dtype_from="streams")
