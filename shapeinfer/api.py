@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import UnionType
 from typing import TYPE_CHECKING
 
 from shapeinfer import frontends, limits
@@ -29,7 +30,13 @@ def load(source: str | os.PathLike[str] | ModelProto) -> Program:
 
 def parse(text: str, name: str = "<text>") -> Program:
     """Read MLIR from a string. `name` stands for it in messages."""
+    _expect(text, str, "a str")
     return frontends.read_text(text, name)
+
+
+def _expect(given: object, kind: type | UnionType, what: str) -> None:
+    if not isinstance(given, kind):
+        raise TypeError(f"expected {what}, not {type(given).__name__}")
 
 
 def _options(
@@ -40,15 +47,20 @@ def _options(
     budget: int,
     registry: Registry | None,
 ) -> Options:
-    if not isinstance(program, Program):
-        given = type(program).__name__
-        raise TypeError(f"expected what `shapeinfer.load` or `parse` returns, not {given}")
-    types = {name: _spelled(each) for name, each in (inputs or {}).items()}
-    conditions = [assume] if isinstance(assume, str) else assume
+    _expect(program, Program, "what `shapeinfer.load` or `parse` returns")
+    _expect(inputs, Mapping | None, "a mapping from names to types for `inputs`")
+    _expect(assume, Iterable, "texts for `assume`")
+    _expect(budget, int, "an int for `budget`")
+    _expect(registry, Registry | None, "a `Registry` for `registry`")
+    types = {str(name): _spelled(each) for name, each in (inputs or {}).items()}
+    conditions = [assume] if isinstance(assume, str) else list(assume)
+    for condition in conditions:
+        _expect(condition, str, "texts for `assume`")
     return Options(registry or Registry.ambient(), types, conditions, ignore_declared, budget)
 
 
 def _spelled(type: str | Sequence[int | str | None]) -> str:
+    _expect(type, Sequence, "a text or a sequence of sizes for each of `inputs`")
     if isinstance(type, str):
         return type
     return f"[{', '.join('?' if size is None else str(size) for size in type)}]"

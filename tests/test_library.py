@@ -7,7 +7,7 @@ import sympy
 from onnx import parser
 
 import shapeinfer
-from tests.command import ATTENTION, CONFLICT
+from tests.command import ATTENTION, CONFLICT, EXAMPLES
 
 
 def test_help_imports_nothing_heavy():
@@ -80,3 +80,30 @@ def test_the_graph():
     [padded] = (node for node in graph if node.name == "%padded")
     assert [op.name for op in graph.predecessors(padded)] == ["torch.aten.constant_pad_nd"]
     assert [op.name for op in graph.successors(padded)] == ["torch.aten.relu"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"inputs": ["%x"]},
+        {"inputs": {"%x": 3}},
+        {"assume": [True]},
+        {"budget": None},
+        {"registry": "rules.py"},
+    ],
+    ids=str,
+)
+def test_a_keyword_of_the_wrong_type_is_named(options):
+    with pytest.raises(TypeError, match=f"`{next(iter(options))}`"):
+        shapeinfer.infer(shapeinfer.load(ATTENTION), **options)
+
+
+def test_conditions_hold_in_every_pass_though_they_can_be_read_only_once():
+    program = shapeinfer.load(EXAMPLES / "write_through_view.mlir")
+    refined = shapeinfer.refine(program, assume=iter(["x_dim0 == 3"]))
+    assert "-> !torch.vtensor<[3,8],f32> {" in str(refined)
+
+
+def test_text_is_not_taken_for_a_path():
+    with pytest.raises(shapeinfer.InputError, match="`parse` takes the text"):
+        shapeinfer.load(ATTENTION.read_text())

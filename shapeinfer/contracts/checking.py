@@ -40,7 +40,8 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
         said.append(_unrefined(analysis, contract, mended))
     if not after:
         return said
-    blame = Blame(Analysis(program, options), contract, done.diagnostics)
+    refined = Analysis(program, options.after(analysis.solution))
+    blame = Blame(refined, contract, done.diagnostics)
     return _merged(_errors(blame, blame.roots(after)), said)
 
 

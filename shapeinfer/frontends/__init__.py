@@ -30,6 +30,8 @@ _ONNX = b"\x08"
 
 
 def read(source: str | os.PathLike[str] | ModelProto) -> Program:
+    if isinstance(source, str) and "\n" in source and not os.path.exists(source):
+        raise InputError("`load` takes a path; `parse` takes the text of a program")
     if isinstance(source, str | os.PathLike):
         return read_file(source)
     if type(source).__name__ != "ModelProto":

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import networkx as nx
     from onnx import ModelProto
 
+FEW_NAMES = 6  # that a message may list
+
 
 class Program(ABC):
     """What `shapeinfer.load` returns. Each frontend has a subclass."""
@@ -28,6 +30,9 @@ class Program(ABC):
         self.name = name
         self.modules: list[Module] = []
         self.diagnostics: list[Diagnostic] = []  # warnings from reading
+
+    def __repr__(self) -> str:
+        return f"<{self.format} program {self.name!r}>"
 
     @abstractmethod
     def write(self, stream: BinaryIO) -> None:
@@ -67,7 +72,7 @@ class Program(ABC):
         if name is None:
             ranked = sorted(functions.values(), key=lambda f: (f.name != "main", not f.public))
             if not ranked:
-                raise InputError("the program has no function", file=self.name)
+                raise InputError("the program has no function with a body", file=self.name)
             return ranked[0]
         if name.removeprefix("@") not in functions:
             raise InputError(no_such("function", name, list(functions)), file=self.name)
@@ -107,8 +112,12 @@ class Program(ABC):
 
 
 def no_such(what: str, name: str, known: list[str]) -> str:
-    """Say that a name is not in the program, and which one comes nearest."""
+    """Say that a name is not in the program, and which one comes nearest or which there are."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, known, n=1, cutoff=0)
-    return f"there is no {what} `{name}`" + (f"; did you mean `{nearest[0]}`?" if nearest else "")
+    names = list(dict.fromkeys(known))
+    if len(names) <= FEW_NAMES and not get_close_matches(name, names, n=1, cutoff=0.5):
+        there_are = ", ".join(f"`{each}`" for each in names)
+        return f"there is no {what} `{name}`" + (f", only {there_are}" if names else "")
+    [nearest] = get_close_matches(name, names, n=1, cutoff=0)
+    return f"there is no {what} `{name}`; did you mean `{nearest}`?"

@@ -77,6 +77,9 @@ class Facts(Mapping[str, ValueInfo]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 
+    def __repr__(self) -> str:
+        return f"<facts of {self._analysis.program.name!r}>"
+
     def __len__(self) -> int:
         return len(self._values)
 

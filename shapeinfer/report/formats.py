@@ -52,6 +52,8 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
 
 
 def table(analysis: Analysis) -> Iterator[str]:
+    if not any(analysis.program.functions()):
+        yield "(no function with a body)"
     for name, function in analysis.program.functions():
         yield f"@{printable(name)}"
         yield from columns(

@@ -61,7 +61,7 @@ def refine_in_place(
     token = budget.set(options.budget)
     try:
         with limits.deep_stack():
-            pipeline = _Pipeline(program, options, done, keep_signatures)
+            pipeline = _Pipeline(program, options.after(solution), done, keep_signatures)
             if fold:
                 pipeline.rewrite_and_fold()
             else:

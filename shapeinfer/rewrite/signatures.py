@@ -21,7 +21,7 @@ class Signatures:
         for function in module.functions.values():
             args, results = [arg.type for arg in function.args], function.result_types
             if function.body and not keep and function not in calls.mentioned:
-                if function in solution.internal or (specialized and calls.is_entry(function)):
+                if function in solution.internal or (specialized and function in solution.entries):
                     args = [best_type(solution, arg) for arg in function.args]
                 results = self._results(function, solution)
             self.inputs[function], self.results[function] = args, results

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from shapeinfer.ir import Function, Module, Op, SymbolRef
+from shapeinfer.ir import Function, Module, Op, SymbolRef, Type, Value
 from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry
 
@@ -18,13 +18,19 @@ def _references(attribute: Any) -> Iterator[str]:
             yield from _references(inner)
 
 
+def _first_type(values: Sequence[Value]) -> Type | None:
+    return values[0].type if values else None
+
+
 class CallGraph:
     def __init__(self, module: Module, registry: Registry) -> None:
         self._functions = [function for function in module.functions.values() if function.body]
         self.sites: dict[Function, list[Op]] = {}
         self.mentioned: set[Function] = set()  # named other than by a call: its callers are unseen
         self._passed_around: set[Function] = set()
-        self._calls_by_name = False  # whether some op finds its callee at run time, as a method
+        # Calls that find their callee at run time, as a method: by a name and a first operand.
+        self._by_name: set[tuple[str, Type | None]] = set()
+        self._aliases: dict[Function, set[str]] = {}  # the texts that stand beside a mention
         self._recursive: set[Function] = set()
         self._edges: list[tuple[Function, Function]] = []
         bodies = [(None, module.body), *((f, f.body) for f in self._functions)]
@@ -35,7 +41,8 @@ class CallGraph:
                         continue
                     if type(attribute) is str:
                         rule = registry.rule(op)
-                        self._calls_by_name |= bool(rule and rule.calls == key)
+                        if rule and rule.calls == key:
+                            self._by_name.add((attribute, _first_type(op.operands)))
                     for name in _references(attribute):
                         if callee := module.functions.get(name):
                             rule = registry.rule(op)
@@ -44,6 +51,8 @@ class CallGraph:
     def _add(self, caller: Function | None, op: Op, callee: Function, is_call: bool) -> None:
         if not is_call:
             self.mentioned.add(callee)
+            texts = (each for each in op.attrs.values() if type(each) is str)
+            self._aliases.setdefault(callee, set()).update(texts)
             if caller:
                 self._passed_around.add(callee)
             return
@@ -74,9 +83,15 @@ class CallGraph:
 
     def is_called(self, function: Function) -> bool:
         """Whether some op of this module may call the function."""
-        by_name = self._calls_by_name and function in self.mentioned
+        by_name = bool(self._by_name) and function in self.mentioned
         return by_name or function in self.sites or function in self._passed_around
 
-    def is_entry(self, function: Function) -> bool:
-        """Whether the user's word on its arguments is the only one."""
-        return function not in self.sites
+    def entries(self) -> set[Function]:
+        """The functions that only the user calls, so that their word on the arguments holds."""
+        uncalled = {function for function in self._functions if not self._has_caller(function)}
+        return {each for each in uncalled if each.public or each in self.mentioned} or uncalled
+
+    def _has_caller(self, function: Function) -> bool:
+        receiver, names = _first_type(function.args), self._aliases.get(function, ())
+        as_method = any((name, receiver) in self._by_name for name in names)
+        return as_method or function in self.sites or function in self._passed_around

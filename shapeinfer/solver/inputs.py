@@ -6,6 +6,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NoReturn
 
 from shapeinfer import ir
 from shapeinfer.domain import Abstract, Scalar, Tensor
@@ -18,7 +19,7 @@ from shapeinfer.solver.solver import Solver
 from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
 
-_SPECIFICATION = re.compile(r"\s*(\w*)\s*(?:\[(.*)\])?\s*", re.S)
+_SPECIFICATION = re.compile(r"\s*([^\W\d]\w*|)\s*(?:\[(.*)\])?\s*", re.S)
 _RESERVED = ("min", "max")
 
 
@@ -37,6 +38,16 @@ def matches(given: str, arg: ir.Value) -> bool:
     return arg.name in (given, f"%{given}")
 
 
+def _may_be_tensor(arg: ir.Value) -> bool:
+    return isinstance(arg.type, ir.TensorType) or arg.type is ir.UNSTATED
+
+
+def _not_a_tensor(arg: ir.Value) -> NoReturn:
+    is_int = isinstance(arg.type, ir.ScalarType) and arg.type.kind == "int"
+    way_out = "; give its value with `--assume`" if is_int else ""
+    raise ir.InputError(f"input `{arg.name}` is not a tensor{way_out}")
+
+
 def parse_input(name: str, text: str) -> ir.TensorType:
     """`[batch, 128]`, `f32[batch, ?]` or `f32`."""
     found = _SPECIFICATION.fullmatch(text)
@@ -50,10 +61,12 @@ def parse_input(name: str, text: str) -> ir.TensorType:
     shape = tuple(None if size == "?" else size for size in _split_sizes(found[2]))
     for size in filter(None, shape):
         try:
-            least = dims.bounds(parse_size(size, dims.symbol))[1]
+            least, most = dims.bounds(parse_size(size, dims.symbol))
         except SizeSyntaxError as error:
             raise ir.InputError(f"input `{name}`: `{size}` is not a size: {error}") from error
-        if least < 0:
+        if least > dims.INT64_MAX:
+            raise ir.InputError(f"input `{name}`: `{size}` does not fit 64 bits")
+        if most < 0:
             raise ir.InputError(f"input `{name}`: `{size}` is negative; write `?` for any size")
     if "" in shape:
         raise ir.InputError(f"input `{name}`: a size is missing in `{text}`")
@@ -79,7 +92,7 @@ class Inputs:
         self.symbols: dict[str, Dim] = {}
         given = solver.options.inputs.items() if is_entry else ()
         self._given = {
-            arg: parse_input(name, text)
+            arg: parse_input(name, text) if _may_be_tensor(arg) else _not_a_tensor(arg)
             for name, text in given
             for arg in function.args
             if matches(name, arg)
@@ -102,9 +115,7 @@ class Inputs:
         untyped = ir.Cause("untyped-argument", self.function.op, message, arg)
         if isinstance(arg.type, ir.ScalarType) and arg.type.kind == "int":
             return Scalar("int", self._invent(arg, "", -inf), arg.type.dtype)
-        if not isinstance(arg.type, ir.TensorType) and arg.type is not ir.UNSTATED:
-            if arg in self._given:
-                raise ir.InputError(f"input `{arg.name}` is not a tensor")
+        if not _may_be_tensor(arg):
             return any_of_type(arg.type, untyped)
         statements = self._statements(arg)
         ranked = [each.shape for each in statements if each.shape is not None]

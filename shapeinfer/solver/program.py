@@ -20,10 +20,6 @@ from shapeinfer.solver.solver import Solver
 
 
 def solve(program: Program, options: Options) -> Solution:
-    args = [arg for _, function in program.functions() for arg in function.args]
-    for name in options.inputs:
-        if not any(matches(name, arg) for arg in args):
-            raise InputError(no_such("input", name, [arg.name for arg in args]), file=program.name)
     run = _Run(options)
     run.solution.diagnostics += program.diagnostics
     token = budget.set(options.budget)
@@ -33,10 +29,25 @@ def solve(program: Program, options: Options) -> Solution:
                 run.solve_module(module)
     finally:
         budget.reset(token)
-    for text in options.assume:
+    if options.entries is None:
+        _refuse_unused_options(program, run)
+    return run.solution
+
+
+def _refuse_unused_options(program: Program, run: _Run) -> None:
+    functions = [function for _, function in program.functions()]
+    args = [arg for each in functions if each in run.solution.entries for arg in each.args]
+    for name in run.options.inputs:
+        if f"%{name}" in run.options.inputs and program.value_prefix:
+            raise InputError(f"the input `%{name}` is given twice")
+        if not any(matches(name, arg) for arg in args):
+            message = no_such("input", name, [arg.name for arg in args])
+            for owner in (f for f in functions if any(matches(name, arg) for arg in f.args)):
+                message = f"`{name}` is an argument of `@{owner.name}`, which is no entry function"
+            raise InputError(message, file=program.name)
+    for text in run.options.assume:
         if text not in run.assumed:
             raise unknown_assumption(text, run.names)
-    return run.solution
 
 
 class _Run:
@@ -51,6 +62,8 @@ class _Run:
             solver.run_block(module.body, [])
         solver.settle_mutable_types()
         calls = CallGraph(module, self.options.registry)
+        settled = self.options.entries
+        self.solution.entries.update(calls.entries() if settled is None else settled)
         for function in calls.callers_first():
             solver.heap, solver.env, solver.settled = Heap(), {}, {}
             with solver.scope.trial(), suppress(Unreachable):
@@ -60,12 +73,13 @@ class _Run:
             solver.settle_mutable_types()
 
     def _given(self, solver: Solver, calls: CallGraph, function: Function) -> list[Abstract]:
-        is_entry = calls.is_entry(function)
+        is_entry = function in self.solution.entries
         inputs = Inputs(solver, function, is_entry=is_entry)
         args = inputs.arguments()
         if is_entry:
             self.assumed.update(text for text in self.options.assume if inputs.assume(text))
             self.names += inputs.symbols
+        if function not in calls.sites:
             self.solution.symbols[function] = inputs.symbols
         return [solver.read(arg) for arg in args]
 

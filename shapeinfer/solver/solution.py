@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from shapeinfer import limits
@@ -20,6 +20,12 @@ class Options:
     assume: Sequence[str] = ()
     ignore_declared: bool = False
     budget: int = limits.CONSTANT_ELEMENTS
+    # The functions that `inputs` and `assume` speak of, if an earlier solution has settled that.
+    entries: Set[Function] | None = None
+
+    def after(self, solution: Solution) -> Options:
+        """For the program once it is rewritten, which may cost it calls and the names of sizes."""
+        return replace(self, entries=solution.entries)
 
 
 class Step(NamedTuple):
@@ -46,6 +52,7 @@ class Solution:
     # Mutable tensors whose shape may change after their definition, where `values` describes them.
     unstable: dict[Value, Cause] = field(default_factory=dict)
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
+    entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)
     assumptions: dict[str, Op] = field(default_factory=dict)

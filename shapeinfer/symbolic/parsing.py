@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 import warnings
 from collections.abc import Callable
 from functools import reduce
@@ -42,7 +43,8 @@ def parse_size(text: str, symbol: Callable[[str], Dim]) -> Dim:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise SizeSyntaxError("it is not an expression") from error
+        hint = "; `==` compares" if re.search(r"(?<![=!<>])=(?!=)", text) else ""
+        raise SizeSyntaxError(f"it is not an expression{hint}") from error
     try:
         return _size(tree, symbol)
     except ZeroDivisionError as error:

@@ -83,3 +83,7 @@ def test_refine_says_what_it_did():
     assert "unknown ranks 13 -> 0" in done.err
     assert "-> !torch.vtensor {" in run("refine", ATTENTION, "--keep-signatures").out
     assert "; 0 ops folded" in run("refine", ATTENTION, "--no-fold").err
+
+
+def test_infer_says_when_there_is_nothing_to_show():
+    assert run("infer", "-", stdin=b"module {}").out == "(no function with a body)\n"

@@ -1,7 +1,7 @@
 import pytest
 
 import shapeinfer
-from tests.sketch import facts_of, types_of
+from tests.sketch import facts_of, refined, sketch, types_of
 
 ADD = """
 func.func @main(%x: T<[?,4],f32>, %y: T) {
@@ -40,6 +40,11 @@ def test_an_input_that_contradicts_the_file_is_a_conflict():
     ("options", "words"),
     [
         ({"inputs": {"%xx": "[2]"}}, "did you mean `%x`"),
+        ({"inputs": {"image": "[2]"}}, "no input `image`, only `%x`, `%y`"),
+        ({"inputs": {"y": "[2]", "%y": "[3]"}}, "given twice"),
+        ({"inputs": {"%y": "2x4"}}, "is not a type"),
+        ({"inputs": {"%y": f"[{2**63}]"}}, "does not fit 64 bits"),
+        ({"assume": ["x_dim0 = 2"]}, "`==` compares"),
         ({"inputs": {"%y": "[2"}}, "is not a type"),
         ({"inputs": {"%y": "f33[2]"}}, "is not a dtype"),
         ({"inputs": {"%y": "[-1]"}}, "write `?`"),
@@ -53,3 +58,53 @@ def test_bad_options_are_named(options, words):
     with pytest.raises(shapeinfer.InputError) as error:
         facts_of(ADD, **options)
     assert words in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("%n", "with `--assume`"), ("%y", "no entry function")]
+)
+def test_an_input_that_would_have_no_effect_is_refused(name, words):
+    text = """func.func @main(%x: T, %n: Int) {
+      func.call @f(%x) : (T) -> ()
+      return
+    }
+    func.func @f(%y: T) {
+      return
+    }"""
+    with pytest.raises(shapeinfer.InputError, match=words):
+        facts_of(text, inputs={name: "[2]"})
+
+
+def test_an_input_says_nothing_of_a_function_that_is_passed_around():
+    text = """func.func @main(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+      %f = func.constant @same : (tensor<?xf32>) -> tensor<?xf32>
+      %r = func.call_indirect %f(%y) : (tensor<?xf32>) -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }
+    func.func @same(%x: tensor<?xf32>) -> tensor<?xf32> {
+      return %x : tensor<?xf32>
+    }"""
+    facts = shapeinfer.infer(shapeinfer.parse(text), inputs={"x": "[3]"})
+    assert (facts["%x"].shape, facts.function("same")["%x"].shape != (3,)) == ((3,), True)
+
+
+def test_an_input_does_not_reach_a_function_whose_last_call_is_folded_away():
+    text = """func.func @main(%x: T) {
+      torch.prim.If %false -> () {
+        func.call @f(%c1) : (Int) -> ()
+        torch.prim.If.yield
+      } else {
+        torch.prim.If.yield
+      }
+      return
+    }
+    func.func @f(%x: Int) {
+      return
+    }"""
+    assert "func.call" not in refined(text, inputs={"x": "f32[2]"})
+
+
+def test_an_assumption_outlives_the_size_that_it_fixes():
+    program = shapeinfer.parse(sketch(ADD))
+    found = shapeinfer.check(program, assume=["x_dim0 == 3"])
+    assert [each.kind for each in found if each.severity == "error"] == ["untyped-argument"]

@@ -59,3 +59,10 @@ def test_a_private_global_slot():
     }"""
     assert facts_of(text)["%a"].shape == (2, 3)
     assert facts_of(text.replace('"private" ', ""))["%a"].shape is None
+
+
+def test_an_input_is_not_given_to_a_method_that_the_file_calls():
+    text = module().replace("%t", "%x").replace("T<[5,2],f32>", "T<[?,2],f32>")
+    facts = facts_of(text, inputs={"%x": "[7, 2]"})
+    assert facts.function("Net.forward")["%x"].shape == (7, 2)
+    assert facts.function("Net.hidden")["%x"].shape != (7, 2)
