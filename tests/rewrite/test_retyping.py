@@ -95,3 +95,29 @@ def test_the_program_that_is_given_is_left_alone():
 def test_a_program_that_cannot_run_is_not_refined():
     with pytest.raises(shapeinfer.ConflictError):
         refined(PROGRAMS["straight"].replace("relu %x", "permute %x, [0]"))
+
+
+def test_what_goes_into_a_dict_keeps_the_type_that_the_dict_states():
+    text = refined("""
+    func.func @main(%x: T<[2],f32>, %key: Int) -> !torch.dict<int, vtensor> {
+      %y = aten.neg %x -> T
+      %d = torch.prim.DictConstruct keys(%key : Int) values(%y : T) -> !torch.dict<int, vtensor>
+      return %d : !torch.dict<int, vtensor>
+    }""")
+    assert "%y : !torch.vtensor<[2],f32> to !torch.vtensor\n" in text
+    assert "values(%cast : !torch.vtensor)" in text
+
+
+def test_a_shape_calculation_takes_the_type_of_its_body():
+    text = refined("""
+    func.func @main(%x: T<[2],f32>) -> T {
+      %r = torch.shape.calculate {
+        %y = aten.neg %x -> T
+        torch.shape.calculate.yield %y : T
+      } shapes {
+        %s = aten.size %x -> Ints
+        torch.shape.calculate.yield.shapes %s : Ints
+      } : T
+      return %r : T
+    }""")
+    assert "} : !torch.vtensor<[2],f32>" in text
