@@ -90,7 +90,8 @@ class Solver:
             owner = block.region.op
             given = [*args, *[Unknown()] * (len(block.args) - len(args))]
             for arg, value in zip(block.args, given):
-                self._define(owner, arg, value, stranger=True)
+                narrowed = self.read(value) if isinstance(value, Tensor) else value
+                self._define(owner, arg, narrowed, stranger=True)
         find_rule = self.options.registry.rule
         for op in block.ops:
             if op.isolated:

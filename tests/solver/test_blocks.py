@@ -110,6 +110,16 @@ def test_a_condition_is_a_fact_only_on_its_side():
     assert (types["%inside"], types["%r"]) == ("f32[4]", "f32[n]")
 
 
+def test_an_argument_has_the_size_that_the_way_to_its_block_gives():
+    body = """%n = tensor.dim %x, %c0 : V
+              %four = arith.cmpi eq, %n, %c4 : index
+              cf.cond_br %four, ^yes(%x : V), ^end(%x : V)
+              ^yes(%v: V):
+                cf.br ^end(%v : V)
+              ^end(%r: V):"""
+    assert types_in(main(body, "%x: ?"))["%v"] == "f32[4]"
+
+
 ASSERTING = """%n = tensor.dim %x, %c0 : V
                %four = arith.cmpi eq, %n, %c4 : index
                cf.assert %four, "four elements"

@@ -105,6 +105,13 @@ def test_a_cast_folds_into_shape_of(compiler, source, target):
     assert "tensor.cast" not in text and text.count("shape_of") == 1
 
 
+def test_a_shape_that_has_other_users_is_taken_again(compiler):
+    body = f"%s = shape.shape_of %m : M -> S\n%r = tensor.cast %s : S to {PAIR}"
+    text = main(body, "%m: M", result=f"{PAIR}, S", returns="%r, %s")
+    after = refined(compiler, text, keep_signatures=True)
+    assert "tensor.cast" not in after and after.count("shape_of") == 2
+
+
 def test_a_cast_that_asserts_the_rank_stays(compiler):
     body = f"%s = shape.shape_of %x : U -> S\n%r = tensor.cast %s : S to {PAIR}"
     text = main(body, "%x: U", result=PAIR)
@@ -137,7 +144,7 @@ def test_constraints_that_hold_go_with_their_region(compiler):
 
 def test_a_constraint_that_may_fail_stays(compiler):
     text = refined(compiler, of_shapes(ASSUMING, "V", m="?x?"))
-    assert "shape.assuming %fit -> tensor<4xf32>" in text
+    assert "shape.assuming %fit -> (tensor<4xf32>)" in text
     assert "cstr_eq" not in text and "cstr_require" not in text
 
 

@@ -110,6 +110,19 @@ def test_a_cast_that_only_some_runs_reach_says_nothing_of_its_source(compiler):
     assert "tensor.splat %one[%n] : tensor<?xf32>" in refined(compiler, text)
 
 
+def test_the_slices_of_a_parallel_loop_become_static(compiler):
+    body = """%n = tensor.dim %x, %c0 : V
+        %r = scf.forall (%i) = (0) to (%n) step (2) shared_outs(%out = %x) -> (V) {
+          %size = affine.min affine_map<(i)[n] -> (n - i, 2)>(%i)[%n]
+          %part = tensor.splat %one[%size] : V
+          scf.forall.in_parallel {
+            tensor.parallel_insert_slice %part into %out[%i] [%size] [%c1] : V into V
+          }
+        }"""
+    text = refined_alike(compiler, main(body, "%x: 6"), [X])
+    assert "[%i] [2] [1] : tensor<2xf32> into tensor<6xf32>" in text
+
+
 def test_an_empty_slice_at_the_very_end_verifies(compiler):
     body = "%r = tensor.extract_slice %x[%c6] [%c0] [1] : V to V"
     assert "-> tensor<0xf32>" in refined(compiler, main(body, "%x: 6"))
