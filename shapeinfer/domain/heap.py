@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
@@ -141,3 +141,10 @@ def refs_in(value: Abstract) -> Iterator[Ref]:
             yield from refs_in(item)
     elif isinstance(value, Maybe):
         yield from refs_in(value.value)
+
+
+def tensors_in(values: Iterable[Abstract]) -> Iterator[Ref]:
+    """The mutable tensors among the values, and among the items of those that are lists."""
+    for value in values:
+        listed = refs_in(value.contents) if isinstance(value, Ref) else ()
+        yield from (ref for ref in (*refs_in(value), *listed) if isinstance(ref.contents, Tensor))

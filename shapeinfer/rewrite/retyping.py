@@ -97,7 +97,8 @@ class Retyper:
 
     def visit(self, op: Op) -> None:
         entry = self.rewriter.registry.retyper(op)
-        if entry and op in self.rewriter.solution.steps:
+        solution = self.rewriter.solution
+        if entry and op in solution.steps and not (op.regions and op in solution.skipped):
             entry.function(self, op)
 
     def finish(self) -> bool:

@@ -11,7 +11,7 @@ from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract, p
 from shapeinfer.domain.declared import any_item, any_of_type
 from shapeinfer.domain.join import Join, Summary
 from shapeinfer.domain.mapping import map_sizes
-from shapeinfer.ir import Cause, Module, Region, Type, Value
+from shapeinfer.ir import UNSTATED, Cause, Module, OptionalType, Region, TensorType, Type, Value
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
 from shapeinfer.solver import blocks, branches, calls, loops
@@ -21,6 +21,11 @@ from shapeinfer.solver.signals import Unreachable
 from shapeinfer.symbolic import Dim, Fact, dims
 
 Values = Sequence[Abstract]
+
+
+def _is_mutable(type: Type) -> bool:
+    inner = type.element if isinstance(type, OptionalType) else type
+    return isinstance(inner, TensorType) and inner.mutable
 
 
 class Context(Checks):
@@ -40,7 +45,8 @@ class Context(Checks):
     def unknown(self, type: Type | None = None, kind: str = "data-dependent") -> Abstract:
         """Any value of this type; by default, of the type declared for the op's first result."""
         cause = self.cause(kind, "this value is known only at run time")
-        return any_of_type(type or self.op.results[0].type, cause)
+        declared = self.op.results[0].type if self.op.results else UNSTATED
+        return any_of_type(type or declared, cause)
 
     @property
     def module(self) -> Module:
@@ -87,6 +93,8 @@ class Context(Checks):
 
     def item_at(self, items: Items, index: Dim) -> Abstract:
         """The item at an index that is in range, and not negative."""
+        if items.items is None and any(_is_mutable(result.type) for result in self.op.results):
+            self.may_fail()  # which also marks the result as an object that we could not tell
         if items.indexed:
             at = {position(): index}
             return map_sizes(items.indexed, lambda size: self.simplify(dims.substitute(size, at)))
@@ -142,10 +150,20 @@ class Context(Checks):
 
     # Control flow
 
-    def run(self, region: int | Region, args: Sequence[object] = ()) -> list[Abstract]:
-        """Solve one of the op's regions, and return the operands of its terminator."""
+    def run(
+        self, region: int | Region, args: Sequence[object] = (), *, yields: int | None = None
+    ) -> list[Abstract]:
+        """Solve one of the op's regions, and return the operands of its terminator.
+
+        `yields` says how many there must be.
+        """
+        if isinstance(region, int) and region >= len(self.op.regions):
+            self.fail(f"the op lacks its region {region}")
         chosen = self.op.regions[region] if isinstance(region, int) else region
-        return blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+        found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+        if yields is not None:
+            self.require_exactly(len(found), yields, "the number of values that a region yields")
+        return found
 
     def flag(self, condition: Abstract) -> Dim:
         """A bool, or a tensor of one, as a flag. An unknown one gets a symbol."""

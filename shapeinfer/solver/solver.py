@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Heap, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
 from shapeinfer.domain.declared import any_of_type
-from shapeinfer.domain.heap import State, refs_in
+from shapeinfer.domain.heap import State, refs_in, tensors_in
 from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value
 from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.registry import Rule
@@ -135,11 +136,10 @@ class Solver:
             step = Step(seen, self.checks)
         finally:
             self.checks |= outer_checks
-        if rule and rule.may_return and op.results:
-            returned = self.env[op.results[0]]
-            for given in raw[rule.signature.position(rule.may_return) :][:1]:
-                if isinstance(given, Ref) and isinstance(returned, Ref):
-                    self.heap.link(given, returned)
+        if rule and rule.may_return:
+            given = tensors_in(raw[rule.signature.position(rule.may_return) :][:1])
+            for pair in product(given, tensors_in([self.env[each] for each in op.results])):
+                self.heap.link(*pair)
         self.settled.pop(op, None)
         if not self.recording:
             repeatable = rule and rule.is_pure and not (step.checks or op.regions)

@@ -73,3 +73,10 @@ def test_a_list_changed_on_one_side_has_either_length():
 
 def test_a_side_that_no_run_takes_is_no_conflict():
     assert types_of(branching("%true", KEEP, "%z = aten.mm %x, %x -> T"), inputs={"%x": "[3, 4]"})
+
+
+def test_a_side_that_yields_too_little_is_a_conflict():
+    text = branching("%flag", "", "%z = aten.relu %x -> T").replace("yield %a : T", "yield")
+    [found] = facts_of(text).diagnostics
+    assert (found.kind, found.op) == ("conflict", "torch.prim.If")
+    assert "the number of values that a region yields" in found.message

@@ -106,3 +106,15 @@ def test_calls_that_double_at_each_level_end():
     assert facts["%u"].shape == (4,)
     assert facts["%b"].shape is None or not isinstance(facts["%b"].shape[0], int)
     assert not [each for each in facts.diagnostics if each.kind == "conflict"]
+
+
+def test_a_nested_function_may_have_callers_outside_its_module():
+    text = """func.func @main(%x: T<[2],f32>) {
+      func.call @f(%x) : (T<[2],f32>) -> ()
+      return
+    }
+    func.func nested @f(%y: T<[?],f32>) {
+      return
+    }"""
+    assert facts_of(text).function("f")["%y"].shape != (2,)
+    assert facts_of(text.replace("nested", "private")).function("f")["%y"].shape == (2,)

@@ -131,3 +131,43 @@ def test_a_write_through_a_view_changes_the_elements_of_its_base():
     before, later = facts_of(main(body))["%t"].shape
     assert before == 2
     assert later == 9 or not isinstance(later, int)
+
+
+def test_an_item_of_a_list_of_any_length_is_the_tensor_that_was_put_there():
+    body = """%loose = torch.tensor_static_info_cast %x : T to T
+      %m = torch.copy.to_tensor %loose : M
+      %one = torch.prim.ListConstruct %m : (M) -> Ms
+      %more = aten.mul.left_t %one, %k -> Ms
+      %all = aten.add.t %one, %more -> Ms
+      %last = aten.__getitem__.t %all, -1 -> M
+      %same = aten.unsqueeze_ %last, 0 -> M
+      %first = aten.__getitem__.t %all, 0 -> M
+      %after = aten.relu %m -> M"""
+    types = types_of(main(body))
+    assert {types["%first"], types["%after"]} <= {"f32[*]", "?[*]", "f32[1, 2, 3]"}
+
+
+@pytest.mark.parametrize(
+    "same",
+    [
+        "%w = aten.conj_physical %m -> M",
+        "%w = aten.dequantize.self %m -> M",
+        """%out = aten.broadcast_tensors %one -> Ms
+        %w = aten.__getitem__.t %out, 0 -> M""",
+        """%none = torch.constant.none
+        %two = torch.prim.ListConstruct %m, %none : (M, !torch.none) -> MAYBES
+        %more = aten.mul.left_t %two, %k -> MAYBES
+        %all = aten.add.t %two, %more -> MAYBES
+        %maybe = aten.__getitem__.t %all, 0 -> !torch.optional<tensor>
+        %w = prim.unchecked_cast %maybe -> M""".replace("MAYBES", "!torch.list<optional<tensor>>"),
+    ],
+    ids=["conj_physical", "dequantize", "broadcast_tensors", "optional item"],
+)
+def test_a_result_may_be_the_very_operand(same):
+    body = f"""%loose = torch.tensor_static_info_cast %x : T to T
+      %m = torch.copy.to_tensor %loose : M
+      %one = torch.prim.ListConstruct %m : (M) -> Ms
+      {same}
+      %same = aten.t_ %w -> M
+      %after = aten.relu %m -> M"""
+    assert types_of(main(body))["%after"] in ("f32[*]", "f32[3, 2]")

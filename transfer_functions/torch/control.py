@@ -1,6 +1,7 @@
 """Branches, loops, assertions, and the regions in which torch-mlir computes shapes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from shapeinfer.rules import Abstract, Context, Dim, Op, Retyper, retype, rule
 
@@ -21,13 +22,14 @@ def terminator(cx: Context) -> None:
 
 @rule("prim.If")
 def if_(cx: Context, condition: Dim) -> tuple[Abstract, ...]:
-    return cx.branch(condition, lambda: cx.run(0), lambda: cx.run(1))
+    run = partial(cx.run, yields=len(cx.op.results))
+    return cx.branch(condition, lambda: run(0), lambda: run(1))
 
 
 @rule("prim.Loop")
 def loop(cx: Context, trips: Dim, start: Dim, *initial: Abstract) -> tuple[Abstract, ...]:
     def body(number: Dim, carried: Sequence[Abstract]) -> tuple[Dim, Sequence[Abstract]]:
-        go_on, *after = cx.run(0, [number, *carried])
+        go_on, *after = cx.run(0, [number, *carried], yields=1 + len(initial))
         return cx.flag(go_on), after
 
     return cx.loop(body, initial, trips=trips, start=start)[0]

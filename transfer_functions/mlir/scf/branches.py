@@ -1,6 +1,7 @@
 """Ops that run one of their regions, once."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from shapeinfer.rules import (
     Abstract,
@@ -25,7 +26,8 @@ def terminator(cx: Context) -> None:
 
 @rule("scf.if")
 def if_(cx: Context, condition: Dim) -> tuple[Abstract, ...]:
-    return cx.branch(condition, lambda: cx.run(0), lambda: cx.run(1))
+    run = partial(cx.run, yields=len(cx.op.results))
+    return cx.branch(condition, lambda: run(0), lambda: run(1))
 
 
 @fold("scf.if")

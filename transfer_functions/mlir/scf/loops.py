@@ -43,7 +43,7 @@ def for_(cx: Context, start: Dim, end: Dim, step: Dim, *initial: Abstract) -> tu
 
     def body(round: Dim, carried: Values) -> tuple[Dim, Values]:
         counter = start + round * step if signed else cx.unknown(cx.op.operands[0].type)
-        after = cx.run(0, [counter, *carried])
+        after = cx.run(0, [counter, *carried], yields=len(initial))
         return cx.data_dependent(0, 1) if trips is None else 1, after
 
     starts = cx.data_dependent(0, 1) if trips is None else 1
@@ -78,7 +78,7 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         condition, *handed = cx.run(0, state)
 
         def go_on() -> Values:
-            state[:] = cx.run(1, handed)
+            state[:] = cx.run(1, handed, yields=count)
             return ()
 
         flag = cx.flag(condition)
@@ -86,7 +86,7 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         return flag, [*state, *handed]
 
     cx.may_fail()  # it may never end
-    _, *first = cx.run(0, initial)
+    _, *first = cx.run(0, initial, yields=1 + len(cx.op.results))
     return cx.loop(body, [*initial, *first])[0][count:]
 
 

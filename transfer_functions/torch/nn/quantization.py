@@ -63,12 +63,12 @@ def quantize_per_channel(
     return quantized(cx, self, dtype)
 
 
-@rule("aten.dequantize.self", "aten.dequantize.tensor")
+@rule("aten.dequantize.self", "aten.dequantize.tensor", may_return="self")
 def dequantize(cx: Context, self: Tensor) -> Tensor:
     return self.with_dtype(dtypes.FLOAT32)
 
 
-@rule("aten.dequantize.tensors", "aten.dequantize.list")
+@rule("aten.dequantize.tensors", "aten.dequantize.list", may_return="tensors")
 def dequantize_each(cx: Context, tensors: Sequence[Tensor]) -> list[Tensor]:
     return [dequantize(cx, tensor) for tensor in tensors]
 

@@ -28,7 +28,7 @@ KEEPS_DTYPE: Table = {
     "trunc fix prims.trunc": el.TRUNC,
     "round prims.round": el.ROUND,
     "frac": Kernel(lambda x: x - np.trunc(x)),
-    "conj_physical _conj_physical prims.conj_physical": Kernel("conj"),
+    "_conj_physical prims.conj_physical": Kernel("conj"),
     "round.decimals special_round nan_to_num": None,
 }
 GIVES_FLOAT: Table = {
@@ -99,6 +99,7 @@ declare(GIVES_FLOAT, to_float)
 declare(GIVES_BOOL, gives=always_bool)
 declare({"abs absolute prims.abs prim.abs": el.ABS}, gives=to_real)
 declare({"angle": None}, to_float, to_real)
+rule("aten.conj_physical", may_return="self")(unary(Kernel("conj")))  # a real tensor is not copied
 
 
 @rule("aten.bitwise_not", "prims.bitwise_not")

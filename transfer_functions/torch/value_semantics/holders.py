@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from shapeinfer.rules import ir
 
-_OPAQUE = ("!torch.any", "!torch.dict", "!torch.union", "!torch.nn.Module")
+_OPAQUE = ("!torch.any", "!torch.union", "!torch.nn.Module")
 
 
 def _inside(type: ir.Type) -> tuple[ir.Type, ...]:
@@ -23,7 +23,7 @@ def is_opaque(type: ir.Type) -> bool:
     """Whether it may hold tensors that we do not follow."""
     if isinstance(type, ir.OtherType):
         return type.text.startswith(_OPAQUE)
-    return any(map(is_opaque, _inside(type)))
+    return type.family == "dict" or any(map(is_opaque, _inside(type)))
 
 
 def immutable(type: ir.Type) -> ir.Type:

@@ -11,7 +11,10 @@ def _aten(names: str) -> frozenset[str]:
 
 # Whether these share memory depends on the strides, the dtype, or the mode.
 BY_LAYOUT = _aten("reshape reshape_as flatten.using_ints ravel contiguous")
-CONVERTING = _aten("to.dtype to.dtype_layout to.device to.other to.prim_dtype type_as")
+CONVERTING = _aten("""
+    to.dtype to.dtype_layout to.device to.other to.prim_dtype type_as
+    dequantize.self dequantize.tensor
+""")  # fmt: skip
 DROPPING = _aten("dropout feature_dropout alpha_dropout feature_alpha_dropout")
 
 _ALIASING = _aten("alias detach lift_fresh") | {"prims.view_of"}

@@ -88,7 +88,7 @@ def _finish_function(parser: Parser, op: Op) -> None:
     name, signature = op.attrs.get("sym_name"), op.attrs.get("function_type", op.attrs.get("type"))
     if not isinstance(name, str) or not isinstance(signature, ir.FunctionType):
         raise ParseError("expected the attributes `sym_name` and `function_type`", op.start)
-    public = op.attrs.get("sym_visibility", "public") == "public"
+    public = op.attrs.get("sym_visibility", "public") != "private"
     function = parser.functions[op] = ir.Function(name, op, list(signature.results), public)
     annotate(function)
 

@@ -298,3 +298,13 @@ def test_results_that_alias_stay_mutable_for_a_caller():
       return %out : T
     }""")
     assert execute(refined(text), torch.ones(2))[0].tolist() == [0, 0]
+
+
+def test_a_tensor_in_a_dict_stays_mutable():
+    text = function("""%key = torch.constant.str "a"
+      %d = torch.prim.DictConstruct keys(%key : !torch.str) values(%m : M)
+        -> !torch.dict<str, tensor>
+      %item = aten.__getitem__.Dict_str %d, %key -> M
+      %w = aten.zero_ %item -> M""")
+    assert "aten.zero_" in refined(text)
+    assert refusals(text)
