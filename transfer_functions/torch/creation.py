@@ -21,10 +21,10 @@ from shapeinfer.rules import (
 from transfer_functions.common.elements import converted, filled
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.promotion import (
-    DEFAULT_FLOAT,
     bool_as_meant,
     chosen_dtype,
     declared_dtype,
+    default_float,
     dtype_of_code,
     dtype_of_scalar,
     integer_as_declared,
@@ -33,7 +33,7 @@ from transfer_functions.torch.promotion import (
 from transfer_functions.torch.scalars.arithmetic import DTYPE_OF_KIND
 
 
-def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None = DEFAULT_FLOAT) -> Tensor:
+def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None) -> Tensor:
     return Tensor(shape_from(cx, size), chosen_dtype(cx, dtype, default))
 
 
@@ -41,7 +41,7 @@ def declare_constant(value: int | None, sized: str, like: str, new: str) -> None
     @rule(*aten(sized))
     def of_size(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
         # torch-mlir's conversion from ONNX makes indices so, and only declares their dtype.
-        default = dtypes.INT64 if declared_dtype(cx) is dtypes.INT64 else DEFAULT_FLOAT
+        default = dtypes.INT64 if declared_dtype(cx) is dtypes.INT64 else default_float(cx)
         return filled(cx, blank(cx, size, dtype, default), value)
 
     @rule(*aten(like))
@@ -60,7 +60,7 @@ declare_constant(None, "empty.memory_format prims.empty", "empty_like", "new_emp
 
 @rule(*aten("empty_strided empty_permuted prims.empty_strided prims.empty_permuted"))
 def empty_strided(cx: Context, size: Sizes, strides: Items, dtype: Code = None) -> Tensor:
-    return new_empty_strided(cx, Tensor(None, DEFAULT_FLOAT), size, strides, dtype)
+    return new_empty_strided(cx, Tensor(None, default_float(cx)), size, strides, dtype)
 
 
 @rule("aten.new_empty_strided")
@@ -94,7 +94,7 @@ def new_full(
 
 @rule("aten.eye.m")
 def eye_m(cx: Context, n: Dim, m: Dim, dtype: Code = None) -> Tensor:
-    result = blank(cx, (n, m), dtype)
+    result = blank(cx, (n, m), dtype, default_float(cx))
     shape = result.static_shape
     return result.computed(lambda: np.eye(*shape)) if shape else result
 
@@ -130,7 +130,7 @@ def dtype_among(
 
 def window(options: int) -> Callable[..., Tensor]:
     def infer(cx: Context, window_length: Dim, *rest: Abstract) -> Tensor:
-        return Tensor([window_length], dtype_among(cx, rest, options, DEFAULT_FLOAT))
+        return Tensor([window_length], dtype_among(cx, rest, options, default_float(cx)))
 
     return infer
 
@@ -144,7 +144,7 @@ for _options, _names in enumerate(WINDOWS):
 
 @rule("aten.scalar_tensor", "prims.scalar_tensor")
 def scalar_tensor(cx: Context, s: Scalar, dtype: Code = None) -> Tensor:
-    return filled(cx, blank(cx, (), dtype), s.value)
+    return filled(cx, blank(cx, (), dtype, default_float(cx)), s.value)
 
 
 @rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")

@@ -65,6 +65,12 @@ def declared_dtype(cx: Context) -> DType | None:
     return declared.dtype if isinstance(declared, ir.TensorType) else None
 
 
+def default_float(cx: Context) -> DType:
+    """For a new tensor whose call names no dtype. A declared float shows another default."""
+    declared = declared_dtype(cx)
+    return declared if declared and declared.is_float else DEFAULT_FLOAT
+
+
 def integer_as_declared(cx: Context, default: DType | None) -> DType | None:
     """For a call that names no dtype, and whose result PyTorch makes an int64.
 

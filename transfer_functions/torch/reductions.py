@@ -28,6 +28,7 @@ from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.pointwise.operands import DTypeRule, Operand, evaluated, same
 from transfer_functions.torch.promotion import (
     chosen_dtype,
+    declared_dtype,
     integer_as_declared,
     to_accumulator,
     to_float,
@@ -101,7 +102,10 @@ def declare_accumulating(whole: str, along: str, default: DTypeRule, kernel: Ker
     def some_dims(
         cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0, dtype: Code = None
     ) -> Tensor:
-        chosen = chosen_dtype(cx, dtype, integer_as_declared(cx, default(self.dtype)))
+        usual = integer_as_declared(cx, default(self.dtype))
+        if self.dtype is dtypes.BOOL:  # torch-mlir's `nll_loss` counts its targets as a float
+            usual = declared if (declared := declared_dtype(cx)) and declared.is_float else usual
+        chosen = chosen_dtype(cx, dtype, usual)
         return _folded(cx, kernel, self, reduction(cx, self, dim, keepdim), chosen)
 
     def all_dims(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:

@@ -7,7 +7,7 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.torch.arguments import Sizes, aten, shape_from
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.operands import Operand, common_shape
-from transfer_functions.torch.promotion import DEFAULT_FLOAT
+from transfer_functions.torch.promotion import default_float
 
 # The names of an op's overloads, by how many arguments stand between the size and the dtype.
 Overloads = dict[int, str]
@@ -39,7 +39,7 @@ def like(options: int) -> Callable[..., Tensor]:
 
 def floats(options: int) -> Callable[..., Tensor]:
     def infer(cx: Context, size: Sizes, *rest: Abstract) -> Tensor:
-        return Tensor(shape_from(cx, size), dtype_among(cx, rest, options, DEFAULT_FLOAT))
+        return Tensor(shape_from(cx, size), dtype_among(cx, rest, options, default_float(cx)))
 
     return infer
 

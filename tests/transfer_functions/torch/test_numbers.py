@@ -109,13 +109,16 @@ def declared(text):
     number=(("prim.NumToTensor.Scalar", N), ("i64[1]", [N])),
     list_of_one=(("tensor", [1], 11), ("bool[]", [True])),
     ones=(("ones", [2], None), ("i64[2]", [1, 1])),
+    other_default=(("ones", [2], None), ("f64[2]", [1.0, 1.0])),
+    other_default_at_random=(("rand", [2], None), ("f16[2]", None)),
+    count=(("sum", tensor("bool[2]", [1, 1]), None), ("f32[]", [2.0])),
     range=(("arange", 3, None), ("i16[3]", [0, 1, 2])),
     quotient=(("div.Tensor", tensor("i32[2]", [7, -7]), tensor("i32[]", [2])), ("i32[2]", [3, -3])),
     running_total=(("cumsum", tensor("i8[2]", [100, 100]), 0, None), ("i8[2]", [100, -56])),
     total=(("sum", tensor("i32[2]", [1, 2]), None), ("i32[]", [3])),
     position=(("argmax", tensor("f32[2]", [1.0, 2.0]), 0, False), ("i32[]", [1])),
 )
-def test_what_torch_mlir_declares_when_it_converts_onnx(call, expected):
+def test_what_torch_mlir_declares_in_its_own_conversions(call, expected):
     type, elements = expected
     result = run(*call, results=declared(type))
     assert (result.without_data(), result.elements) == (tensor(type), elements)
@@ -168,6 +171,14 @@ def test_a_table_cut_to_the_length_of_a_sequence_limits_it(op):
 def test_the_indices_of_a_sparse_tensor_are_a_matrix():
     result = run("indices", "f32[n, 3]")
     assert (result.dtype, result.rank) == (dtypes.INT64, 2)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "codes", "expected"),
+    [([1, 0], [5, 7], 5), ([1, 1], [5, 7], 7), ([1, None], [I64, 7], F32)],
+)
+def test_promotion_in_torch_mlirs_dtype_functions(ranks, codes, expected):
+    assert infer_op("promote_dtypes", ranks, codes) == Scalar("int", expected)
 
 
 def test_lists_of_sizes():
