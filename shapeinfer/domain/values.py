@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import prod
-from typing import Any
+from typing import Any, Self, overload
 
 from shapeinfer.domain.data import Array, Data, Style, budget
 from shapeinfer.ir import Cause, DType, Literal
@@ -68,6 +68,10 @@ class Tensor(Abstract):
                 return None
         return self.shape  # type: ignore[return-value]
 
+    @overload
+    def with_shape(self, shape: Iterable[Dim]) -> Ranked: ...
+    @overload
+    def with_shape(self, shape: Iterable[Dim] | None) -> Tensor: ...
     def with_shape(self, shape: Iterable[Dim] | None) -> Tensor:
         """A tensor of this dtype. Its elements are not known."""
         return Tensor(shape, self.dtype)
@@ -76,8 +80,8 @@ class Tensor(Abstract):
         """A tensor of this shape. Its elements are not known."""
         return Tensor(self.shape, dtype)
 
-    def without_data(self) -> Tensor:
-        return self if self.data is None else Tensor(self.shape, self.dtype, None, self.cause)
+    def without_data(self) -> Self:
+        return self if self.data is None else type(self)(self.shape, self.dtype, None, self.cause)
 
     # Elements. Nothing is computed until `array` or `elements` is read.
 
@@ -118,14 +122,14 @@ class Tensor(Abstract):
         function: Callable[..., Any],
         *operands: Tensor,
         symbolic: Callable[..., Any] | None = None,
-    ) -> Tensor:
+    ) -> Self:
         """This tensor, whose elements `function` computes from the operands' numpy arrays.
 
         `symbolic` does the same for arrays of objects. Either may return None for unknown.
         """
         return self._with_data(function, operands, "computes", symbolic)
 
-    def moved(self, function: Callable[..., Any], *operands: Tensor) -> Tensor:
+    def moved(self, function: Callable[..., Any], *operands: Tensor) -> Self:
         """As `computed`, for a function that only picks elements: symbols and splats survive."""
         return self._with_data(function, operands, "moves", None)
 
@@ -134,7 +138,7 @@ class Tensor(Abstract):
         function: Callable[..., Any],
         *operands: Tensor,
         symbolic: Callable[..., Any] | None = None,
-    ) -> Tensor:
+    ) -> Self:
         """As `computed`, for an elementwise function. `symbolic` takes one element of each."""
         return self._with_data(function, operands, "maps", symbolic)
 
@@ -144,7 +148,7 @@ class Tensor(Abstract):
         operands: Sequence[Tensor],
         style: Style,
         symbolic: Callable[..., Any] | None,
-    ) -> Tensor:
+    ) -> Self:
         sources = [operand.data for operand in operands if operand.data]
         if len(sources) < len(operands) or self.dtype is None:
             return self.without_data()
@@ -152,7 +156,7 @@ class Tensor(Abstract):
         if shape is None or (not sources and style != "maps" and prod(shape) > budget.get()):
             return self.without_data()
         data = Data(shape, self.dtype, function, sources, style, symbolic)
-        return Tensor(shape, self.dtype, data)
+        return type(self)(shape, self.dtype, data)
 
 
 class Ranked(Tensor):

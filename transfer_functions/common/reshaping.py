@@ -89,7 +89,7 @@ def tiled(cx: Context, shape: Shape, repeats: Sequence[Dim]) -> Shape:
     return tuple(size * count for size, count in zip(shape, repeats))
 
 
-def in_shape(tensor: Tensor, shape: Iterable[Dim]) -> Tensor:
+def in_shape(tensor: Tensor, shape: Iterable[Dim]) -> Ranked:
     """The same elements, in the same row-major order, in another shape."""
     result = tensor.with_shape(shape)
     if tensor.data is None:

@@ -98,7 +98,7 @@ class Body:
         if not isinstance(values[0], Tensor):
             return []
         if op.name == "tensor.dim":
-            return [values[0].shape[values[1]]]
+            return [dict(enumerate(values[0].shape or ())).get(values[1])]
         return [element_at(values[0].array, values[1:])]
 
 

@@ -64,7 +64,7 @@ def build_constant(
 def fold_sizes(cx: FoldContext) -> Value | None:
     """Only lists of sizes become constants. A destination is better left to be filled in place."""
     op = cx.op
-    if len(op.results) != 1 or not op.operands or cx.may_fail:
+    if len(op.results) != 1 or not (op.operands or op.regions) or cx.may_fail:
         return None
     type = op.results[0].type
     if (

@@ -70,7 +70,7 @@ def array_feature_extractor(cx: Context, x: Ranked, y: Tensor) -> Tensor:
     """Of a vector, runtimes give a matrix of one row."""
     cx.may_fail()
     count = y.numel if isinstance(y, Ranked) else cx.unknown_size()
-    return x.with_shape([*(x.shape[:-1] or [1]), count])
+    return Tensor([*(x.shape[:-1] or [1]), count], x.dtype)
 
 
 @rule(*ml("FeatureVectorizer"), dtype_from=SCORE)

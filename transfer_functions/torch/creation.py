@@ -96,7 +96,7 @@ def new_full(
 def eye_m(cx: Context, n: Dim, m: Dim, dtype: Code = None) -> Tensor:
     result = blank(cx, (n, m), dtype, default_float(cx))
     shape = result.static_shape
-    return result.computed(lambda: np.eye(*shape)) if shape else result
+    return result.computed(lambda: np.eye(shape[0], shape[1])) if shape else result
 
 
 @rule("aten.eye")

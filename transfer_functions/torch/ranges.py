@@ -49,8 +49,8 @@ def _steps(cx: Context, start: Scalar, end: Scalar, step: Scalar) -> el.Element 
     first, last, each = (converted(cx, bound.value, double) for bound in (start, end, step))
     if each == 0:
         cx.fail("the step must not be 0")
-    steps: el.Element | None
-    steps = compute(cx, el.TRUE_DIV, double, compute(cx, el.SUB, double, last, first), each)
+    span = compute(cx, el.SUB, double, last, first)
+    steps: el.Element | None = compute(cx, el.TRUE_DIV, double, span, each)
     if not isinstance(steps, float):
         cx.may_fail()
     elif not (isfinite(steps) and steps >= 0):

@@ -165,6 +165,17 @@ def test_elements_are_followed_through_bodies_and_insertions(compiler):
     assert "dense<[7, 9, 1, 4, 9, 7]>" in text
 
 
+@pytest.mark.parametrize(("axis", "known"), [("%i", True), ("%n", False)])
+def test_a_body_may_ask_for_sizes(compiler, axis, known):
+    body = f"""%r = tensor.generate %c2 {{
+                 ^bb0(%i: index):
+                 %size = tensor.dim %m, {axis} : M
+                 tensor.yield %size : index
+               }} : S"""
+    text = refined_alike(compiler, main(body, "%m: 3x4", "%n: index", result="S"), [M, 1])
+    assert ("dense<[3, 4]>" in text) == known
+
+
 def test_bitcast_keeps_the_bits(compiler):
     body = """%ones = tensor.splat %one[%c2] : V
               %r = tensor.bitcast %ones : V to tensor<?xi32>"""

@@ -114,8 +114,9 @@ def _shift(function: Callable[[Site, Dim, int], Dim | None]) -> Meaning:
     """A count that is not below the width gives poison."""
 
     def meaning(site: Site, a: Dim, count: Dim) -> Dim | None:
-        defined = isinstance(count, int) and 0 <= count < site.source.bits
-        return function(site, a, 1 << int(count)) if defined else None
+        if isinstance(count, int) and 0 <= count < site.source.bits:
+            return function(site, a, 1 << count)
+        return None
 
     return meaning
 
@@ -190,7 +191,7 @@ def _affine(pick: Callable[[Dim, Dim], Dim]) -> Meaning:
         found, *others = map.apply(values[: map.dims], values[map.dims :])
         for other in others:
             found = pick(found, other)
-        return found if dims.is_symbolic(found) else wrapped(found, dtypes.INDEX)  # type: ignore[no-any-return]
+        return found if dims.is_symbolic(found) else wrapped(found, dtypes.INDEX)
 
     return meaning
 

@@ -200,7 +200,7 @@ _pairwise("shape.meet", _meet)
 def _broadcast_rank(cx: Context, *shapes: Tensor) -> Tensor:
     if _may_be_error(cx):
         cx.give_up("the result may be an error")
-    return _of_length(reduce(dims.maximum, (_length(cx, shape) for shape in shapes), 0))
+    return _of_length(reduce(dims.maximum, [0, *(_length(cx, shape) for shape in shapes)]))
 
 
 @rule("shape.broadcast", otherwise=_broadcast_rank)

@@ -158,11 +158,12 @@ def pad(
         cx.require_exactly(len(side), source.rank, "the number of padded dims")
     result = source.with_shape(padded(cx, source.shape, zip(range(source.rank), low, high)))
     _solve_yielding_body(cx, result)
-    if not all(isinstance(amount, int) for amount in low):
+    offsets = [amount for amount in low if isinstance(amount, int)]
+    if len(offsets) < len(low):
         return result
 
     def element(body: Body, point: Point, array: Any) -> Any:
-        inner = [at - before for at, before in zip(point, low)]
+        inner = [at - before for at, before in zip(point, offsets)]
         inside = all(0 <= at < size for at, size in zip(inner, array.shape))
         return element_at(array, inner) if inside else body(point, point)[0]
 

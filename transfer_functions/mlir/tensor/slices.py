@@ -57,8 +57,7 @@ class Slice(NamedTuple):
                 cx.fail(f"the slice reaches {span} in dim {axis}, whose size is {room}", last, room)
         return made
 
-    def index(self) -> tuple[slice, ...] | None:
-        """The slice as numpy takes it."""
+    def in_numpy(self) -> tuple[slice, ...] | None:
         if not all(isinstance(each, int) for part in self for each in part):
             return None
         triples: Any = list(zip(*self))
@@ -92,7 +91,7 @@ def _part_shape(cx: Context, sizes: Sequence[Dim], part: Value) -> tuple[Dim, ..
 def extract_slice(cx: Context, source: Ranked, *operands: Dim) -> Tensor:
     where = Slice.of(cx, source, operands)
     result = source.with_shape(_part_shape(cx, where.sizes, cx.op.results[0]))
-    if source.data is None or (index := where.index()) is None:
+    if source.data is None or (index := where.in_numpy()) is None:
         return result
     return result.moved(lambda array: array[index].reshape(result.static_shape), source)
 
@@ -103,7 +102,7 @@ def insert_slice(cx: Context, source: Ranked, dest: Ranked, *operands: Dim) -> T
     wanted = _part_shape(cx, where.sizes, cx.op.operands[0])
     cx.require_same_shape(source.shape, wanted, "the source and the slice")
     cx.require_same_dtype(source.dtype, dest.dtype, what="the source and the destination")
-    if source.data is None or (index := where.index()) is None:
+    if source.data is None or (index := where.in_numpy()) is None:
         return dest.without_data()
 
     def inserted(part: Any, whole: Any) -> Any:

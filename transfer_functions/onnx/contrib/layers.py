@@ -116,7 +116,7 @@ def gated_delta_net(
         heads = size_at(cx, value or Tensor(), -2), size_at(cx, value or Tensor(), -1)
         batch = query.shape[0] if query.rank == 4 else cx.unknown_size()
         batch = size_at(cx, cu_seqlens, 0) - 1 if cu_seqlens else batch
-        state = Tensor([batch, *heads, size_at(cx, query, -1)])
+        state = Ranked([batch, *heads, size_at(cx, query, -1)])
     return query.with_shape([*query.shape[: -2 if value else -1], *heads]), state
 
 

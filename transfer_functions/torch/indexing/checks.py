@@ -33,4 +33,4 @@ def count_nonzero(cx: Context, mask: Tensor) -> Dim:
         return cx.data_dependent(0, None if mask.shape is None else dims.product(mask.shape))
     # A broadcast axis repeats what the others hold, so a huge splat is not walked.
     stored = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
-    return int(np.count_nonzero(stored)) * (array.size // max(stored.size, 1))
+    return int(np.count_nonzero(stored) * (array.size // max(stored.size, 1)))

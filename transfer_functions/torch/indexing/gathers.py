@@ -15,7 +15,7 @@ from transfer_functions.torch.movement.declared import declared_shape
 from transfer_functions.torch.movement.reshapes import ravel
 
 
-def from_the_start(index: Tensor) -> Tensor:
+def from_the_start(index: Ranked) -> Ranked:
     """The indices of an op that refuses negative ones: if there are any, it has no elements."""
     return index.computed(lambda array: None if (array < 0).any() else array, index)
 
@@ -119,4 +119,6 @@ def one_hot(cx: Context, self: Ranked, num_classes: Dim = -1) -> Tensor:
         seen = cx.data_dependent(1) if known is None or not known.size else int(known.max()) + 1
         classes = dims.select(dims.less(num_classes, 0), seen, num_classes)
     result = Tensor((*self.shape, classes), dtypes.INT64)
+    if not isinstance(classes, int):
+        return result
     return result.computed(lambda at: at[..., None] == np.arange(classes), from_the_start(self))

@@ -33,7 +33,7 @@ def bincount(
     else:
         bins = dims.maximum(minlength, int(known.max()) + 1)
     result = Tensor([bins], _count_dtype(cx, count, weights))
-    if weights is not None:
+    if weights is not None or not isinstance(bins, int):
         return result
     return result.computed(lambda array: np.bincount(array, minlength=bins), self)
 

@@ -65,8 +65,8 @@ def index_add(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked
     if self.rank and source.rank:
         cx.require_equal(self.rank, source.rank, "the rank of `self` and of `source`")
         cx.require_equal(index.numel, source.shape[axis], "the number of indices and of slices")
-        slices = (without_axes(each.shape, [axis]) for each in (self, source))
-        cx.require_same_shape(*slices, "the slices of `self` and of `source`")
+        room, given = (without_axes(each.shape, [axis]) for each in (self, source))
+        cx.require_same_shape(room, given, "the slices of `self` and of `source`")
     return self.without_data()
 
 

@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Scalar, Tensor, dtypes, np, rule
+from shapeinfer.rules import (
+    NONE,
+    Abstract,
+    Context,
+    Dim,
+    DType,
+    Ranked,
+    Scalar,
+    Tensor,
+    dtypes,
+    np,
+    rule,
+)
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import sliced
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
@@ -133,7 +145,8 @@ def searchsorted(
     plain = rows is not None and side == NONE and sorter == NONE
     if not plain or values.shape is None:
         cx.may_fail()
-    result = Tensor(shape, {0: dtypes.INT64, 1: dtypes.INT32}.get(out_int32))
+    widths: dict[Dim, DType] = {0: dtypes.INT64, 1: dtypes.INT32}
+    result = Tensor(shape, widths.get(out_int32))
     if not plain or values.dtype is not sorted_sequence.dtype or not isinstance(right, int):
         return result
 

@@ -167,7 +167,8 @@ def centered_stft(
     cx.require_at_least(length, n_fft, "the length of the signal")
     frames = (length - dims.select(align_to_window, width, n_fft)) // hop + 1
     frequencies = dims.select(onesided, n_fft // 2 + 1, n_fft)
-    return result.with_shape((*self.shape[:-1], frequencies, frames, *(() if as_complex else (2,))))
+    parts = [] if as_complex else [2]
+    return Tensor([*self.shape[:-1], frequencies, frames, *parts], result.dtype)
 
 
 @rule("aten.stft")

@@ -3,6 +3,6 @@
 from shapeinfer.rules import Context, ir
 
 
-def declared_shape(cx: Context, result: int = 0) -> tuple[int | None, ...] | None:
+def declared_shape(cx: Context, result: int = 0) -> tuple[int | str | None, ...] | None:
     types = [each.type for each in cx.op.results[result : result + 1]]
     return types[0].shape if types and isinstance(types[0], ir.TensorType) else None

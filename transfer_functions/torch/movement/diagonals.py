@@ -47,7 +47,7 @@ def diag_embed(
         shape.insert(axis, side)
 
     def embedded(array: Any) -> Any:
-        assert isinstance(offset, int)
+        assert isinstance(offset, int) and isinstance(side, int)
         matrices = np.zeros((*array.shape[:-1], side, side), array.dtype)
         steps = np.arange(array.shape[-1])
         matrices[..., steps + max(-offset, 0), steps + max(offset, 0)] = array

@@ -164,7 +164,8 @@ def block_diag(cx: Context, tensors: Items) -> Tensor:
     result = Tensor([sum(sizes) for sizes in zip(*shapes)], result_type(*parts))
 
     def arranged(*arrays: Any) -> Any:
-        matrix, row, column = np.zeros(result.static_shape, np.result_type(*arrays)), 0, 0
+        shape = np.sum([array.shape for array in arrays], axis=0)
+        matrix, row, column = np.zeros(shape, np.result_type(*arrays)), 0, 0
         for array in arrays:
             matrix[row : row + array.shape[0], column : column + array.shape[1]] = array
             row, column = row + array.shape[0], column + array.shape[1]

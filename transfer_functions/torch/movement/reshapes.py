@@ -44,7 +44,7 @@ def view_as(cx: Context, self: Tensor, other: Ranked) -> Tensor:
 
 
 @rule("aten.ravel", views="self")
-def ravel(cx: Context, self: Tensor) -> Tensor:
+def ravel(cx: Context, self: Tensor) -> Ranked:
     return in_shape(self, [cx.unknown_size() if self.shape is None else dims.product(self.shape)])
 
 

@@ -92,7 +92,7 @@ def unfold(cx: Context, self: Ranked, dimension: int, size: Dim, step: Dim) -> T
     if not self.rank:
         return in_shape(self, [1]) if size == 1 else self.with_shape([size])
     result = self.with_shape((*with_size(self.shape, axis, (length - size) // step + 1), size))
-    if not isinstance(step, int):
+    if not (isinstance(size, int) and isinstance(step, int)):
         return result
 
     def windows(array: Any) -> Any:

@@ -97,11 +97,12 @@ def roll(cx: Context, self: Ranked, shifts: Sequence[Dim], dims: Sequence[int] =
     if not all(-self.rank <= dim < self.rank for dim in dims):
         cx.require(sizes.equals(self.numel, 0), f"a dim is out of range for rank {self.rank}")
         return self
-    if not all(isinstance(shift, int) for shift in shifts):
+    steps = [shift for shift in shifts if isinstance(shift, int)]
+    if len(steps) < len(shifts):
         return self.without_data()
     if not dims:
-        return self.moved(lambda array: np.roll(array.ravel(), shifts).reshape(array.shape), self)
-    return self.moved(lambda array: np.roll(array, shifts, dims), self)
+        return self.moved(lambda array: np.roll(array.ravel(), steps).reshape(array.shape), self)
+    return self.moved(lambda array: np.roll(array, steps, dims), self)
 
 
 @rule("aten.rot90", dtype_from="self", rank_from="self")

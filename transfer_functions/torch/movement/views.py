@@ -18,9 +18,9 @@ def alias(cx: Context, self: Tensor) -> Tensor:
 def stretched(tensor: Tensor, shape: Shape | None) -> Tensor:
     """The tensor, with its elements, broadcast to a shape. It checks nothing."""
     result = tensor.with_shape(shape)
-    if tensor.data is None:
+    if tensor.data is None or (sizes := result.static_shape) is None:
         return result
-    return result.moved(lambda array: np.broadcast_to(array, result.static_shape), tensor)
+    return result.moved(lambda array: np.broadcast_to(array, sizes), tensor)
 
 
 def _expanded_size(cx: Context, size: Dim | None, target: Dim, axis: int) -> Dim:

@@ -142,7 +142,8 @@ def triplet_margin_loss(
 def _classified(cx: Context, scores: Tensor, target: Tensor) -> Shape | None:
     """The scores have the classes on axis 1, or are those of one sample. `target` names classes."""
     if not isinstance(scores, Ranked):
-        return None if target.rank == 1 and cx.equal(target.numel, 1) is not False else target.shape
+        shape = target.shape
+        return None if shape and len(shape) == 1 and cx.equal(shape[0], 1) is not False else shape
     require_min_rank(cx, scores, "self", 1)
     if scores.rank == 1:
         return ()
@@ -223,6 +224,8 @@ def ctc_loss_and_paths(
     """A path has a blank around each label of the longest target."""
     time, batch, _ = shape_at_rank(cx, log_probs, 3, "log_probs")
     cx.may_fail()
-    known = isinstance(target_lengths, Sequence)
-    longest = reduce(dims.maximum, target_lengths, 0) if known else cx.data_dependent()
+    if isinstance(target_lengths, Sequence):
+        longest = reduce(dims.maximum, [0, *target_lengths])
+    else:
+        longest = cx.data_dependent()
     return log_probs.with_shape((batch,)), log_probs.with_shape((batch, time, 2 * longest + 1))

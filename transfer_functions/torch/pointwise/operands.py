@@ -21,7 +21,9 @@ def always_bool(dtype: DType | None) -> DType:
 
 
 def kind_of(operand: Operand) -> str | None:
-    return operand.kind if isinstance(operand, Scalar) else operand.dtype and operand.dtype.kind
+    if isinstance(operand, Scalar):
+        return operand.kind
+    return operand.dtype.kind if operand.dtype else None
 
 
 def common_shape(cx: Context, *operands: Operand) -> Shape | None:
