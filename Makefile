@@ -4,7 +4,7 @@ DEMO = .venv-demo
 DEV = .venv
 export PATH := $(CURDIR)/$(DEV)/bin:$(PATH)
 
-.PHONY: demo test oracles lint benchmark fuzz
+.PHONY: demo test oracles lint benchmark fuzz docs
 
 demo: $(DEMO)/.ready
 	$(DEMO)/bin/shapeinfer refine examples/attention.mlir
@@ -26,6 +26,9 @@ benchmark: $(DEV)/.benchmarks
 
 fuzz: $(DEV)/.test $(DEV)/.oracles
 	HYPOTHESIS_PROFILE=long $(DEV)/bin/pytest -n auto -m hypothesis $(PYTEST_FLAGS)
+
+docs: $(DEMO)/.ready
+	$(DEMO)/bin/shapeinfer coverage --format markdown > docs/ops.md
 
 $(DEMO)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(DEMO)

@@ -67,3 +67,8 @@ def test_links_lead_somewhere(page):
     targets = [t.attrs.get("href") or t.attrs.get("src") for line in inlines for t in line]
     local = [target.partition("#")[0] for target in targets if target and "://" not in target]
     assert [target for target in local if not (page.parent / target).exists()] == []
+
+
+def test_the_list_of_ops_is_current():
+    listed = output(ROOT, "shapeinfer", "coverage", "--format", "markdown")
+    assert (ROOT / "docs" / "ops.md").read_text() == listed, "run `make docs`"

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from os.path import commonprefix
 from textwrap import wrap
 
 from shapeinfer.diagnostics import Analysis
@@ -106,8 +107,15 @@ def as_markdown(gaps: Sequence[Gap], files: int) -> Iterator[str]:
 
 
 def _by_namespace(names: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    for namespace, members in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
-        yield namespace, list(members)
+    """Ops that are alone in their namespace come last, together."""
+    alone = []
+    for namespace, group in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
+        if len(members := list(group)) > 1:
+            yield commonprefix(members).rpartition(".")[0] or namespace, members
+        else:
+            alone += members
+    if alone:
+        yield "others", alone
 
 
 def supported_as_text(names: Sequence[str]) -> Iterator[str]:
@@ -118,7 +126,9 @@ def supported_as_text(names: Sequence[str]) -> Iterator[str]:
 
 
 def supported_as_markdown(names: Sequence[str]) -> Iterator[str]:
-    yield f"{counted(len(names), 'op')} with a rule."
+    yield from ("# Supported ops", "")
+    yield f"{counted(len(names), 'op')} with a rule, as `shapeinfer coverage` lists them."
+    yield "An op of the `torch` dialect is named without its `torch.`."
     for namespace, members in _by_namespace(names):
         yield from ("", f"## {markdown_code(namespace)} ({len(members):,})", "")
         yield from wrap(", ".join(map(markdown_code, members)), 100, break_on_hyphens=False)
