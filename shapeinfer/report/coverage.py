@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 from textwrap import wrap
 
 from shapeinfer.diagnostics import Analysis
@@ -111,7 +110,9 @@ def _by_namespace(names: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     alone = []
     for namespace, group in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
         if len(members := list(group)) > 1:
-            yield commonprefix(members).rpartition(".")[0] or namespace, members
+            pairs = zip(members[0].split(".")[:-1], members[-1].split("."))
+            shared = [part for part, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+            yield ".".join(shared) or namespace, members
         else:
             alone += members
     if alone:
