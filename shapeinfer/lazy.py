@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import suppress
 from importlib import import_module
+from importlib.util import LazyLoader, find_spec, module_from_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 
@@ -19,6 +23,22 @@ class LazyModule:
         return found
 
 
+# Packages whose `__init__` may be put off. `LazyLoader` is not safe beside other people's threads,
+# so only the command adds to this.
+deferrable: set[str] = set()
+
+
+def import_part(name: str) -> ModuleType:
+    """A module, without the rest of its package: sympy's core costs a quarter of the whole."""
+    top = name.partition(".")[0]
+    if top in deferrable and top not in sys.modules and (spec := find_spec(top)) and spec.loader:
+        package = sys.modules[top] = module_from_spec(spec)
+        with suppress(ImportError):  # a part that needs the whole gets it below
+            import_module(name)
+        LazyLoader(spec.loader).exec_module(package)
+    return import_module(name)
+
+
 if TYPE_CHECKING:
     import networkx as nx
     import numpy as np
@@ -26,4 +46,4 @@ else:
     np = LazyModule("numpy")
     nx = LazyModule("networkx")
 
-__all__ = ["LazyModule", "np", "nx"]
+__all__ = ["LazyModule", "deferrable", "import_part", "np", "nx"]

@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import pytest
 import sympy
@@ -8,13 +6,6 @@ from onnx import parser
 
 import shapeinfer
 from tests.command import ATTENTION, CONFLICT, EXAMPLES
-
-
-def test_help_imports_nothing_heavy():
-    script = """import sys, shapeinfer.cli
-shapeinfer.cli.main(["--help"])
-assert not {"numpy", "sympy", "networkx", "onnx", "shapeinfer.solver"} & sys.modules.keys()"""
-    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
 @pytest.mark.parametrize("given", ["[2, seq, ?]", (2, "seq", None)], ids=["text", "sizes"])

@@ -33,23 +33,36 @@ _MODULES = {
     "tosa": ["mlir.builtin", "mlir.tosa"],
 }
 # Packages that import their own modules, once a program needs them.
-_ON_DEMAND = {f"{__name__}.torch.value_semantics"}
+_ON_DEMAND = {"torch.value_semantics"}
+# Modules that wait until an op has no rule among the others. They may declare nothing but rules.
+RARE = {
+    "torch.dicts", "torch.sampling", "torch.sparse",
+    "torch.indexing.histograms", "torch.indexing.scatters", "torch.indexing.selections",
+    "torch.indexing.sorting",
+    "torch.linalg.contractions", "torch.linalg.einsum", "torch.linalg.factorizations",
+    "torch.linalg.fourier", "torch.linalg.matrices", "torch.linalg.norms", "torch.linalg.solvers",
+    "torch.movement.diagonals", "torch.movement.shuffles",
+    "torch.nn.gradients", "torch.nn.kernels", "torch.nn.losses", "torch.nn.masked_gradients",
+    "torch.nn.quantization", "torch.nn.quantized_layers", "torch.nn.recurrent",
+    "torch.nn.resampling", "torch.nn.vision",
+}  # fmt: skip
 
 
 @cache
-def _import_tree(name: str) -> None:
+def _import_tree(name: str, rare: bool) -> None:
     """A new module of rules is found by itself."""
-    folders = getattr(import_module(name), "__path__", [])
-    for module in () if name in _ON_DEMAND else iter_modules(folders):
-        _import_tree(f"{name}.{module.name}")
+    if rare or name not in RARE:
+        folders = getattr(import_module(f"{__name__}.{name}"), "__path__", [])
+        for module in () if name in _ON_DEMAND else iter_modules(folders):
+            _import_tree(f"{name}.{module.name}", rare)
 
 
-def load(dialect: str) -> None:
+def load(dialect: str, *, rare: bool = False) -> None:
     """Declare one dialect's rules. Only the dialects that a file uses are paid for."""
     for module in _MODULES.get(dialect, ()):
-        _import_tree(f"{__name__}.{module}")
+        _import_tree(module, rare)
 
 
 def load_all() -> None:
     for dialect in _MODULES:
-        load(dialect)
+        load(dialect, rare=True)

@@ -12,12 +12,15 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from shapeinfer import lazy
 from shapeinfer.cli.arguments import parse
 
 
 def run() -> NoReturn:
     """`main` as a whole process, which has no use for collecting garbage or tidying up."""
     gc.disable()  # `files` collects between files
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy starts one for each core
+    lazy.deferrable.add("sympy")
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # the shell has closed it
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

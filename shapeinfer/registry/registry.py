@@ -64,8 +64,10 @@ class Registry:
         """What is declared for this name at this opset, the most binding first. 0 is the newest."""
         key = kind, name, version
         if key not in self._found:
-            self._built_in.load(name.partition(".")[0])
-            short = name.removeprefix("torch.")
+            dialect, short = name.partition(".")[0], name.removeprefix("torch.")
+            self._built_in.load(dialect)
+            if kind == "rule" and (kind, short) not in declared[BUILT_IN]:
+                self._built_in.load(dialect, rare=True)
             self._found[key] = [
                 entry
                 for rules in self._sets

@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from math import gcd
 
-from shapeinfer.symbolic import plain
 from shapeinfer.symbolic.nodes import (
     MEMO,
     Atom,
@@ -28,6 +27,7 @@ from shapeinfer.symbolic.nodes import (
     atoms_of,
     common_factors,
     from_terms,
+    plain,
     primitive,
     split,
     terms_of,

@@ -16,17 +16,17 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 from shapeinfer import limits
-from shapeinfer.lazy import LazyModule
+from shapeinfer.lazy import LazyModule, import_part
 from shapeinfer.symbolic.clock import clock
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import algebra, plain, printing, ranges
+    from shapeinfer.symbolic import algebra, printing, ranges
+    from shapeinfer.symbolic import plain as plain
 
     class Expr:
         """sympy ships no type annotations."""
 else:
-    from sympy import Expr
-
+    Expr = import_part("sympy.core.expr").Expr
     algebra, plain, printing, ranges = (
         LazyModule(f"shapeinfer.symbolic.{name}")
         for name in ("algebra", "plain", "printing", "ranges")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from math import gcd
 
-from shapeinfer.symbolic import plain
 from shapeinfer.symbolic.nodes import (
     Atom,
     Broadcast,
@@ -20,6 +19,7 @@ from shapeinfer.symbolic.nodes import (
     Test,
     atoms_of,
     from_terms,
+    plain,
     split,
     terms_of,
 )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import product
 from math import prod
 
-from shapeinfer.symbolic import plain
 from shapeinfer.symbolic.dims import Fact, bounds
 from shapeinfer.symbolic.nodes import (
     Atom,
@@ -15,6 +14,7 @@ from shapeinfer.symbolic.nodes import (
     Size,
     Test,
     atoms_of,
+    plain,
     primitive,
     split,
 )

@@ -1,0 +1,57 @@
+"""Imports are put off, and no answer depends on when they come."""
+
+import subprocess
+import sys
+
+from tests.command import ATTENTION, finish, start
+
+
+def passes(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_help_imports_nothing_heavy():
+    passes("""import sys, shapeinfer.cli
+shapeinfer.cli.main(["--help"])
+assert not {"numpy", "sympy", "networkx", "onnx", "shapeinfer.solver"} & sys.modules.keys()""")
+
+
+def test_the_rest_of_sympy_comes_when_it_is_touched():
+    passes("""import sys
+from shapeinfer import lazy
+from shapeinfer.symbolic import dims
+lazy.deferrable.add("sympy")
+n = dims.symbol("n")
+assert (2 * n + 2) // 2 == n + 1 and "sympy.polys" not in sys.modules
+from sympy.polys import factor
+import sympy
+assert isinstance(n, sympy.core.Expr) and str(factor((n * n + n).doit())) == "n*(n + 1)"
+""")
+
+
+def test_a_file_of_rules_has_all_of_sympy(tmp_path):
+    rules = tmp_path / "rules.py"
+    rules.write_text("""from shapeinfer.rules import rule
+
+@rule("aten.softmax.int")
+def softmax(cx, self):
+    from sympy import isprime
+    return self.with_shape([*self.shape[:-1], self.shape[-1] * int(isprime(7))])
+""")
+    with_rules = finish(start("refine", ATTENTION, "--rules", rules))
+    assert with_rules == finish(start("refine", ATTENTION))
+
+
+def test_rare_modules_only_add_rules_for_other_ops():
+    passes("""import sys, transfer_functions as built_in
+from shapeinfer.registry.rulesets import declared
+built_in.load("torch")
+rare = {f"transfer_functions.{name}" for name in built_in.RARE}
+assert not rare & sys.modules.keys()
+before = {key: list(entries) for key, entries in declared["transfer_functions"].items()}
+built_in.load("torch", rare=True)
+assert rare <= sys.modules.keys()
+for key, entries in declared["transfer_functions"].items():
+    assert entries == before[key] if key in before else key[0] == "rule", key
+""")
