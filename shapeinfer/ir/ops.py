@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal
 
 from shapeinfer.ir.types import TensorType, Type
@@ -107,15 +108,14 @@ class Region:
         self.blocks.append(block)
 
     def walk(self) -> Iterator[Op]:
-        for block in self.blocks:
-            yield from block.walk()
+        return chain.from_iterable(map(Block.walk, self.blocks))
 
     def values(self) -> Iterator[Value]:
         """Every value that is defined here, however deep, in program order."""
         for block in self.blocks:
             yield from block.args
             for op in block.ops:
-                if not op.isolated:
+                if op.regions and not op.isolated:
                     for region in op.regions:
                         yield from region.values()
                 yield from op.results

@@ -175,7 +175,10 @@ class Signature:
                     raise UnmetError(parameter, position)
                 converted = parameter.default
             args.append(converted)
-        args += [_attribute(parameter, attrs, scope) for parameter in parameters[len(args) :]]
+        if len(args) < len(parameters):
+            args += [_attribute(parameter, attrs, scope) for parameter in parameters[len(args) :]]
+        if not self.keywords:
+            return args, {}
         return args, {each.name: _attribute(each, attrs, scope) for each in self.keywords}
 
 

@@ -27,7 +27,7 @@ class Registry:
         self._sets: list[RuleSet] = [declared.setdefault(BUILT_IN, {})]
         self._found: dict[tuple[str, str, int], list[Entry]] = {}
         self._rules: dict[tuple[str, int], Rule | None] = {}
-        self._retypers: dict[str, Entry | None] = {}
+        self._retypers: dict[tuple[str, str | None], Entry | None] = {}
         for rules in installed_rules() if installed else ():
             self._add(rules)
 
@@ -97,15 +97,16 @@ class Registry:
 
     def retyper(self, op: Op) -> Entry | None:
         """The function for the op's own name, or else for the longest prefix, or its carrier."""
-        return self._retyper(op.name) or (self._retyper(op.carrier) if op.carrier else None)
+        key = op.name, op.carrier
+        if key not in self._retypers:
+            found = (e for name in key if name for e in self._retypers_for(name))
+            self._retypers[key] = next(found, None)
+        return self._retypers[key]
 
-    def _retyper(self, name: str) -> Entry | None:
-        if name not in self._retypers:
-            parts = name.split(".")
-            prefixes = (".".join([*parts[:n], "*"]) for n in range(len(parts) - 1, 0, -1))
-            found = (e for each in (name, *prefixes) for e in self.entries("retype", each))
-            self._retypers[name] = next(found, None)
-        return self._retypers[name]
+    def _retypers_for(self, name: str) -> Iterator[Entry]:
+        parts = name.split(".")
+        prefixes = (".".join([*parts[:n], "*"]) for n in range(len(parts) - 1, 0, -1))
+        return (entry for each in (name, *prefixes) for entry in self.entries("retype", each))
 
     def clauses(self, contract: str) -> list[Clause]:
         """The demands that are declared under this name, in the order of their declaration."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapeinfer.domain import Abstract, Scalar
 from shapeinfer.ir import Op, TensorType, Type, Value
-from shapeinfer.registry import Entry, Rule
+from shapeinfer.registry import Entry
 from shapeinfer.registry.binding import UnmetError
 from shapeinfer.rewrite.dead_code import remove_dead_code
 from shapeinfer.rewrite.rewriter import Rewriter
@@ -63,7 +63,7 @@ class Folder:
     def run(self) -> bool:
         """Returns whether anything was folded."""
         rewriter, before = self.rewriter, self.count
-        pending = list(rewriter.body.walk())
+        pending = [op for op in rewriter.body.walk() if op.operands or self._folds(op)]
         holders = [op for op in pending if op.regions]  # which change with the ops inside them
         while pending:
             rewriter.touched.clear()
@@ -78,10 +78,11 @@ class Folder:
 
     def _fold(self, op: Op) -> bool:
         rewriter = self.rewriter
-        step, rule = rewriter.solution.steps.get(op), rewriter.rule(op)
+        step = rewriter.solution.steps.get(op)
         if step is None:
             return False
-        if rule and (self._to_constants(op, rule) or (rule.casts and self._fold_cast(op))):
+        rule = rewriter.rule(op) if op.operands else None
+        if rule and (self._to_constants(op) or (rule.casts and self._fold_cast(op))):
             return True
         for entry in self._folds(op):
             try:
@@ -116,10 +117,10 @@ class Folder:
             self.rewriter.replace(result, value, before=op)
         self.rewriter.erase(op)
 
-    def _to_constants(self, op: Op, rule: Rule) -> bool:
+    def _to_constants(self, op: Op) -> bool:
         """Only the uses are replaced: the op itself goes if it then proves to be dead."""
         rewriter, folded = self.rewriter, False
-        for result in op.results if op.operands else ():
+        for result in op.results:
             known = rewriter.known(result)
             if isinstance(known, Scalar) and known.is_constant and rewriter.is_used(result):
                 if constant := rewriter.constant(op, known, result.type):

@@ -7,7 +7,7 @@ from itertools import chain
 
 from shapeinfer import limits
 from shapeinfer.domain.data import budget
-from shapeinfer.ir import Diagnostic, Program, TensorType
+from shapeinfer.ir import Diagnostic, OtherType, Program, ScalarType, TensorType
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
@@ -142,10 +142,13 @@ class _Pipeline:
 
 
 def _retype(rewriter: Rewriter, signatures: Signatures) -> bool:
-    retyper = Retyper(rewriter)
+    retyper, find_rule = Retyper(rewriter), rewriter.registry.rule
     signatures.apply(retyper, rewriter.function)
     for op in list(rewriter.body.walk()):
-        rule = rewriter.rule(op)
+        if not (op.operands or op.regions) and len(op.results) == 1:
+            if isinstance(op.results[0].type, (ScalarType, OtherType)):
+                continue  # a constant, with no type to refine
+        rule = find_rule(op)
         if rule and rule.calls:
             signatures.match_call(retyper, op, op.attrs.get(rule.calls))
         else:

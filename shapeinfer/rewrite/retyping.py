@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import Op, TensorType, Type, Value
+from shapeinfer.ir import DType, Op, TensorType, Type, Value
+from shapeinfer.ir.types import DeclaredShape
 from shapeinfer.rewrite.rewriter import Rewriter, Use
 from shapeinfer.solver import Solution
 
@@ -20,9 +22,16 @@ def narrowed(declared: Type, known: Abstract | None, *, trusted: bool = True) ->
         shape = tuple([size if type(size) is int else None for size in known.shape])
     if shape == declared.shape and known.dtype is declared.dtype:
         return declared
+    return _narrowed(declared, shape, known.dtype, trusted)
+
+
+@lru_cache(4096)
+def _narrowed(
+    declared: TensorType, shape: DeclaredShape, dtype: DType | None, trusted: bool
+) -> TensorType:
     found = replace(declared, shape=shape)
-    if known.dtype is not declared.dtype and (known.dtype or not trusted):
-        found = replace(found, dtype=known.dtype, element=None)
+    if dtype is not declared.dtype and (dtype or not trusted):
+        found = replace(found, dtype=dtype, element=None)
     if trusted and declared.shape is not None and declared.is_compatible(found):
         sizes = zip(shape or declared.shape, declared.shape)
         return found.with_shape(tuple(old if new is None else new for new, old in sizes))
@@ -65,7 +74,7 @@ class Retyper:
         return self._before.get(value, value.type)
 
     def give(self, value: Value, type: Type) -> None:
-        if type != value.type:
+        if type is not value.type and type != value.type:
             self._before.setdefault(value, value.type)
             value.type = type
 

@@ -46,7 +46,8 @@ class Rewriter:
         self._passed: dict[Value, object] = {}  # the test that all its users have last passed
         self._constants = ConstantPool(self)
         for op in self.body.walk():
-            self._link(op)
+            for index, operand in enumerate(op.operands):
+                self._uses.setdefault(operand, {})[op, index] = None
 
     # Questions
 

@@ -9,7 +9,18 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Heap, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
+from shapeinfer.domain import (
+    Abstract,
+    Constant,
+    Heap,
+    Items,
+    Maybe,
+    Ref,
+    Scalar,
+    Tensor,
+    Tuple,
+    Unknown,
+)
 from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.heap import State, refs_in, tensors_in
 from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value
@@ -19,13 +30,25 @@ from shapeinfer.solver.declared import allocated, as_declared, believed
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.solver.solution import Options, Solution, Step
 from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
-from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, dims
+from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, Shape, dims
 from shapeinfer.symbolic.clock import clock
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from shapeinfer.solver.calls import Activation
+
+_CONSTANT_STEP = Step((), False)
+
+
+def _constant_key(op: Op) -> object:
+    """What says all there is to say of an op without operands; None if it is not so simple."""
+    if len(op.results) != 1 or len(op.attrs) > 1 or op.regions:
+        return None
+    key = op.name, op.version, id(op.results[0].type)
+    for name, value in op.attrs.items():
+        return (key, name, value, type(value)) if type(value) in (int, bool, str) else None
+    return key
 
 
 class Solver:
@@ -49,8 +72,10 @@ class Solver:
         self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
         self.changing_loops: set[Op] = set()
         self.call_memo: dict[Any, list[Abstract]] = {}
+        self.valid_shapes: dict[tuple[int, Shape], Shape] = {}  # by the stamp of the facts
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}
+        self._constants: dict[object, Abstract] = {}
         self._graphs: dict[Function, nx.DiGraph[Any]] = {}
         self._mutable: list[tuple[Value, Ref]] = []
         self._reported: set[tuple[str, Op | None]] = set()
@@ -97,6 +122,8 @@ class Solver:
         for op in block.ops:
             if op.isolated:
                 continue
+            if not op.operands and self._repeat_constant(op):
+                continue
             rule = find_rule(op)
             raw = [self.env.get(operand) or self._foreign(op, operand) for operand in op.operands]
             if op.successors or (rule and rule.terminator):
@@ -114,6 +141,15 @@ class Solver:
             else:
                 self.fuel -= 1
         return []
+
+    def _repeat_constant(self, op: Op) -> bool:
+        """Half the ops of a model are constants that it has had before."""
+        found = self._constants.get(_constant_key(op)) if self.recording else None
+        if found:
+            self.fuel += limits.TRIAL_STEPS_PER_OP
+            self.bind(op.results[0], found)
+            self.solution.steps[op] = _CONSTANT_STEP
+        return found is not None
 
     def _standing(self, op: Op) -> Step | None:
         stamp, step = self.settled.get(op, (-1, None))
@@ -140,6 +176,10 @@ class Solver:
             given = tensors_in(raw[rule.signature.position(rule.may_return) :][:1])
             for pair in product(given, tensors_in([self.env[each] for each in op.results])):
                 self.heap.link(*pair)
+        if not raw and rule and rule.is_pure and not step.checks and (key := _constant_key(op)):
+            value = self.env[op.results[0]]
+            if isinstance(value, Constant) or (isinstance(value, Scalar) and value.is_constant):
+                self._constants[key] = value
         self.settled.pop(op, None)
         if not self.recording:
             repeatable = rule and rule.is_pure and not (step.checks or op.regions)
@@ -189,7 +229,7 @@ class Solver:
             self._unsettle_users(target)
         if self.recording:
             seen = value
-            if not isinstance(value, Tensor | Scalar):
+            if not isinstance(value, (Tensor, Scalar, Constant)):
                 seen = self._read_operand(target, value)
                 if isinstance(value, Ref) and isinstance(seen, Tensor):
                     self._mutable.append((target, value))
@@ -245,8 +285,14 @@ class Solver:
             return value
         if isinstance(value, Scalar):
             number: Any = value.value
-            if dims.is_symbolic(number) and not isinstance(number, Ratio):
+            if (
+                type(number) is not int
+                and dims.is_symbolic(number)
+                and not isinstance(number, Ratio)
+            ):
                 return Scalar(value.kind, self.scope.simplify(number), value.dtype, value.cause)
+            return value
+        if isinstance(value, Constant):
             return value
         if isinstance(value, Ref):
             return self.read(self.contents(value), room)

@@ -13,7 +13,7 @@ from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
-from shapeinfer.symbolic import Fact, dims
+from shapeinfer.symbolic import Fact, Shape, dims
 
 if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
@@ -107,7 +107,16 @@ def _fits(container: Items | Tuple, room: int) -> bool:
 
 def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
     assert tensor.shape is not None
-    shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in tensor.shape)  # type: ignore[union-attr]
+    shape = solver.valid_shapes.get((solver.scope.stamp, tensor.shape))
+    if shape is None:
+        shape = _valid(solver, tensor.shape)
+        solver.valid_shapes[solver.scope.stamp, tensor.shape] = shape
+    return Tensor(shape, tensor.dtype, tensor.data, tensor.cause)
+
+
+def _valid(solver: Solver, given: Shape) -> Shape:
+    """Afterwards, the facts say that no size is negative."""
+    shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in given)  # type: ignore[union-attr]
     for size in shape:
         least = dims.bounds(size)[0]
         if least > dims.INT64_MAX:
@@ -118,7 +127,7 @@ def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
             solver.checks = True
             if not solver.scope.assume(Fact(">=", size)):
                 raise Conflict(f"the result would have the negative size {size}", size)
-    return Tensor(solver.scope.simplify_shape(shape), tensor.dtype, tensor.data, tensor.cause)
+    return solver.scope.simplify_shape(shape)
 
 
 def with_named_elements(op: Op, value: Value, tensor: Tensor) -> Tensor:

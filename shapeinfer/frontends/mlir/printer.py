@@ -84,7 +84,8 @@ class Printer:
             return
         self.copy(source.lead, op.start)
         self._op(op, None)
-        self.copy(op.end, source.tail)
+        if op.end < source.tail:
+            self.copy(op.end, source.tail)
 
     def _elsewhere(self, op: Op, indent: str) -> None:
         """A new op, or one that has moved."""

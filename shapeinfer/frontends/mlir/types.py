@@ -17,6 +17,7 @@ _ANGLES = r'<[^<>"(\n]*+(?:<[^<>"(\n]*+(?:<[^<>"(\n]*+>[^<>"(\n]*+)*+>[^<>"(\n]*
 _PLAIN = rf"{_NAME}(?:{_ANGLES})?+(?![ \t]*<)"
 # Most lists of types have been seen before, so each is looked up whole before it is parsed.
 _PLAIN_LIST = token(rf"{_PLAIN}(?:, {_PLAIN})*+(?!\s*[,<]|\s*//)")
+_PLAIN_TYPE = token(rf"{_NAME}{_ANGLES}")
 _BUILTIN_SIZE = token(r"(?:[0-9]{1,19}+|\?|\*)(?=\s*x)")
 _TORCH_SIZE = token(r"-?[0-9]{1,19}+|\?")
 _CROSS = token("x")
@@ -163,6 +164,16 @@ class TypeParser(Scanner):
         return ir.FunctionType("builtin", inputs, self.result_types())
 
     def type(self) -> ir.Type:
+        found = _PLAIN_TYPE.match(self.text, self.pos, self.end)
+        if found and (known := self._lists.get(found[1])):
+            self.pos = found.end()
+            return known[0]
+        type = self._type()
+        if found and found.end() == self.pos:
+            self._lists[found[1]] = (type,)
+        return type
+
+    def _type(self) -> ir.Type:
         before = self.pos
         name = self.match(_TYPE_NAME)
         if name is None and self.peek("("):
