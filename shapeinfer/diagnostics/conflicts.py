@@ -88,6 +88,7 @@ def _sides(analysis: Analysis, op: Op, sides: Sequence[object]) -> list[Source]:
     ]
     options = [found[:CANDIDATES] for found in options if found]
     if len(options) == 2:
+        options = [_involved(analysis, op, *pair) for pair in zip(options, sides[1::-1])]
         return list(max(product(*options), key=lambda pair: _likelihood(analysis, op, *pair)))
     if len(options) == len(sides) == 1:
         return options[0][:1]
@@ -95,6 +96,14 @@ def _sides(analysis: Analysis, op: Op, sides: Sequence[object]) -> list[Source]:
     if ranks and all(side in [each.content for each in ranks] for side in sides[:1]):
         return [each for each in ranks if not sides or each.content in sides][:2]
     return [*(found[0] for found in options), *_unshared(everything)][:SIDES]
+
+
+def _involved(analysis: Analysis, op: Op, found: list[Source], other: object) -> list[Source]:
+    """A place may hold the same number by chance. The true one matters to the conflict."""
+    if len(found) == 1 or op.regions:
+        return found
+    reliefs = [probing.relief(analysis, op, each.value, each.slot, other) for each in found]
+    return [each for each, relief in zip(found, reliefs) if relief == max(reliefs)]
 
 
 def _likelihood(analysis: Analysis, op: Op, a: Source, b: Source) -> tuple[bool, ...]:

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.slots import Slot, held, refilled, shape_elements
 from shapeinfer.domain import Abstract, Items, Tensor
-from shapeinfer.ir import Block, Module, Op
+from shapeinfer.ir import Block, Module, Op, Value
 from shapeinfer.solver import Solution
+from shapeinfer.solver.signals import Conflict
 from shapeinfer.solver.solver import Solver
 from shapeinfer.symbolic import Dim, dims
 
@@ -43,6 +44,11 @@ class Rerun(NamedTuple):
 
 def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | None:
     """The rule's own answer, without the declared types. None if it fails."""
+    found = _outcome(analysis, op, operands)
+    return found if isinstance(found, Rerun) else None
+
+
+def _outcome(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | Conflict | None:
     rule = analysis.options.registry.rule(op)
     if rule is None or rule.calls:
         return None
@@ -51,9 +57,27 @@ def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | N
     solver.env.update((value, analysis.known(value)) for value in inner)
     try:
         results = [solver.read(result) for result in solver.apply(op, rule, operands)]
+    except Conflict as conflict:
+        return conflict
     except Exception:  # the operands are invented, so that a failure says nothing of the program
         return None
     return Rerun(results, solver.solution)
+
+
+def relief(analysis: Analysis, op: Op, value: Value, slot: Slot, wanted: Any) -> int:
+    """With `wanted` in an operand's slot, the op's conflict stays (0), changes (1) or goes (2)."""
+    operands = analysis.operands(op)
+
+    def mended(seen: Abstract) -> Abstract:
+        if isinstance(seen, Tensor) and slot.part == "dim":
+            seen = seen.without_data()  # whose count would fix the size
+        return refilled(seen, lambda at, old: wanted if at == slot else old)
+
+    changed = [mended(seen) if each is value else seen for each, seen in zip(op.operands, operands)]
+    before, after = _outcome(analysis, op, operands), _outcome(analysis, op, changed)
+    if isinstance(before, Conflict) and isinstance(after, Conflict):
+        return int(before.message != after.message)
+    return 2 if isinstance(after, Rerun) else 1
 
 
 def sets_by_itself(analysis: Analysis, op: Op, result: int, slot: Slot) -> bool:

@@ -47,6 +47,15 @@ def test_the_message_names_the_holders_of_both_sides():
     assert conflict.message == "dim 1 must agree, but is 3 in `%x` and 5 in `%w`"
 
 
+def test_a_size_that_is_the_same_by_chance_is_not_blamed():
+    [conflict] = conflicts_in(
+        "%a = aten.conv2d %x, %w, %bias, [1, 1], [0, 0], [1, 1], 1 -> T",
+        "%x: T<[1,2,7,7],si64>, %w: T<[4,2,4,4],si64>, %bias: T<[7],si64>",
+    )
+    steps = {step.message.partition(" is")[0] for step in conflict.cause}
+    assert steps == {"dim 0 of `%w`", "dim 0 of `%bias`"}
+
+
 def test_a_count_of_elements_is_traced_through_the_sizes_that_differ():
     [conflict] = conflicts_in("""%a = aten.constant_pad_nd %x, [0, 1], 0 -> T
         %b = aten.view %a, [3, 2] -> T""")
