@@ -5,12 +5,13 @@ Start-up is a run on a small file of the same kind, since most imports wait for 
 
 from __future__ import annotations
 
-import gc
 import json
 import resource
 import sys
 import time
 from collections.abc import Iterator
+
+from shapeinfer.cli import tune_process
 
 PHASES = ("start-up", "read", "solve", "rewrite", "write")
 
@@ -37,7 +38,7 @@ def _mark() -> tuple[float, float]:
 
 
 def main(small: str, source: str, target: str) -> None:
-    gc.disable()  # as the command does
+    tune_process()
     list(_refine(small, target))
     marks = [(0.0, 0.0), _mark(), *(_mark() for _ in _refine(source, target))]
     steps = zip(PHASES, marks, marks[1:])

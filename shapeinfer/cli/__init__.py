@@ -16,11 +16,16 @@ from shapeinfer import lazy
 from shapeinfer.cli.arguments import parse
 
 
-def run() -> NoReturn:
-    """`main` as a whole process, which has no use for collecting garbage or tidying up."""
+def tune_process() -> None:
+    """Savings that a library may not make, since the process is not its own."""
     gc.disable()  # `files` collects between files
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy starts one for each core
     lazy.deferrable.add("sympy")
+
+
+def run() -> NoReturn:
+    """`main` as a whole process, which has no use for tidying up."""
+    tune_process()
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # the shell has closed it
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
