@@ -47,8 +47,10 @@ def _made(make: Maker, size: int, path: Path) -> Path:
     return path
 
 
-def _best(costs: list[Cost | None]) -> Cost | None:
-    return None if None in costs else min(filter(None, costs))
+def _in_turn(commands: list[list[str]], runs: int, timeout: float) -> list[Cost | None]:
+    """The best run of each. They take turns, so that a noisy machine slows them all."""
+    rounds = [[peers.measure(command, timeout) for command in commands] for _ in range(runs)]
+    return [None if None in costs else min(costs) for costs in zip(*rounds)]
 
 
 def _shown(cost: Cost | None) -> str:
@@ -60,16 +62,11 @@ def _table(title: str, rows: list[list[str]], headers: list[str]) -> None:
 
 
 def race(folder: Path, runs: int, timeout: float) -> None:
-    """The tools run in turn, so that a noisy machine slows them all."""
     rows, by_phase = [], []
     for name, make, size, suffix in RACES:
         source, target = _made(make, size, folder / f"in{suffix}"), folder / f"out{suffix}"
         tools = {"shapeinfer": peers.shapeinfer} | peers.installed(suffix)
-        rounds = [
-            [peers.measure(command(source, target), timeout) for command in tools.values()]
-            for _ in range(runs)
-        ]
-        costs = [_best(list(each)) for each in zip(*rounds)]
+        costs = _in_turn([command(source, target) for command in tools.values()], runs, timeout)
         for tool, cost in zip(tools, costs):
             ratio = f"{cost.seconds / costs[0].seconds:.1f}" if cost and costs[0] else ""
             rows.append([name, tool, _shown(cost), ratio])
@@ -85,12 +82,9 @@ def grow(folder: Path, sizes: list[int], runs: int, timeout: float) -> Growth:
     growth: Growth = {}
     rows = []
     for kind, text in mlir_inputs.KINDS.items():
-        costs = []
-        for lines in sizes:
-            source = _made(partial(_write_mlir, text), lines, folder / "in.mlir")
-            command = peers.shapeinfer(source, folder / "out.mlir")
-            repeats = runs if lines < 1_000_000 else 1
-            costs.append(_best([peers.measure(command, timeout) for _ in range(repeats)]))
+        sources = [_made(partial(_write_mlir, text), n, folder / f"{n}.mlir") for n in sizes]
+        commands = [peers.shapeinfer(source, folder / "out.mlir") for source in sources]
+        costs = _in_turn(commands, runs, timeout)
         growth[kind] = {lines: cost for lines, cost in zip(sizes, costs) if cost}
         steps = list(pairwise(growth[kind].values()))
         worst = [f"{max((b[i] / a[i] for a, b in steps), default=0):.1f}" for i in (0, 1)]
@@ -116,7 +110,7 @@ def plot(growth: Growth, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3, help="of which the best counts")
+    parser.add_argument("--runs", type=int, default=2, help="of which the best counts")
     parser.add_argument("--max-lines", type=int, default=1_000_000)
     parser.add_argument("--timeout", type=float, default=600, help="seconds for one run")
     parser.add_argument("--plot", type=Path, default=Path("growth.png"))
@@ -124,7 +118,7 @@ def main() -> None:
     sizes = [10**power for power in range(3, 8) if 10**power <= args.max_lines]
     with TemporaryDirectory() as scratch:
         asks_help = [sys.executable, "-m", "shapeinfer", "--help"]
-        print("--help:", _shown(_best([peers.measure(asks_help, 10) for _ in range(args.runs)])))
+        print("--help:", _shown(*_in_turn([asks_help], args.runs, 10)))
         race(Path(scratch), args.runs, args.timeout)
         plot(grow(Path(scratch), sizes, args.runs, args.timeout), args.plot)
 
