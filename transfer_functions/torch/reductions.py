@@ -165,7 +165,7 @@ def count_nonzero(cx: Context, self: Tensor, dim: Axes = None) -> Tensor:
 @rule("aten.hash_tensor")
 def hash_tensor(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
     cx.may_fail()
-    return Tensor(reduction(cx, self, dim, keepdim).shape, dtypes.UINT64)
+    return Tensor(selection(cx, self, dim, keepdim).shape, dtypes.UINT64)
 
 
 @rule("aten.trace")

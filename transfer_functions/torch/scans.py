@@ -46,7 +46,13 @@ def total(kernel: Kernel) -> Callable[..., Tensor]:
 
 def extreme(kernel: Kernel) -> Callable[..., tuple[Tensor, Tensor]]:
     def infer(cx: Context, self: Tensor, dim: Dim) -> tuple[Tensor, Tensor]:
-        return _running(cx, kernel, self, dim), self.with_dtype(dtypes.INT64)
+        places = self.with_dtype(dtypes.INT64)
+        if isinstance(self, Ranked) and isinstance(dim, int) and self.rank:
+            if not -self.rank <= dim < self.rank:  # PyTorch does not look at it, if empty
+                message = f"dim {dim} is out of range for a tensor of rank {self.rank}"
+                cx.require(dims.equals(self.numel, 0), message)
+                return self, places
+        return _running(cx, kernel, self, dim), places
 
     return infer
 

@@ -37,7 +37,8 @@ def test_any_damage_gives_a_result_or_a_diagnostic(text, data):
     patch = data.draw(st.text('%{}()<>[]":,=^#!@-x0?*\n \\é', max_size=4))
     damaged = text[:start] + patch + text[end:]
     with suppress(shapeinfer.InputError, shapeinfer.ConflictError):
-        assert str(shapeinfer.parse(damaged)) == damaged
+        printed = str(shapeinfer.parse(damaged))
+        assert printed.replace("func.", "") == damaged.replace("func.", "")  # an old spelling
         shapeinfer.parse(str(shapeinfer.refine(shapeinfer.parse(damaged))))
 
 

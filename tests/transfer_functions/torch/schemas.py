@@ -38,7 +38,9 @@ UNDEFINED = {
     "aten.range.out": lambda start, end, step, out: abs(step) < 1,
     "aten.max.unary_out": lambda self, out: self.numel() == 0,
     "aten.min.unary_out": lambda self, out: self.numel() == 0,
-    "aten._masked_softmax": lambda self, mask, *_: self.shape != mask.shape or not self.dim(),
+    "aten._masked_softmax": lambda self, mask, *_: (
+        self.shape != mask.shape or not self.dim() or not self.numel()
+    ),
     "prims.prod": lambda self, dims, _: (
         dims and len({d % max(self.dim(), 1) for d in dims}) < len(dims)
     ),

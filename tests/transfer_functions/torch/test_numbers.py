@@ -77,6 +77,16 @@ def test_partial_answer(call, expected):
     assert run(*call).without_data() == tensor(expected)
 
 
+def test_an_empty_scan_takes_any_axis():
+    assert run("cummax", "f32[2, 0]", 3, results=2)[1] == tensor("i64[2, 0]")
+
+
+@pytest.mark.parametrize("op", ["norm", "powsum"])
+def test_a_norm_of_each_tensor_takes_a_dtype_and_no_dims(op):
+    norms = run(f"_foreach_{op}.Scalar", [tensor("f32[2, 3]")], 2, 7)
+    assert list(norms.items) == [tensor("f64[]")]
+
+
 def test_an_unknown_axis_keeps_the_rank():
     result = run("mean.dim", "f32[2, 1, 4]", [N], True, None)
     assert (result.dtype, result.rank, result.shape[1]) == (dtypes.FLOAT32, 3, 1)
@@ -90,6 +100,9 @@ def test_an_unknown_axis_keeps_the_rank():
     repeated_axis=(("amax", "f32[2, 2]", [0, -2], False), "twice"),
     nothing_to_pick=(("argmax", "f32[0, 2]", 0, False), "at least 1"),
     wrong_way=(("arange.start_step", 5, 0, 1), "must lead"),
+    nothing_to_hash=(("hash_tensor", "f32[4, 0]", [], False), "at least 1"),
+    stride_of_no_axis=(("stride.int", "f32[2]", 1), "out of range"),
+    scan_of_no_axis=(("cummax", "f32[2]", 1), "out of range"),
     ragged=(("tensor", [[1], [2, 3]], None), "nested lists"),
     item_of_many=(("item", "f32[2]"), "one number"),
     division_by_zero=(("floordiv.int", N, 0), "must not be 0"),

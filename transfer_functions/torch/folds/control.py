@@ -23,6 +23,11 @@ def _is_never_reached(cx: FoldContext, op: Op) -> bool:
     return bool(cannot_raise) and op not in cx.rewriter.solution.steps
 
 
+def _first_witness(cx: FoldContext, side: Sequence[Op]) -> Op:
+    """A cast may have been put there after solving, and so says nothing of what is reached."""
+    return next(op for op in side if not ((rule := cx.rewriter.rule(op)) and rule.casts))
+
+
 @fold("prim.If")
 def known_branch(cx: FoldContext, condition: Dim) -> Sequence[Value] | None:
     op, rewriter = cx.op, cx.rewriter
@@ -33,8 +38,9 @@ def known_branch(cx: FoldContext, condition: Dim) -> Sequence[Value] | None:
         return None
     if isinstance(condition, int):
         return rewriter.inline(blocks[condition == 0], op)
+    firsts = [_first_witness(cx, side) for side in sides]
     for dead, taken in ((0, 1), (1, 0)):
-        if _is_never_reached(cx, sides[dead][0]) and sides[taken][0] in rewriter.solution.steps:
+        if _is_never_reached(cx, firsts[dead]) and firsts[taken] in rewriter.solution.steps:
             return rewriter.inline(blocks[taken], op)
     is_empty = all(len(ops) == 1 for ops in sides)
     return yields[0].operands if is_empty and yields[0].operands == yields[1].operands else None

@@ -38,7 +38,7 @@ def norm(
 
 
 @rule("aten.norm.ScalarOpt_dtype")
-def norm_in_dtype(cx: Context, self: Tensor, p: Abstract, dtype: Code) -> Tensor:
+def norm_in_dtype(cx: Context, self: Tensor, p: Abstract = NONE, dtype: Code = None) -> Tensor:
     return norm(cx, self, dtype=dtype)
 
 

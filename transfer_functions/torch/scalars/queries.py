@@ -236,10 +236,15 @@ def placement(cx: Context) -> Abstract:
     return cx.unknown()
 
 
+@rule("aten.stride.int", "aten.sym_stride.int")
+def stride(cx: Context, self: Ranked, dim: int) -> Abstract:
+    cx.normalize_axis(dim, self.rank)
+    return cx.unknown()
+
+
 @rule(
     *aten("""
-    stride.int sym_stride.int device device.with_index
-    is_grad_enabled is_autocast_enabled is_autocast_cpu_enabled
+    device device.with_index is_grad_enabled is_autocast_enabled is_autocast_cpu_enabled
     """)
 )
 def checked_at_run_time(cx: Context) -> Abstract:

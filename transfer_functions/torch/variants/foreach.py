@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from shapeinfer.rules import Abstract, Context, Items, Rule, variants
 from transfer_functions.torch.variants.names import Find, full_name, parts, without_out
 
-_RENAMED = {"norm": "linalg_vector_norm", "powsum": "linalg__powsum"}
+# The overload whose operands stand in the same places.
+_RENAMED = dict.fromkeys(("norm", "powsum"), "norm.ScalarOpt_dtype")
 
 
 def _base(stem: str, find: Find) -> Rule | None:
     """The rule for tensors also takes scalars in their place."""
-    stem = _RENAMED.get(stem, stem)
+    if stem in _RENAMED:
+        return find(full_name(_RENAMED[stem]))
     overloads = ("Tensor_Tensor", "Tensor", "")
     return next(filter(None, (find(full_name(stem, each)) for each in overloads)), None)
 

@@ -213,6 +213,21 @@ def test_a_branch_that_the_ranges_decide_is_inlined():
     assert ops(folded(f"{SIZES}\n%c = aten.ge.int %n, 0 -> Bool\n" + BRANCH.format(""))) == []
 
 
+def test_a_dead_side_goes_though_it_starts_with_a_cast():
+    inside = "%d = aten.nonzero %active -> T"
+    body = "%active = aten.relu %x -> T\n"
+    nested = BRANCH.format(inside).replace("%c ", "%flag ")
+    outer = f"""%either = aten.__or__.bool %flag, %flag -> Bool
+    %out = torch.prim.If %either -> (T) {{
+      torch.prim.If.yield %x : T
+    }} else {{
+      {nested.replace("%r ", "%inner ")}
+      torch.prim.If.yield %inner : T
+    }}
+    %r = aten.neg %out -> T"""
+    assert "aten.nonzero" not in folded(body + outer)
+
+
 def test_a_branch_on_a_constant_takes_its_side():
     assert ops(folded("%c = aten.eq.int 1, 2 -> Bool\n" + BRANCH.format(RAISE))) == ["aten.neg"]
 

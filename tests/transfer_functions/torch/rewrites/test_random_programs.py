@@ -35,7 +35,10 @@ def refined_alike(made, *, same_failures=False, **options):
             torch.testing.assert_close(execute(refined, *args), expected, equal_nan=True)
         elif same_failures:
             assert outcome(refined, args) is None
-    assert str(shapeinfer.refine(refined, **options)) == text
+    try:
+        assert str(shapeinfer.refine(refined, **options)) == text
+    except shapeinfer.ConflictError:  # with values for tensors, more can be proved of a loop
+        assert "prim.Loop" in made.text and any(expected is None for _, expected in runs)
     return text
 
 
