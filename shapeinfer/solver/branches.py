@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
 
 Side = Callable[[], Sequence[Abstract]]
+FACTS_OF_A_SIDE = 8  # that are tried again, to show that two sizes are one
 
 
 class Outcome(NamedTuple):
@@ -27,9 +28,13 @@ class Outcome(NamedTuple):
 class Choice(Join):
     """Where the inputs' sizes decide the branch, a size is `a if condition else b`."""
 
-    def __init__(self, cause: Cause, heap: Heap, scope: Scope, flag: Dim) -> None:
+    def __init__(
+        self, cause: Cause, heap: Heap, scope: Scope, flag: Dim, left: Outcome, right: Outcome
+    ) -> None:
         super().__init__(cause, heap)
         self._scope, self._flag = scope, flag
+        self.left, self.right = left.heap, right.heap
+        self._facts = left.facts, right.facts
 
     def sizes(self, a: Dim, b: Dim) -> Dim:
         if a == b:
@@ -38,10 +43,23 @@ class Choice(Join):
             if dims.is_always_defined(size):
                 if self._scope.implies(Fact(elsewhere, self._flag), Fact("==", a - b)):
                     return size
+        for size, facts in zip((b, a), self._facts):
+            if dims.is_always_defined(size) and self._has_learned(facts, Fact("==", a - b)):
+                return size
         involved = (symbol for dim in (self._flag, a, b) for symbol in dims.symbols_in(dim))
         if all(symbol.name for symbol in involved) or {a, b} == {0, 1}:
             return dims.select(self._flag, a, b)
         return super().sizes(a, b)
+
+    def _has_learned(self, facts: list[Fact], wanted: Fact) -> bool:
+        """Whether the ops of one side have required it. The first fact is the condition."""
+        symbols = dims.symbols_in(wanted.size)
+        about = [fact for fact in facts[1:] if symbols & dims.symbols_in(fact.size)]
+        if not about or not all(symbol.name for symbol in symbols):
+            return False
+        with self._scope.trial():
+            consistent = all(map(self._scope.assume, about[:FACTS_OF_A_SIDE]))
+            return consistent and self._scope.decide(wanted) is True
 
 
 def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Sequence[Abstract]:
@@ -59,8 +77,7 @@ def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Se
         solver.commit(only.facts, only.heap)
         return only.results
     cause = Cause("disagreement", op, "the branches disagree")
-    join = Choice(cause, solver.heap, solver.scope, flag)
-    join.left, join.right = left.heap, right.heap
+    join = Choice(cause, solver.heap, solver.scope, flag, left, right)
     results = list(map(join.values, left.results, right.results))
     heap = {ref: join.contents(ref, ref) for ref in left.heap | right.heap}
     on_both = set(right.facts)

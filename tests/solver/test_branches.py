@@ -40,6 +40,16 @@ def test_the_sizes_of_the_inputs_choose_between_the_sides():
     assert [size.subs("b", n) for n in (0, 8, 9)] == [8, 8, 4]
 
 
+def test_a_size_that_one_side_has_fixed_is_still_the_same_size():
+    fixed = "%a = aten.view %x, [2, 4] -> T"
+    assert (
+        types_of(branching("%flag", fixed, "%z = aten.neg %x -> T"), inputs=X)["%r"] == "f32[b, 4]"
+    )
+    other = "%z = aten.cat [%x, %x], 0 -> T"
+    size = facts_of(branching("%flag", fixed, other), inputs=X)["%r"].shape[0]
+    assert str(size) not in ("2", "b", "2*b")
+
+
 def test_an_unknown_condition_keeps_what_the_sides_share():
     facts = facts_of(branching("%flag", KEEP, WIDEN), inputs=X)
     assert str(facts["%r"].shape[0]) == "b"

@@ -68,6 +68,7 @@ PLAIN = {
     "aten.__getitem__.t": operator.getitem,
     "aten.__is__": operator.is_,
     "aten.__isnot__": operator.is_not,
+    "aten.remainder.int": operator.mod,  # PyTorch's kills the process if it is given 0
     "aten.len.t": len,
     "aten.list.t": list,
     "aten.add.t": operator.add,
