@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=100, help="of a suite at most, evenly spaced")
     args = parser.parse_args()
     rows = []
-    for suite in sorted(args.folder.iterdir()):
+    for suite in sorted(args.folder.resolve().iterdir()):
         name = suite.name.removesuffix(".tar.xz")
         if re.search(args.only, name) and (suite.is_dir() or name != suite.name):
             with TemporaryDirectory() as scratch:

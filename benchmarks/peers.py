@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Timer
 from typing import NamedTuple
 
@@ -76,14 +77,19 @@ def measure(command: list[str], timeout: float) -> Cost | None:
     def cap_memory() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
-    started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(
-        command, stdout=quiet, stderr=quiet, preexec_fn=cap_memory, start_new_session=True
-    )
-    watchdog = Timer(timeout, os.killpg, [process.pid, 9])
-    watchdog.start()
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    watchdog.cancel()
-    seconds = time.perf_counter() - started
+    with TemporaryDirectory() as folder:  # onnxruntime's tool leaves a file where it fails
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            preexec_fn=cap_memory,
+            start_new_session=True,
+        )
+        watchdog = Timer(timeout, os.killpg, [process.pid, 9])
+        watchdog.start()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        watchdog.cancel()
+        seconds = time.perf_counter() - started
     return None if process.returncode else Cost(seconds, usage.ru_maxrss / 1024)
