@@ -102,7 +102,7 @@ def _involved(analysis: Analysis, op: Op, found: list[Source], other: object) ->
     """A place may hold the same number by chance. The true one matters to the conflict."""
     if len(found) == 1 or op.regions:
         return found
-    reliefs = [probing.relief(analysis, op, each.value, each.slot, other) for each in found]
+    reliefs = probing.reliefs(analysis, op, [(each.value, each.slot) for each in found], other)
     return [each for each, relief in zip(found, reliefs) if relief == max(reliefs)]
 
 

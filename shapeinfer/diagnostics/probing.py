@@ -64,20 +64,28 @@ def _outcome(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun 
     return Rerun(results, solver.solution)
 
 
-def relief(analysis: Analysis, op: Op, value: Value, slot: Slot, wanted: Any) -> int:
-    """With `wanted` in an operand's slot, the op's conflict stays (0), changes (1) or goes (2)."""
+def reliefs(
+    analysis: Analysis, op: Op, places: Sequence[tuple[Value, Slot]], wanted: Any
+) -> list[int]:
+    """With `wanted` in each place in turn, the op's conflict stays (0), changes (1) or goes (2)."""
     operands = analysis.operands(op)
+    before = _outcome(analysis, op, operands)
 
-    def mended(seen: Abstract) -> Abstract:
-        if isinstance(seen, Tensor) and slot.part == "dim":
-            seen = seen.without_data()  # whose count would fix the size
-        return refilled(seen, lambda at, old: wanted if at == slot else old)
+    def relief(value: Value, slot: Slot) -> int:
+        pairs = zip(op.operands, operands)
+        changed = [_with(seen, slot, wanted) if each is value else seen for each, seen in pairs]
+        after = _outcome(analysis, op, changed)
+        if isinstance(before, Conflict) and isinstance(after, Conflict):
+            return int(before.message != after.message)
+        return 2 if isinstance(after, Rerun) else 1
 
-    changed = [mended(seen) if each is value else seen for each, seen in zip(op.operands, operands)]
-    before, after = _outcome(analysis, op, operands), _outcome(analysis, op, changed)
-    if isinstance(before, Conflict) and isinstance(after, Conflict):
-        return int(before.message != after.message)
-    return 2 if isinstance(after, Rerun) else 1
+    return [relief(*place) for place in places]
+
+
+def _with(value: Abstract, slot: Slot, wanted: Any) -> Abstract:
+    if isinstance(value, Tensor) and slot.part == "dim":
+        value = value.without_data()  # whose count would fix the size
+    return refilled(value, lambda at, old: wanted if at == slot else old)
 
 
 def sets_by_itself(analysis: Analysis, op: Op, result: int, slot: Slot) -> bool:

@@ -46,8 +46,8 @@ class Rewriter:
         self._passed: dict[Value, object] = {}  # the test that all its users have last passed
         self._constants = ConstantPool(self)
         for op in self.body.walk():
-            for index, operand in enumerate(op.operands):
-                self._uses.setdefault(operand, {})[op, index] = None
+            if op.operands:
+                self._link(op)
 
     # Questions
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from shapeinfer.frontends.mlir.attributes import spell_entry
-from shapeinfer.frontends.mlir.types import spell, spell_results
+from shapeinfer.frontends.mlir.types import spell, spell_all, spell_results
 from shapeinfer.ir import Block, FunctionType, Op, Value
 
 _INTEGER_ARRAY = re.compile(r"\w+\s*=\s*array<i(?:32|64)")
@@ -17,7 +17,7 @@ def names(values: Iterable[Value]) -> str:
 
 
 def types(values: Iterable[Value]) -> str:
-    return ", ".join([spell(value.type) for value in values])
+    return spell_all([value.type for value in values])
 
 
 def typed(values: Collection[Value]) -> str:
