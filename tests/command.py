@@ -2,6 +2,7 @@
 
 import io
 import json
+import signal
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -46,7 +47,14 @@ def start(*args, **options):
     """A process in a group of its own, as a shell would start it."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     command = [sys.executable, "-m", "shapeinfer", *map(str, args)]
-    return subprocess.Popen(command, text=True, start_new_session=True, **streams | options)
+    return subprocess.Popen(
+        command, text=True, start_new_session=True, preexec_fn=_heed_ctrl_c, **streams | options
+    )
+
+
+def _heed_ctrl_c():
+    """Tests that run as a background job ignore it, and their children would too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def finish(process, stdin=None):

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from shapeinfer.cli.progress import PATIENCE
 from tests.command import ATTENTION, CONFLICT, CUSTOM_OP, finish, start
 
 
@@ -74,7 +75,7 @@ def test_jobs_hand_back_what_one_report_needs(words):
 
 @pytest.mark.parametrize(
     ("body", "options", "kind"),
-    [("os._exit(9)", ["-j2"], "internal-error"), ("time.sleep(100)", ["--timeout", 3], "limit")],
+    [("os._exit(9)", ["-j2"], "internal-error"), ("time.sleep(100)", ["--timeout", 9], "limit")],
     ids=["crash", "time-out"],
 )
 def test_a_file_that_dies_costs_itself_alone(body, options, kind, rules, tmp_path):
@@ -86,7 +87,8 @@ def test_a_file_that_dies_costs_itself_alone(body, options, kind, rules, tmp_pat
 
 
 def test_long_work_shows_a_bar_on_a_terminal_alone(rules):
-    words = ["check", CUSTOM_OP, ATTENTION, CONFLICT, *rules("time.sleep(0.6); return x")]
+    slow = rules(f"time.sleep({PATIENCE}); return x")  # long enough on the fastest machine
+    words = ["check", CUSTOM_OP, ATTENTION, CONFLICT, *slow]
     screen, terminal = pty.openpty()
     process = start(
         *words, stderr=terminal, env=os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "9"}
