@@ -48,6 +48,12 @@ def is_symbolic(value: object) -> bool:
     return hasattr(value, "symbols")
 
 
+def numbers(sizes: Sequence[object]) -> list[int] | None:
+    """The sizes, if each is a number."""
+    known = [size for size in sizes if isinstance(size, int)]
+    return known if len(known) == len(sizes) else None
+
+
 def symbols_in(dim: object) -> frozenset[Symbol]:
     return getattr(dim, "symbols", frozenset())
 

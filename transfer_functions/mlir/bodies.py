@@ -39,8 +39,8 @@ def solve_body(cx: Context, counts: Sequence[Dim], given: Sequence[Abstract | No
 
 def points(counts: Sequence[Dim]) -> Callable[[], list[Point]] | None:
     """What lists the points in row-major order, if they are known and few."""
-    numbers = [count for count in counts if isinstance(count, int)]
-    if len(numbers) < len(counts) or prod(numbers) > MOST_POINTS:
+    numbers = dims.numbers(counts)
+    if numbers is None or prod(numbers) > MOST_POINTS:
         return None
     return lambda: list(product(*map(range, numbers)))
 

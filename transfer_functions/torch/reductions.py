@@ -60,8 +60,8 @@ def reduction(
         if keepdim == 1 or not self.shape:
             return Reduction(tuple(1 if size == 1 else cx.unknown_size() for size in self.shape))
         return Reduction(None)
-    known = [axis for axis in listed if isinstance(axis, int)]
-    if len(known) < len(listed):
+    known = dims.numbers(listed)
+    if known is None:
         shape = self.shape and reduced_somewhere(cx, self.shape, len(listed), bool(keepdim))
         return Reduction(shape)
     axes = cx.normalize_axes(known, max(self.rank, 1))[: self.rank]

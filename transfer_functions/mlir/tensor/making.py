@@ -14,6 +14,7 @@ from shapeinfer.rules import (
     Scalar,
     Tensor,
     Value,
+    dims,
     fold,
     ir,
     retype,
@@ -158,8 +159,8 @@ def pad(
         cx.require_exactly(len(side), source.rank, "the number of padded dims")
     result = source.with_shape(padded(cx, source.shape, zip(range(source.rank), low, high)))
     _solve_yielding_body(cx, result)
-    offsets = [amount for amount in low if isinstance(amount, int)]
-    if len(offsets) < len(low):
+    offsets = dims.numbers(low)
+    if offsets is None:
         return result
 
     def element(body: Body, point: Point, array: Any) -> Any:

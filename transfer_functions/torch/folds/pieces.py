@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from shapeinfer.rules import Abstract, FoldContext, Items, Op, Ranked, Rewriter, Value, fold, ir
+from shapeinfer.rules import (
+    Abstract,
+    FoldContext,
+    Items,
+    Op,
+    Ranked,
+    Rewriter,
+    Value,
+    dims,
+    fold,
+    ir,
+)
 from transfer_functions.torch import known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder, Operand
@@ -35,8 +46,8 @@ def _list_of(cx: FoldContext, view: str, arguments: Sequence[Sequence[Operand]])
 @fold(*aten("chunk split.Tensor split.sizes split_with_sizes tensor_split.sections"))
 def slices(cx: FoldContext, self: Ranked, how: Abstract, dim: int = 0) -> Value | None:
     shapes = [known.as_tensor(piece).shape for piece in _pieces(cx)]
-    lengths = [size for shape in shapes if shape and isinstance(size := shape[dim], int)]
-    if len(lengths) != len(shapes):
+    lengths = dims.numbers([shape and shape[dim] for shape in shapes])
+    if lengths is None:
         return None
     bounds = pairwise(accumulate(lengths, initial=0))
     return _list_of(cx, "aten.slice.Tensor", [(dim, start, end, 1) for start, end in bounds])

@@ -53,8 +53,7 @@ def _may_skip_offset2bag(cx: Context, weight: Tensor, mode: Dim, padding_idx: Di
 def _as_declared(cx: Context, result: int) -> list[int] | None:
     """Each device, and torch-mlir too, has its own shapes for what the backward pass needs."""
     declared = declared_shape(cx, result)
-    sizes = [size for size in declared or () if isinstance(size, int)]
-    return None if declared is None or len(sizes) < len(declared) else sizes
+    return None if declared is None else dims.numbers(declared)
 
 
 @rule(

@@ -20,8 +20,8 @@ LONGEST_COMBINATION = 8  # of a symbolic number of elements; a longer one is a l
 def repeat(cx: Context, self: Ranked, repeats: Sequence[Dim]) -> Tensor:
     cx.require_at_least(len(repeats), self.rank, "the number of repeats")
     result = self.with_shape(tiled(cx, with_rank(self.shape, len(repeats)), repeats))
-    counts = [each for each in repeats if isinstance(each, int)]
-    if len(counts) < len(repeats):
+    counts = sizes.numbers(repeats)
+    if counts is None:
         return result
     return result.moved(lambda array: np.tile(array, counts), self)
 

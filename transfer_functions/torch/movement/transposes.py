@@ -97,8 +97,8 @@ def roll(cx: Context, self: Ranked, shifts: Sequence[Dim], dims: Sequence[int] =
     if not all(-self.rank <= dim < self.rank for dim in dims):
         cx.require(sizes.equals(self.numel, 0), f"a dim is out of range for rank {self.rank}")
         return self
-    steps = [shift for shift in shifts if isinstance(shift, int)]
-    if len(steps) < len(shifts):
+    steps = sizes.numbers(shifts)
+    if steps is None:
         return self.without_data()
     if not dims:
         return self.moved(lambda array: np.roll(array.ravel(), steps).reshape(array.shape), self)
