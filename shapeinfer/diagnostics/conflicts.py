@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product, zip_longest
+from itertools import chain, product, zip_longest
 
 from shapeinfer.diagnostics import probing
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Finding, finding_of
+from shapeinfer.diagnostics.findings import Finding, Remark, finding_of
 from shapeinfer.diagnostics.slots import NUMBERS, held, rank_at, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
 from shapeinfer.diagnostics.wording import operands_note
@@ -40,8 +40,7 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
         help = "the mistake is in this op, or in one of the steps that lead to it"
         if op.isolated:
             help = "make `--input` agree with the type that the file gives the argument"
-    # The sides take turns, so that a renderer which cuts the list shows some of each.
-    cause = list(dict.fromkeys(step for steps in zip_longest(*traces) for step in steps if step))
+    cause = _merged(traces)
     worded = replace(
         conflict,
         message=_with_names(message, analysis, op),
@@ -50,6 +49,14 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
     )
     at = analysis.remark(op, "the declared type is false" if false else "no run gets past this")
     return finding_of(worded, analysis.program.name, at, cause=cause)
+
+
+def _merged(traces: list[list[Remark]]) -> list[Remark]:
+    """The sides take turns, so that a renderer which cuts the list shows some of each."""
+    effects: dict[Remark, tuple[Remark | None, ...]] = {}
+    for step in filter(None, chain(*zip_longest(*traces))):
+        effects[step] = effects.get(step, ()) + step._leads_to
+    return [replace(step, _leads_to=leads_to) for step, leads_to in effects.items()]
 
 
 def _claims(analysis: Analysis, op: Op) -> Iterator[tuple[Value, Abstract, Type]]:

@@ -35,6 +35,8 @@ class Remark:
     node: str | None = None
     source: str | None = None
     _excerpt: Excerpt | None = field(default=None, repr=False, compare=False)
+    # The steps of a cause that follow from this one. None is the finding itself.
+    _leads_to: tuple[Remark | None, ...] = field(default=(None,), repr=False, compare=False)
 
     def __str__(self) -> str:
         return f"{place_of(self)}: {self.message}".removeprefix(": ")

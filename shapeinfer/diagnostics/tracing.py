@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from shapeinfer.diagnostics import probing
@@ -58,13 +59,15 @@ class Tracer:
 
     def _follow(self, first: Origin) -> list[Remark]:
         remarks = [first[0]] if first[0] else []
-        pending, seen = deque(first[1]), set(first[1])
+        pending, seen = deque((source, first[0]) for source in first[1]), set(first[1])
         while pending and len(remarks) < REMARKS and len(seen) < VISITS:
-            remark, sources = self._origin(pending.popleft())
-            remarks += [remark] if remark else []
-            pending += [source for source in sources if source not in seen]
+            source, effect = pending.popleft()
+            remark, sources = self._origin(source)
+            if remark:
+                remarks.append(effect := replace(remark, _leads_to=(effect,)))
+            pending += [(each, effect) for each in sources if each not in seen]
             seen.update(sources)
-        return list(dict.fromkeys(remarks + self._spared))
+        return sorted(dict.fromkeys(remarks), key=lambda remark: remark in self._spared)
 
     def show(self, content: Any) -> str:
         return content.short if isinstance(content, DType) else self.analysis.names.text(content)
@@ -149,7 +152,7 @@ class Tracer:
             if not carriers:
                 return self._say(source, self._made_from(source, alike[:1])), alike[:1]
             if slot.part == "rank" and not self._plainly_kept(op, source, carriers):
-                self._spare(source, carriers[0])
+                return self._spare(source, carriers[0])
             return None, carriers[:1]
         if carriers and self._plainly_kept(op, source, carriers):
             return None, carriers[:1]
@@ -183,12 +186,13 @@ class Tracer:
         if self._moves and (is_number or (slot.at, new) != (before.at, old)):
             self._moves -= 1
             return self._say_whence(source, carrier), [carrier]
-        self._spare(source, carrier)
-        return None, [carrier]
+        return self._spare(source, carrier)
 
-    def _spare(self, source: Source, carrier: Source) -> None:
-        if self._moves and len(self._spared) < SPARED:
-            self._spared.append(self._say_whence(source, carrier))
+    def _spare(self, source: Source, carrier: Source) -> Origin:
+        if not self._moves or len(self._spared) == SPARED:
+            return None, [carrier]
+        self._spared.append(self._say_whence(source, carrier))
+        return self._spared[-1], [carrier]
 
     def _say_whence(self, source: Source, carrier: Source) -> Remark:
         whence = carrier.slot.text(carrier.value.name)

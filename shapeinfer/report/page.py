@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,7 @@ from shapeinfer.report.constraints import constraints_of
 from shapeinfer.report.formats import is_literal
 
 LINE = 400  # characters that are kept of a line: it may hold megabytes of weights
+STEPS = 8  # that are drawn of the way to a conflict
 
 
 def page(analysis: Analysis, findings: Sequence[Finding]) -> str:
@@ -150,9 +151,15 @@ class _Listing:
         }
 
     def _conflict(self, finding: Finding) -> dict[str, Any]:
+        shown = finding.cause[:STEPS]
         steps = [
-            {"op": printable(s.op or ""), "message": printable(s.message), "row": self.row_at(s)}
-            for s in finding.cause
+            {
+                "op": printable(step.op or ""),
+                "message": printable(step.message),
+                "row": self.row_at(step),
+                "leadsTo": sorted(set(_next_among(shown, step))),
+            }
+            for step in shown
         ]
         return {
             "kind": finding.kind,
@@ -161,3 +168,12 @@ class _Listing:
             "row": self.row_at(finding),
             "steps": steps,
         }
+
+
+def _next_among(shown: Sequence[Remark], step: Remark) -> Iterator[int]:
+    """The numbers of the nearest steps that this one leads to. The conflict comes after them."""
+    for effect in step._leads_to:
+        if effect is None or effect in shown:
+            yield [*shown, None].index(effect)
+        else:
+            yield from _next_among(shown, effect)

@@ -1,5 +1,6 @@
 """The HTML page, in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -57,6 +58,33 @@ def test_a_conflict_is_shown_at_once(opened):
     page = opened(CONFLICT)
     assert texts(page, ".row.conflict .number") == ["8"]
     assert any("30 + 1 + 1 = 32" in node for node in texts(page, ".node"))
+
+
+def arrows(page):
+    """As they are drawn: the first name in the node at either end of each."""
+    ends = page.evaluate("""() => [...document.querySelectorAll("#graph path")].map((path) =>
+        [0, path.getTotalLength()].map((along) => [...document.querySelectorAll(".node")].findLast(
+            (node) => node.offsetTop <= path.getPointAtLength(along).y).textContent))""")
+    return {tuple(re.search(r"%\w+|conflict", text)[0] for text in pair) for pair in ends}
+
+
+def test_each_step_towards_a_conflict_points_at_the_next(opened):
+    assert arrows(opened(CONFLICT)) == {
+        ("%x", "%padded"),
+        ("%padded", "conflict"),
+        ("%bias", "conflict"),
+    }
+
+
+def test_a_step_that_both_sides_share_points_at_both(opened):
+    page = opened(
+        stdin=sketch("""func.func @main(%x: T<[5],f32>) {
+            %padded = aten.constant_pad_nd %x, [1, 1], 0 -> T
+            %sum = aten.mul.Tensor %padded, %x -> T
+            return
+        }""")
+    )
+    assert arrows(page) == {("%x", "%padded"), ("%padded", "conflict"), ("%x", "conflict")}
 
 
 def test_a_long_program_is_drawn_only_where_it_is_seen(opened):

@@ -1,7 +1,7 @@
 "use strict";
 // Text from the file only ever becomes text nodes.
 const { rows, values, roots, errors } = JSON.parse(document.getElementById("data").textContent);
-const ROW_HEIGHT = 20, SPARE_ROWS = 20, CHIPS = 8, NODES = 9, CHAIN_END = 3, STEPS = 8;
+const ROW_HEIGHT = 20, SPARE_ROWS = 20, CHIPS = 8, NODES = 9, CHAIN_END = 3;
 const byId = (id) => document.getElementById(id);
 const listing = byId("listing"), search = byId("search"), onlyMarked = byId("only-marked");
 const isComputed = (id) => values[id].state !== "literal";
@@ -111,8 +111,10 @@ class Graph {
   }
 
   addRoot(root) {
-    const steps = root.steps.slice(0, STEPS).sort((a, b) => a.row - b.row);
-    for (const step of steps) this.edges.push([this.add(step, "", step.row, [step.message], step.op), root]);
+    for (const step of [...root.steps].reverse().sort((a, b) => a.row - b.row)) {
+      this.add(step, "", step.row, [step.message], step.op);
+      this.edges.push(...step.leadsTo.map((number) => [step, root.steps[number] ?? root]));
+    }
     return this.add(root, root.kind === "conflict" ? "conflict" : "unknown", root.row, [root.message], root.kind);
   }
 
