@@ -20,6 +20,7 @@ from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
 
 _SPECIFICATION = re.compile(r"\s*([^\W\d]\w*|)\s*(?:\[(.*)\])?\s*", re.S)
+_HYPHENATED = re.compile(r"[^\W\d]\w*(-[^\W\d]\w*)+")
 _RESERVED = ("min", "max")
 
 
@@ -84,6 +85,25 @@ def _split_sizes(text: str) -> Iterator[str]:
         yield text[start:].strip()
 
 
+class _Label(str):
+    """A file's name such as `224` or `seq-len`. It only looks like arithmetic: any size runs."""
+
+
+def _with_labels(own: ir.TensorType) -> ir.TensorType:
+    if own.shape is None:
+        return own
+    return own.with_shape(tuple(_Label(size) if _is_label(size) else size for size in own.shape))
+
+
+def _is_label(size: object) -> bool:
+    if not isinstance(size, str):
+        return False
+    try:
+        return bool(_HYPHENATED.fullmatch(size)) or isinstance(parse_size(size, dims.symbol), int)
+    except SizeSyntaxError:
+        return False
+
+
 class Inputs:
     """Names the sizes of one function's arguments. One name is one symbol."""
 
@@ -103,7 +123,7 @@ class Inputs:
 
     def _statements(self, arg: ir.Value) -> list[ir.TensorType]:
         """What is said of a tensor, the user's word first, since its names win."""
-        own = [arg.type] if isinstance(arg.type, ir.TensorType) else []
+        own = [_with_labels(arg.type)] if isinstance(arg.type, ir.TensorType) else []
         given = [self._given[arg]] if arg in self._given else []
         return given + self.function.bounds.get(arg, []) + own
 
@@ -149,6 +169,8 @@ class Inputs:
             return size
         if not isinstance(size, str):
             return self._invent(arg, f"_dim{axis}", 0)
+        if isinstance(size, _Label):
+            return self._named(str(size), arg)
         try:
             return parse_size(size, lambda name: self._named(name, arg))
         except SizeSyntaxError:

@@ -28,13 +28,15 @@ class ValueInfo:
 
     def __init__(self, rx: Retyper, inputs: list[Value], outputs: list[Value]) -> None:
         self._known = rx.rewriter.known
-        self._taken = set(rx.rewriter.solution.symbols.get(rx.rewriter.function, ()))
+        named = rx.rewriter.solution.symbols.get(rx.rewriter.function, {})
+        self._taken = set(named)
         self._numbers = count()
         self._symbols: dict[Any, Dim] = {}
         self._texts: dict[Dim, str | None] = {}
         self._types: dict[object, ir.TensorType] = {}
         for size, name in self._named_sizes(inputs):
-            if not name.isidentifier():  # `batch size` and `past + seq` stay as they were written
+            # `batch size`, `past+seq` and `max` stay as they were written
+            if not name.isidentifier() or named.get(name) == size:
                 self._texts.setdefault(size, name)
         for size, name in self._named_sizes(outputs):
             is_new = name.isidentifier() and name not in self._taken and size not in self._symbols

@@ -1,3 +1,5 @@
+import pytest
+
 import shapeinfer
 from tests.frontends.onnx.models import model, op_types, refined, stated_shapes
 
@@ -10,9 +12,34 @@ def test_sizes_are_written_as_expressions():
     assert shapes == {"x": ["n", "x_dim1"], "y": ["2*n", "x_dim1"], "z": [1, "2*n*x_dim1"]}
 
 
-def test_an_inputs_name_for_a_size_stays_as_it_was_written():
-    proto = model('main (float["batch size"] x) => (float[?] y) { y = Neg(x) }')
-    assert stated_shapes(refined(proto)) == {"x": ["batch size"], "y": ["batch size"]}
+@pytest.mark.parametrize("name", ["batch size", "seq-len", "past+seq", "max", "in"])
+def test_an_inputs_name_for_a_size_stays_as_it_was_written(name):
+    proto = model(f'main (float["{name}"] x) => (float[?] y) {{ y = Neg(x) }}')
+    assert stated_shapes(refined(proto)) == {"x": [name], "y": [name]}
+
+
+@pytest.mark.parametrize(
+    ("name", "larger"), [("seq-len", "max(seq_len, seq)"), ("seq - len", "seq")]
+)
+def test_a_hyphen_between_words_is_no_subtraction(name, larger):
+    proto = model(
+        f'main (float["seq"] x, float["{name}"] y) => (float[?] z)'
+        "{ a = Shape(x)  b = Shape(y)  c = Max(a, b)  z = ConstantOfShape(c) }"
+    )
+    assert stated_shapes(refined(proto))["z"] == [larger]
+
+
+@pytest.mark.parametrize("name", ["224", "0", "-2", "2*112", "True"])
+def test_a_name_that_reads_as_a_number_does_not_fix_the_size(name):
+    proto = model(f'main (float["{name}"] x) => (int64[1] z) {{ y = Neg(x)  z = Shape(y) }}')
+    after = refined(proto)
+    assert stated_shapes(after) == {"x": [name], "y": [name], "z": [1]}
+    assert op_types(after) == ["Neg", "Shape"]
+
+
+def test_a_given_number_fixes_a_size_that_is_named_as_one():
+    proto = model('main (float["4","4","5"] x) => (float[?,?,?] y) { y = Neg(x) }')
+    assert stated_shapes(refined(proto, inputs={"x": "[4,?,?]"}))["y"] == [4, 4, "5"]
 
 
 def test_a_size_that_depends_on_contents_takes_the_outputs_name_for_it():
