@@ -85,19 +85,8 @@ def _split_sizes(text: str) -> Iterator[str]:
         yield text[start:].strip()
 
 
-class _Label(str):
-    """A file's name such as `224` or `seq-len`. It only looks like arithmetic: any size runs."""
-
-
-def _with_labels(own: ir.TensorType) -> ir.TensorType:
-    if own.shape is None:
-        return own
-    return own.with_shape(tuple(_Label(size) if _is_label(size) else size for size in own.shape))
-
-
-def _is_label(size: object) -> bool:
-    if not isinstance(size, str):
-        return False
+def _is_label(size: str) -> bool:
+    """A file's name such as `224` or `seq-len` only looks like arithmetic: any size runs."""
     try:
         return bool(_HYPHENATED.fullmatch(size)) or isinstance(parse_size(size, dims.symbol), int)
     except SizeSyntaxError:
@@ -123,7 +112,7 @@ class Inputs:
 
     def _statements(self, arg: ir.Value) -> list[ir.TensorType]:
         """What is said of a tensor, the user's word first, since its names win."""
-        own = [_with_labels(arg.type)] if isinstance(arg.type, ir.TensorType) else []
+        own = [arg.type] if isinstance(arg.type, ir.TensorType) else []
         given = [self._given[arg]] if arg in self._given else []
         return given + self.function.bounds.get(arg, []) + own
 
@@ -138,13 +127,13 @@ class Inputs:
         if not _may_be_tensor(arg):
             return any_of_type(arg.type, untyped)
         statements = self._statements(arg)
-        ranked = [each.shape for each in statements if each.shape is not None]
         tensor = Tensor(cause=untyped)
         for statement in statements:
             shape = None
             if statement.shape is not None:
-                known = [sizes for sizes in ranked if len(sizes) == len(statement.shape)]
-                shape = [self._size(arg, axis, statement, known) for axis in range(len(known[0]))]
+                rank = len(statement.shape)
+                alike = [each for each in statements if each.shape and len(each.shape) == rank]
+                shape = [self._size(arg, axis, [statement, *alike]) for axis in range(rank)]
             stated = Tensor(shape, statement.dtype)
             met = meet(tensor, stated, self._equate)
             if met is None:
@@ -159,18 +148,16 @@ class Inputs:
             self.solver.scope.simplify(a) if self.solver.scope.assume(Fact("==", a - b)) else None
         )
 
-    def _size(
-        self, arg: ir.Value, axis: int, statement: ir.TensorType, known: Sequence[Sequence[object]]
-    ) -> Dim:
-        assert statement.shape is not None
-        said = [statement.shape[axis], *(sizes[axis] for sizes in known)]
-        size = next((each for each in said if each is not None), None)
+    def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:
+        """As the first of the statements that says anything of this axis has it."""
+        said = ((each, each.shape[axis]) for each in statements if each.shape)
+        statement, size = next((pair for pair in said if pair[1] is not None), (None, None))
         if isinstance(size, int):
             return size
         if not isinstance(size, str):
             return self._invent(arg, f"_dim{axis}", 0)
-        if isinstance(size, _Label):
-            return self._named(str(size), arg)
+        if statement is arg.type and _is_label(size):
+            return self._named(size, arg)
         try:
             return parse_size(size, lambda name: self._named(name, arg))
         except SizeSyntaxError:
