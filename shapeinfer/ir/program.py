@@ -88,8 +88,11 @@ class Program(ABC):
         """An ONNX program as a new `onnx.ModelProto`."""
         raise InputError("only an ONNX program has a model; `str` gives MLIR", file=self.name)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the program to a file. A failure leaves whatever was there as it was."""
+    def save(self, path: str | os.PathLike[str]) -> list[Diagnostic]:
+        """Write the program to a file, and return the warnings that this gave rise to.
+
+        A failure leaves whatever was there as it was.
+        """
         try:
             if os.path.exists(path) and not os.path.isfile(path):
                 with open(path, "wb") as stream:  # a pipe or a device cannot be replaced
@@ -98,6 +101,7 @@ class Program(ABC):
                 self._replace(Path(os.path.realpath(path)))
         except OSError as error:
             raise InputError(f"cannot write: {error.strerror}", file=str(path)) from error
+        return []
 
     def _replace(self, target: Path) -> None:
         draft = target.with_name(f".shapeinfer-{os.urandom(6).hex()}")

@@ -31,6 +31,11 @@ def decode(content: bytes, name: str) -> pb.ModelProto:
     return model
 
 
+def _renamed(old: str, new: str) -> Diagnostic:
+    message = f"the name `{old}` is taken beside the output, so its data file is `{new}`"
+    return Diagnostic("warning", "renamed-data", message)
+
+
 class OnnxProgram(Program):
     format = "onnx"
 
@@ -64,7 +69,7 @@ class OnnxProgram(Program):
         with limits.deep_stack():
             return written(self._model, self.modules[0].functions[MAIN])
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str]) -> list[Diagnostic]:
         """External weights are copied beside the model, unless they are there already."""
         if self._weights.lie_in(path):
             raise InputError("this file holds the model's weights", file=str(path))
@@ -80,6 +85,7 @@ class OnnxProgram(Program):
             relocate(model := self.to_model(), moved)
             program = OnnxProgram(model, self.name)
         Program.save(program, path)
+        return [_renamed(old, new) for old, new in moved.items()]
 
     def copy(self) -> OnnxProgram:
         return OnnxProgram(self.to_model(), self.name, self._weights.model_path)
