@@ -40,10 +40,17 @@ def _unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 
 def _input(text: str) -> tuple[str, str]:
-    name, equals, type = text.partition("=")
-    if not (name.strip() and equals):
+    """A name may hold `=` and `:`, and a type may too, but only between brackets."""
+    marks = [at for at, character in enumerate(text) if character in "=:"]
+    outside = [at for at in marks if not _closes_bracket(text[at:])]
+    at = (outside or marks or [0])[-1]
+    if not text[:at].strip():
         raise argparse.ArgumentTypeError(f"`{text}` is not NAME=TYPE, as in `x=[batch,128]`")
-    return name.strip(), type
+    return text[:at].strip(), text[at + 1 :]
+
+
+def _closes_bracket(text: str) -> bool:
+    return sum(map(text.count, ")]")) > sum(map(text.count, "(["))
 
 
 def _number(kind: type[int] | type[float], least: float, most: float) -> Callable[[str], float]:
@@ -62,7 +69,7 @@ def _number(kind: type[int] | type[float], least: float, most: float) -> Callabl
 def _add_shared(command: _Parser) -> None:
     add = command.add_argument_group("options of every command").add_argument
     add("--input", action="append", default=[], type=_input, metavar="NAME=TYPE",
-        help="an argument's type, such as %%arg0=[batch,128] or x=f32[n,3]")  # fmt: skip
+        help="an argument's type, such as %%arg0=[batch,128], x=f32[n,?] or x:1x3x8")  # fmt: skip
     add("--assume", action="append", default=[], metavar="EXPR",
         help="a fact about the inputs' sizes, such as 'batch <= 64'")  # fmt: skip
     add("--ignore-declared", action="store_true", help="believe only the types of the arguments")

@@ -24,7 +24,7 @@ def test_version_and_help():
         (["infer", "--input", "x"], "not NAME=TYPE"),
         (["infer", "--input", "x=[2,"], "not a type such as"),
         (["infer", "--input", "x=f33[2]"], "`f33` is not a dtype"),
-        (["infer", "--input", "x=[2,-1,64]"], "write `?` for any size"),
+        (["infer", "--input", "x=[2,-2,64]"], "write `?` for any size"),
         (["infer", "--input", "x=[2,open('f','w'),64]"], "not a size"),
         (["infer", "--input", "xx=[2]"], "did you mean `%x`?"),
         (["infer", "--input", "x=f32", "--input", "x=f16"], "given twice"),
