@@ -31,7 +31,7 @@ def run() -> NoReturn:
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = main()
+    status = main(owns_process=True)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
@@ -39,10 +39,10 @@ def run() -> NoReturn:
     os._exit(status)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, owns_process: bool = False) -> int:
     """Exit 0: fine. Exit 1: the program has an error. Exit 2: unreadable input or wrong usage."""
     try:
-        status = _command(argv)
+        status = _command(argv, owns_process)
         sys.stdout.flush()
     except BrokenPipeError:
         return 141
@@ -55,14 +55,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _command(argv: Sequence[str] | None) -> int:
+def _command(argv: Sequence[str] | None, owns_process: bool) -> int:
     try:
         args = parse(argv)
     except SystemExit as done:
         return int(done.code or 0)
     from shapeinfer.cli.files import complain
+    from shapeinfer.cli.signals import end_tidily
     from shapeinfer.ir import InputError
 
+    if owns_process:
+        end_tidily()
     try:
         status: int = import_module(f"shapeinfer.cli.{args.command}").run(args)
     except InputError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -18,7 +19,8 @@ from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
 
 T = TypeVar("T")
-GARBAGE = 300_000  # new objects, after which it pays to collect before the next file
+# It pays to collect before the next file after so many new objects, or bytes of files.
+GARBAGE_OBJECTS, GARBAGE_BYTES = 100_000, 4 << 20
 
 
 def options_from(args: Namespace) -> Options:
@@ -43,15 +45,29 @@ def standard_input() -> bytes:
         raise InputError(f"cannot read: {error.strerror}", file="-") from None
 
 
-def _attempt(work: Callable[[Program], T], name: str) -> T | InputError:
-    if not gc.isenabled() and gc.get_count()[0] > GARBAGE:
-        gc.collect()
-    try:
+class _Reader:
+    """Frees the programs that it has read, which are full of cycles, before it reads more."""
+
+    def __init__(self) -> None:
+        self._bytes_read = 0
+
+    def read(self, name: str) -> Program:
+        has_many_objects = self._bytes_read and gc.get_count()[0] > GARBAGE_OBJECTS
+        if has_many_objects or self._bytes_read > GARBAGE_BYTES:
+            gc.collect()
+            self._bytes_read = 0
+        self._bytes_read += os.path.getsize(name) if os.path.isfile(name) else GARBAGE_BYTES + 1
         if name == "-":
-            return work(frontends.read_bytes(standard_input(), name))
-        return work(frontends.read_file(name))
+            return frontends.read_bytes(standard_input(), name)
+        return frontends.read_file(name)
+
+
+def _attempt(work: Callable[[Program], T], reader: _Reader, name: str) -> T | InputError:
+    try:
+        return work(reader.read(name))
     except InputError as error:
-        return error
+        error.__context__ = error.__cause__ = None  # their frames hold the file
+        return error.with_traceback(None)
     except OSError:  # the output is closed or full, so that the other files would fare no better
         raise
     except MemoryError:
@@ -66,7 +82,7 @@ def _outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | Inp
 
     `work` may run in another process. What it prints is relayed, and its result is pickled.
     """
-    names, attempt = args.files, partial(_attempt, work)
+    names, attempt = args.files, partial(_attempt, work, _Reader())
     results: Iterator[T | InputError] = map(attempt, names)
     if (args.jobs > 1 and len(names) > 1) or args.timeout:
         from shapeinfer.cli.workers import in_processes

@@ -7,13 +7,16 @@ import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from typing import Any, TextIO, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
+from shapeinfer.cli import signals
 from shapeinfer.ir import InputError
 
 T = TypeVar("T")
+GRACE = 3  # seconds that a worker has to end by itself
 
 _attempt: Callable[[str], Any]  # a worker's task, which it inherits: a closure cannot be pickled
 
@@ -30,13 +33,25 @@ class _Recording(io.TextIOWrapper):
         return self._is_terminal
 
 
-def _adopt(attempt: Callable[[str], Any]) -> None:
+def _adopt(attempt: Callable[[str], Any], piped: bytes) -> None:
     global _attempt
-    _attempt = attempt
+    _attempt, sys.stdin = attempt, io.TextIOWrapper(io.BytesIO(piped))
+    signals.last_steps.clear()  # they are the parent's
+    signals.end_tidily()  # SIGTERM is how the pool ends a worker
 
 
-def _recorded(name: str, piped: bytes) -> tuple[Any, bytes, str]:
-    sys.stdin = io.TextIOWrapper(io.BytesIO(piped))
+def _dismiss(pool: ProcessPool) -> None:
+    """Unlike `pool.join`, this waits for no thread, which a signal's handler must not do."""
+    pool.stop()  # type: ignore[no-untyped-call]
+    workers = multiprocessing.active_children()
+    for worker in workers:
+        worker.terminate()
+    for worker in workers:
+        worker.join(GRACE)
+        worker.kill()
+
+
+def _recorded(name: str) -> tuple[Any, bytes, str]:
     with redirect_stdout(_Recording(sys.stdout)) as output:
         with redirect_stderr(_Recording(sys.stderr)) as errors:
             result = _attempt(name)
@@ -53,10 +68,10 @@ def in_processes(
     """`piped` is the standard input of the file named `-`."""
     context: Any = multiprocessing.get_context("fork")
     sys.stdout.flush()
-    pool = ProcessPool(max(min(jobs, len(names)), 1), 0, _adopt, [attempt], context)
+    pool = ProcessPool(max(min(jobs, len(names)), 1), 0, _adopt, [attempt, piped], context)
+    signals.last_steps.append(dismiss := partial(_dismiss, pool))
     try:
-        tasks = ([name, piped if name == "-" else b""] for name in names)
-        pending = [pool.schedule(_recorded, task, timeout=timeout) for task in tasks][::-1]
+        pending = [pool.schedule(_recorded, [name], timeout=timeout) for name in names][::-1]
         while pending:
             try:
                 result, output, errors = pending.pop().result()
@@ -72,6 +87,7 @@ def in_processes(
     finally:
         pool.stop()  # type: ignore[no-untyped-call]
         pool.join()
+        signals.last_steps.remove(dismiss)
 
 
 def _relay(output: bytes) -> None:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.ir.ops import Function, Module, Op
 from shapeinfer.ir.problems import Diagnostic, InputError, Location
+from shapeinfer.ir.saving import output
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,6 +24,7 @@ class Program(ABC):
 
     format: str
     value_prefix = ""  # what the name of a value starts with
+    mode = 0o666  # of a new file that it is saved to, less the umask
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -40,7 +40,7 @@ class Program(ABC):
 
     @abstractmethod
     def copy(self) -> Program:
-        """A program like this one that shares nothing with it."""
+        """A program like this one that shares nothing with it that can change."""
 
     @abstractmethod
     def locate(self, op: Op) -> Location:
@@ -93,26 +93,9 @@ class Program(ABC):
 
         A failure leaves whatever was there as it was.
         """
-        try:
-            if os.path.exists(path) and not os.path.isfile(path):
-                with open(path, "wb") as stream:  # a pipe or a device cannot be replaced
-                    self.write(stream)
-            else:
-                self._replace(Path(os.path.realpath(path)))
-        except OSError as error:
-            raise InputError(f"cannot write: {error.strerror}", file=str(path)) from error
+        with output(path, self.mode) as stream:
+            self.write(stream)
         return []
-
-    def _replace(self, target: Path) -> None:
-        draft = target.with_name(f".shapeinfer-{os.urandom(6).hex()}")
-        try:
-            with open(draft, "xb") as stream:
-                self.write(stream)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def no_such(what: str, name: str, known: list[str]) -> str:

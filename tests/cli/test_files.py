@@ -28,6 +28,7 @@ DRESSES = {
     "any-script": lambda text: "// 注意 — Ωμέγα, שלום 🙂\n" + text,
     "no-last-newline": str.rstrip,
     "markdown": lambda text: f"It fails on `this`:\n\n```mlir\n{text}```\n\nAny idea?\n",
+    "issue": lambda text: f"<!-- Describe the bug -->\n<div>Here:</div>\n\n```\n{text}```\n",
     "log": lambda text: f"{MESSAGE}// -----// IR Dump After CSE (cse) //----- //\n{text}{MESSAGE}",
 }
 
@@ -98,6 +99,14 @@ REFUSED = {
     "cut-text": (CLEAN[:700].encode(), "the input ends here"),
     "cut-model": (MODEL[:30], "cut short"),
     "lfs": (b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "run `git lfs pull`"),
+    "page": (b"\n<!DOCTYPE html>\n<pre>\n```\nmodule {}\n```", "web page (HTML)"),
+    "latin-1-page": ("<HTML>café".encode("latin-1"), "web page (HTML)"),
+    "page-after-comment": (b"<!-- a -->\n<head><title>Sign in</title>", "web page (HTML)"),
+    "xml": (b'<?xml version="1.0"?>\n<Error>AccessDenied</Error>', "this is XML"),
+    "json": (b'{"error": "Repository not found"}', "JSON, but not an ONNX model"),
+    "status": (b"404: Not Found", "a server's error page"),
+    "entry": (b"Entry not found", "a server's error page"),
+    "tflite": (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
     "prose": (b"hello there\n", ":1:1: expected an operation"),
 }
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from shapeinfer.cli.progress import PATIENCE
-from tests.command import ATTENTION, CONFLICT, CUSTOM_OP, finish, start
+from tests.command import ATTENTION, CONFLICT, CUSTOM_OP, finish, run, start
 
 
 @pytest.fixture
@@ -53,6 +53,54 @@ def test_ctrl_c_ends_quietly_and_leaves_nothing(jobs, rules, tmp_path):
     os.killpg(process.pid, signal.SIGINT)
     assert finish(process) == (130, "", "")  # no worker is left to hold the pipes open
     assert {path.name for path in (tmp_path / "out").iterdir()} <= {"attention.mlir"}
+
+
+@pytest.fixture
+def stuck_writing(tmp_path):
+    """Options by which a draft is begun and never finished."""
+    (path := tmp_path / "stuck.py").write_text("""import os, time
+from shapeinfer.frontends.mlir import MlirProgram
+
+def write(program, stream):
+    os.write(1, b"busy\\n")
+    time.sleep(100)
+
+MlirProgram.write = write
+""")
+    return "--rules", path
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGTERM, -signal.SIGTERM), (signal.SIGINT, 130)]
+)
+def test_a_signal_leaves_no_draft(number, status, jobs, send, stuck_writing, tmp_path):
+    out = tmp_path / "out"
+    process = start("refine", ATTENTION, CUSTOM_OP, "-o", out, "-j", jobs, *stuck_writing)
+    assert [process.stdout.readline() for _ in range(jobs)] == ["busy\n"] * jobs
+    assert len(os.listdir(out)) == jobs
+    send(process.pid, number)
+    assert (process.wait(120), os.listdir(out)) == (status, [])
+    assert finish(process).err == ""
+
+
+def test_a_time_out_leaves_no_draft(stuck_writing, tmp_path):
+    done = finish(
+        start("refine", ATTENTION, "-o", f"{tmp_path}/o/", "--timeout", 3, *stuck_writing)
+    )
+    assert (done.status, os.listdir(tmp_path / "o")) == (2, [])
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
+@pytest.mark.parametrize("mode", ["a", "w"])
+def test_a_log_behind_standard_output_is_added_to(name, mode, tmp_path):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    with open(tmp_path / "log", mode) as log:
+        print("before", file=log, flush=True)
+        assert finish(start("refine", ATTENTION, "-o", tmp_path / name, stdout=log)).status == 0
+        print("after", file=log)
+    assert (tmp_path / "log").read_text() == f"before\n{run('refine', ATTENTION).out}after\n"
 
 
 def test_jobs_change_nothing_of_the_output(rules):

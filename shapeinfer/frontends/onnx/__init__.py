@@ -1,5 +1,5 @@
 """Reads and writes .onnx models."""
 
-from shapeinfer.frontends.onnx.program import OnnxProgram, decode
+from shapeinfer.frontends.onnx.program import OnnxProgram
 
-__all__ = ["OnnxProgram", "decode"]
+__all__ = ["OnnxProgram"]

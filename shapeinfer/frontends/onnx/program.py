@@ -3,45 +3,70 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from google.protobuf.message import DecodeError
 
 from shapeinfer import limits
+from shapeinfer.frontends.onnx.inline import InlineWeights, Piece
 from shapeinfer.frontends.onnx.ordering import sorted_model
-from shapeinfer.frontends.onnx.protos import pb
+from shapeinfer.frontends.onnx.protos import pb, tensors_in
 from shapeinfer.frontends.onnx.reader import MAIN, ModelReader, OutOfOrderError
 from shapeinfer.frontends.onnx.weights import Weights, relocate
 from shapeinfer.frontends.onnx.writer import serialized, written
 from shapeinfer.ir import Diagnostic, InputError, Location, Op, Program
+from shapeinfer.ir.saving import is_stream, output
 
 _CUT = "this ONNX model is cut short or damaged"
+_MOST_BYTES = 2**31  # that protobuf reads as one message
 
 
-def decode(content: bytes, name: str) -> pb.ModelProto:
-    try:
-        model = pb.ModelProto.FromString(content)
-    except DecodeError:
-        raise InputError(f"{_CUT}; download or export it again", file=name) from None
-    if not model.HasField("graph") or (model.ir_version >= 3 and not model.opset_import):
-        lacking = "opsets" if model.HasField("graph") else "graph"
-        message = f"{_CUT}: it has no {lacking}; download or export it again"
-        raise InputError(message, file=name)
-    return model
-
-
-def _renamed(old: str, new: str) -> Diagnostic:
-    message = f"the name `{old}` is taken beside the output, so its data file is `{new}`"
-    return Diagnostic("warning", "renamed-data", message)
+def _lacking(model: pb.ModelProto) -> str | None:
+    if not model.HasField("graph"):
+        return "graph"
+    return "opsets" if model.ir_version >= 3 and not model.opset_import else None
 
 
 class OnnxProgram(Program):
     format = "onnx"
 
-    def __init__(self, model: pb.ModelProto, name: str, path: str | None = None) -> None:
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str, path: str | None) -> OnnxProgram:
+        inline = InlineWeights()
+        try:
+            model = pb.ModelProto.FromString(inline.set_aside(content))
+        except DecodeError:
+            raise InputError(f"{_CUT}; download or export it again", file=name) from None
+        if lacking := _lacking(model):
+            raise InputError(f"{_CUT}: it has no {lacking}; download or export it again", file=name)
+        return cls(model, name, path, inline)
+
+    @classmethod
+    def from_text(cls, text: str, form: str, name: str, path: str | None) -> OnnxProgram:
+        from shapeinfer.frontends.onnx.text_forms import parsed
+
+        model = parsed(text, form, name)
+        if form == "onnxtxt" and not model.opset_import:
+            header = '<ir_version: 10, opset_import: ["": 18]>'
+            raise InputError(f"this ONNX text names no opsets; begin it like `{header}`", file=name)
+        if lacking := _lacking(model):
+            raise InputError(f"{_CUT}: it has no {lacking}", file=name)
+        program = cls(model, name, path)
+        program._text_form = form
+        return program
+
+    def __init__(
+        self,
+        model: pb.ModelProto,
+        name: str,
+        path: str | None = None,
+        inline: InlineWeights | None = None,
+    ) -> None:
         super().__init__(name)
-        self._model, self._weights = model, Weights(path)
+        self._model, self._weights = model, Weights(path, inline)
+        self._text_form: str | None = None
         try:
             with limits.deep_stack():
                 self._read()
@@ -61,34 +86,60 @@ class OnnxProgram(Program):
             self.modules = [ModelReader(self._model, self._weights).read()]
 
     def write(self, stream: BinaryIO) -> None:
-        with limits.deep_stack():
-            stream.writelines(serialized(self._model, self.modules[0].functions[MAIN]))
+        stream.writelines(self._encoded(self._text_form))
 
-    def to_model(self) -> pb.ModelProto:
-        """The program as a new `onnx.ModelProto`. External weights stay external."""
+    def _encoded(self, text_form: str | None) -> Sequence[Piece]:
+        with limits.deep_stack():
+            if text_form:
+                from shapeinfer.frontends.onnx.text_forms import spelled
+
+                return [spelled(self.to_model(), text_form)]
+            pieces: Sequence[Piece] = serialized(self._model, self.modules[0].functions[MAIN])
+            if self._weights.inline:
+                pieces = self._weights.inline.put_back(b"".join(pieces))
+        if sum(map(len, pieces)) >= _MOST_BYTES:
+            raise InputError("one file cannot hold a model of over 2 GB; give it external data")
+        return pieces
+
+    def _written(self) -> pb.ModelProto:
         with limits.deep_stack():
             return written(self._model, self.modules[0].functions[MAIN])
 
+    def to_model(self) -> pb.ModelProto:
+        """The program as a new `onnx.ModelProto`. External weights stay external."""
+        model = self._written()
+        for tensor in tensors_in(model) if self._weights.inline else ():
+            self._weights.inline.fill(tensor)
+        return model
+
     def save(self, path: str | os.PathLike[str]) -> list[Diagnostic]:
         """External weights are copied beside the model, unless they are there already."""
-        if self._weights.lie_in(path):
-            raise InputError("this file holds the model's weights", file=str(path))
-        folder, moved = Path(path).absolute().parent, {}
-        if folder.is_dir() and (os.path.isfile(path) or not os.path.exists(path)):
-            try:
-                moved = self._weights.bring_to(folder)
-            except OSError as error:
-                message = f"cannot copy the weights beside it: {error.strerror}"
-                raise InputError(message, file=str(path)) from error
-        program = self
-        if moved:
-            relocate(model := self.to_model(), moved)
-            program = OnnxProgram(model, self.name)
-        Program.save(program, path)
-        return [_renamed(old, new) for old, new in moved.items()]
+        if is_stream(path):
+            return super().save(path)
+        from shapeinfer.frontends.onnx.copying import bring, warnings_of
+
+        with output(path, self.mode) as stream:
+            program = self
+            if moved := bring(self._weights, Path(path)):
+                relocate(model := self._written(), moved)
+                program = self._like(model)
+            stream.writelines(program._encoded(self._text_form_for(path)))
+        return list(warnings_of(self._weights, Path(path), moved))
+
+    def _text_form_for(self, path: str | os.PathLike[str]) -> str | None:
+        if self._text_form is None:
+            return None
+        from shapeinfer.frontends.onnx.text_forms import form_for
+
+        return form_for(path, self._text_form)
 
     def copy(self) -> OnnxProgram:
-        return OnnxProgram(self.to_model(), self.name, self._weights.model_path)
+        return self._like(self._written())
+
+    def _like(self, model: pb.ModelProto) -> OnnxProgram:
+        made = OnnxProgram(model, self.name, self._weights.model_path, self._weights.inline)
+        made.mode, made._text_form = self.mode, self._text_form
+        return made
 
     def locate(self, op: Op) -> Location:
         return Location(node=op.label)

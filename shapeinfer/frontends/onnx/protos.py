@@ -8,6 +8,7 @@ the very classes that `onnx` exports, whichever comes first.
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -15,6 +16,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from google.protobuf.internal import api_implementation
+from google.protobuf.message import Message
 
 
 def _generated_module() -> ModuleType:
@@ -34,4 +36,18 @@ if TYPE_CHECKING:
 else:
     pb = _generated_module()
 
-__all__ = ["pb"]
+
+def messages_in(message: Message) -> Iterator[Message]:
+    """The message and all that are inside it, but for those inside a tensor."""
+    yield message
+    for field, value in () if isinstance(message, pb.TensorProto) else message.ListFields():
+        if field.message_type:
+            for inner in [value] if isinstance(value, Message) else value:
+                yield from messages_in(inner)
+
+
+def tensors_in(message: Message) -> Iterator[pb.TensorProto]:
+    return (each for each in messages_in(message) if isinstance(each, pb.TensorProto))
+
+
+__all__ = ["messages_in", "pb", "tensors_in"]

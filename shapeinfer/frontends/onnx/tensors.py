@@ -6,6 +6,8 @@ from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Any
 
+from google.protobuf.message import DecodeError
+
 from shapeinfer import ir, limits
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.types import FAMILY, text
@@ -60,6 +62,7 @@ def _elements(
         if is_external(tensor):
             raw = weights.read(extent_of(tensor), prod(shape) * stored.itemsize)
         else:
+            tensor = weights.inline.elements(tensor)
             raw = tensor.raw_data
         flat = np.frombuffer(raw, stored) if raw else _from_fields(tensor, dtype)
         return flat.reshape(shape)
@@ -69,7 +72,7 @@ def _elements(
             return None
         message = f"a shape needs the elements of `{text(tensor.name)}`, but {error}"
         raise ir.InputError(message, kind="missing-data") from None
-    except ValueError:
+    except (ValueError, DecodeError):
         return None  # it holds more or fewer elements than it says
 
 

@@ -1,5 +1,8 @@
+import shutil
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -38,7 +41,7 @@ def saved(folder, *, weight=1, shape_at="shape.bin"):
 
 
 def refine(source, target):
-    shapeinfer.refine(shapeinfer.load(source)).save(target)
+    return shapeinfer.refine(shapeinfer.load(source)).save(target)
 
 
 def test_a_shape_is_read_from_its_data_file(tmp_path):
@@ -112,6 +115,97 @@ def test_models_saved_to_one_other_folder_each_find_their_own_weights(tmp_path):
     for weight in (1, 2):
         onnx.checker.check_model(out / f"{weight}.onnx")
         assert (runner(out / f"{weight}.onnx")(X)["z"] == 4 * weight).all()
+
+
+def test_models_that_are_saved_at_once_each_keep_their_weights(tmp_path, monkeypatch):
+    weights = [1, 2, 3, 4]
+    programs = [shapeinfer.load(saved(tmp_path / str(w), weight=w, shape_at=None)) for w in weights]
+    all_have_found_the_name_free, copy = threading.Barrier(len(weights)), shutil.copyfileobj
+    monkeypatch.setattr(
+        "shutil.copyfileobj", lambda *args: (copy(*args), all_have_found_the_name_free.wait(120))
+    )
+    with ThreadPoolExecutor(len(weights)) as pool:
+        warnings = list(pool.map(lambda p, w: p.save(tmp_path / f"{w}.onnx"), programs, weights))
+    assert [runner(tmp_path / f"{w}.onnx")(X)["z"][0, 0] for w in weights] == [4, 8, 12, 16]
+    assert [each.kind for found in warnings for each in found] == ["renamed-data"] * 3
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_copy_under_a_new_name_is_a_warning(tmp_path):
+    assert refine(saved(tmp_path / "1", shape_at=None), tmp_path / "1.onnx") == []
+    [warning] = refine(saved(tmp_path / "2", weight=2, shape_at=None), tmp_path / "2.onnx")
+    assert "`w.bin` is taken" in warning.message and "`w.bin.1`" in warning.message
+
+
+def test_a_strangers_file_in_place_of_missing_data_is_a_warning(tmp_path):
+    path = saved(tmp_path / "own", shape_at=None)
+    (path.parent / "w.bin").rename(tmp_path / "w.bin")
+    [warning] = refine(path, tmp_path / "model.onnx")
+    assert warning.kind == "missing-data" and "not copied" in warning.message
+
+
+@pytest.fixture
+def cached(tmp_path):
+    """A model as Hugging Face's cache holds it."""
+    (snapshot := tmp_path / "snapshots" / "one").mkdir(parents=True)
+    for blob in saved(tmp_path / "blobs", shape_at=None).parent.iterdir():
+        (snapshot / blob.name).symlink_to(blob)
+    return snapshot / "model.onnx"
+
+
+def test_a_model_saved_beside_links_gets_data_that_loaders_accept(cached):
+    [warning] = refine(cached, out := cached.with_name("refined.onnx"))
+    assert "leads out of the folder" in warning.message
+    onnx.load(out)
+    assert (runner(out)(X)["z"] == 4).all()
+
+
+def test_a_download_cache_is_not_written_through_its_links(cached):
+    before = cached.read_bytes()
+    with pytest.raises(shapeinfer.InputError, match="download cache"):
+        refine(cached, cached)
+    assert cached.read_bytes() == before
+
+
+def test_data_is_not_copied_through_a_link_to_another_folder(tmp_path):
+    path = saved(tmp_path / "own", shape_at="data/shape.bin")
+    for folder in ("own/data", "out", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    (path.parent / "shape.bin").rename(path.parent / "data/shape.bin")
+    (tmp_path / "out/data").symlink_to(tmp_path / "elsewhere")
+    refine(path, tmp_path / "out/model.onnx")
+    assert not list((tmp_path / "elsewhere").iterdir())
+    assert types_of(tmp_path / "out/model.onnx")["z"] == "f32[3*n, 2]"
+
+
+def test_an_output_that_is_named_like_its_data(tmp_path):
+    for _ in range(2):
+        refine(saved(tmp_path / "own", shape_at=None), tmp_path / "w.bin")
+        assert (runner(tmp_path / "w.bin")(X)["z"] == 4).all()
+
+
+def test_a_model_is_not_saved_over_an_earlier_copy_of_its_weights(tmp_path):
+    refine(path := saved(tmp_path / "own", shape_at=None), tmp_path / "model.onnx")
+    with pytest.raises(shapeinfer.InputError, match="holds the model's weights"):
+        refine(path, tmp_path / "w.bin")
+
+
+def test_a_copy_keeps_the_mode_of_the_data(tmp_path):
+    path = saved(tmp_path / "own")
+    path.with_name("w.bin").chmod(0o400)
+    refine(path, tmp_path / "model.onnx")
+    assert (tmp_path / "w.bin").stat().st_mode & 0o777 == 0o400
+
+
+def test_nothing_is_copied_for_an_open_file_or_a_refused_one(tmp_path):
+    path = saved(tmp_path / "own")
+    with open(tmp_path / "model.onnx", "wb") as stream:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{stream.fileno()}")
+        refine(path, tmp_path / "link")
+    (tmp_path / "model.onnx").chmod(0o444)
+    with pytest.raises(shapeinfer.InputError, match="write-protected"):
+        refine(path, tmp_path / "model.onnx")
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["link", "model.onnx", "own"]
 
 
 def test_a_model_can_be_saved_over_itself(tmp_path):
