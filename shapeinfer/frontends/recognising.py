@@ -32,6 +32,7 @@ _SUSPECTED = {
     _BLANK + rb"(?:<.{0,2000}?)?<(?i:html|head|body|meta|title|script|div|h1|a href)\b": _PAGE,
     _BLANK + rb"<\?xml": f"this is XML, as a server's error page may be, not a model; {_DOWNLOAD}",
     _BLANK + rb'(?:\[\s*+)?\{\s*+"': "this is JSON, but not an ONNX model",
+    rb'.*?\bir_?[vV]ersion"?\s*:': "an ONNX model seems to stand among other text; save it alone",
     _BLANK + _STATUS + rb".{0,500}\Z": f"this is a server's error page, not a model; {_DOWNLOAD}",
 }
 _FIELD = "(?:ir_?[vV]ersion|opset_?[iI]mport|producer_?[nN]ame)"

@@ -104,6 +104,7 @@ REFUSED = {
     "page-after-comment": (b"<!-- a -->\n<head><title>Sign in</title>", "web page (HTML)"),
     "xml": (b'<?xml version="1.0"?>\n<Error>AccessDenied</Error>', "this is XML"),
     "json": (b'{"error": "Repository not found"}', "JSON, but not an ONNX model"),
+    "fenced-onnx": (b"```\n<ir_version: 10>\ng () => () {}\n```", "among other text"),
     "status": (b"404: Not Found", "a server's error page"),
     "entry": (b"Entry not found", "a server's error page"),
     "tflite": (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),

@@ -16,6 +16,9 @@ from shapeinfer.ir import InputError, Location
 
 _TITLES = {"onnxtxt": "ONNX's syntax", "textproto": "protobuf's text format", "json": "JSON"}
 _PLACE = re.compile(r"line: (\d+) column: (\d+)|^(\d+):(\d+) :|line (\d+) column (\d+)")
+_PREAMBLE = re.compile(
+    r"^\[ParseError.*\nError context:.*\n|^\d+:\d+ : (?:'.*': )?|Failed to parse \w+ field: "
+)
 _BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"|#[^\n]*+|[({]|[)}]')
 _DEEPEST = 200
 
@@ -32,14 +35,20 @@ def parsed(text: str, form: str, name: str) -> onnx.ModelProto:
         RuntimeError,
         ValueError,
     ) as error:
-        said = error.args[0] if error.args else ""
-        said = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
-        found = _PLACE.search(said)
-        place = Location(*map(int, filter(None, found.groups()))) if found else None
-        lines = re.sub(r"^\d+:\d+ : (?:'.*': )?", "", said).splitlines() or [""]
-        cause = lines[-1 if form == "onnxtxt" else 0][:200]
+        cause, place = _fault(error)
         message = f"this ONNX model in {_TITLES[form]} cannot be read: {cause}"
         raise InputError(message, kind="syntax", file=name, location=place) from None
+
+
+def _fault(error: Exception) -> tuple[str, Location | None]:
+    """What a parser's message says is wrong, and where."""
+    said = error.args[0] if error.args else ""
+    said = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+    place = None
+    if found := _PLACE.search(said):
+        line, column = map(int, filter(None, found.groups()))
+        place = Location(line, column)
+    return _PREAMBLE.sub("", said).partition("\n")[0][:200], place
 
 
 def _parsed(text: str, form: str) -> onnx.ModelProto:
