@@ -20,14 +20,15 @@ def _refine(source: str, target: str) -> Iterator[None]:
     from shapeinfer import frontends
     from shapeinfer.registry import Registry
     from shapeinfer.rewrite import refine_in_place
-    from shapeinfer.solver import Options, solve
+    from shapeinfer.solver import Options, Solutions
 
     options = Options(Registry())
     program = frontends.read_file(source)
     yield
-    solution = solve(program, options)
+    solutions = Solutions(program, options)
+    _ = solutions.with_conflicts, solutions.proved
     yield
-    refine_in_place(program, options, solution)
+    refine_in_place(solutions)
     yield
     program.save(target)
     yield

@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import UnionType
 from typing import TYPE_CHECKING
 
-from shapeinfer import frontends, limits
+from shapeinfer import driver, frontends, limits
 from shapeinfer.contracts import Contract, check_in_place
-from shapeinfer.diagnostics import Analysis, ConflictError, Finding, reported
+from shapeinfer.diagnostics import Analysis, Finding
 from shapeinfer.ir import Program
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
-from shapeinfer.rewrite import refine_in_place
 from shapeinfer.solver import Options
 
 if TYPE_CHECKING:
@@ -95,16 +94,8 @@ def refine(
     """A refined copy of the program. Raises `ConflictError` if the program cannot run."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
     refined = program.copy()
-    analysis = Analysis(refined, options)
-    if conflicts := analysis.solution.errors:
-        raise ConflictError(reported(analysis, conflicts))
-    refine_in_place(
-        refined,
-        options,
-        analysis.solution,
-        fold=fold,
-        keep_signatures=keep_signatures,
-        bind_symbols=bind_symbols,
+    driver.refined(
+        refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
     )
     return refined
 

@@ -9,10 +9,11 @@ from collections import Counter
 from pathlib import Path
 
 from shapeinfer.cli.files import for_each, options_from
-from shapeinfer.diagnostics import Analysis, diagnose, printable, reported, show, status_of
+from shapeinfer.diagnostics import ConflictError, finding_of, printable, show
 from shapeinfer.diagnostics.phrases import counted
-from shapeinfer.ir import InputError, Program
-from shapeinfer.rewrite import Refinement, refine_in_place
+from shapeinfer.driver import refined
+from shapeinfer.ir import Diagnostic, InputError, Program
+from shapeinfer.rewrite import Refinement
 
 
 def _output_folder(args: Namespace) -> Path | None:
@@ -45,37 +46,35 @@ def _summary(done: Refinement) -> str:
     )
 
 
-def _write(program: Program, output: str | None, folder: Path | None) -> None:
+def _write(program: Program, output: str | None, folder: Path | None) -> list[Diagnostic]:
     if folder:
-        program.save(folder / Path(program.name).name)
-    elif output not in (None, "-"):
-        program.save(str(output))
-    elif program.format != "mlir" and sys.stdout.isatty():
+        return program.save(folder / Path(program.name).name)
+    if output not in (None, "-"):
+        return program.save(str(output))
+    if program.format != "mlir" and sys.stdout.isatty():
         raise InputError("the refined model is not text: give it a file with `-o`")
-    else:
-        program.write(sys.stdout.buffer)
-        sys.stdout.flush()
+    program.write(sys.stdout.buffer)
+    sys.stdout.flush()
+    return []
 
 
 def run(args: Namespace) -> int:
     options, folder = options_from(args), _output_folder(args)
 
     def refine(program: Program) -> int:
-        analysis = Analysis(program, options)
-        found = diagnose(analysis)
-        if status_of(found):
-            show(found, sys.stderr)
+        try:
+            done, found = refined(
+                program,
+                options,
+                fold=not args.no_fold,
+                keep_signatures=args.keep_signatures,
+                bind_symbols=args.bind_symbols,
+            )
+        except ConflictError as error:
+            show(error.diagnostics, sys.stderr)
             return 1
-        done = refine_in_place(
-            program,
-            options,
-            analysis.solution,
-            fold=not args.no_fold,
-            keep_signatures=args.keep_signatures,
-            bind_symbols=args.bind_symbols,
-        )
-        _write(program, args.output, folder)
-        show([*found, *reported(analysis, done.diagnostics)], sys.stderr)
+        saved = _write(program, args.output, folder)
+        show([*found, *(finding_of(each, program.name) for each in saved)], sys.stderr)
         print(f"{printable(program.name)}: {_summary(done)}", file=sys.stderr)
         return 0
 

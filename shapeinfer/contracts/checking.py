@@ -15,13 +15,13 @@ from shapeinfer.diagnostics.roots import Root
 from shapeinfer.diagnostics.wording import word
 from shapeinfer.ir import Diagnostic, Op, Program, Value
 from shapeinfer.rewrite import refine_in_place
-from shapeinfer.solver import Options
+from shapeinfer.solver import Belief, Options
 
 
 def check_in_place(program: Program, options: Options, contract: Contract | None) -> list[Finding]:
     """The program is refined on the way, if it needs that."""
     contract = contract or Contract.default(program, options.registry)
-    analysis = Analysis(program, options)
+    analysis = Analysis(program, options, Belief.HINTS)
     said = diagnose(analysis)
     if status_of(said):
         # It cannot be refined. Of the other faults, these are sure to outlast the conflict.
@@ -32,7 +32,7 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
     before = list(contract.breaches(analysis))
     if not before:
         return said
-    done = refine_in_place(program, options, analysis.solution)
+    done = refine_in_place(analysis.solutions)
     said += reported(analysis, done.diagnostics)
     after = list(contract.breaches(analysis))
     left = {breach.item for breach in after}
@@ -40,7 +40,7 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
         said.append(_unrefined(analysis, contract, mended))
     if not after:
         return said
-    refined = Analysis(program, options.after(analysis.solution))
+    refined = Analysis(program, options.after(analysis.solution), Belief.HINTS)
     blame = Blame(refined, contract, done.diagnostics)
     return _merged(_errors(blame, blame.roots(after)), said)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,13 +16,16 @@ from shapeinfer.domain.declared import any_of_type
 from shapeinfer.ir import UNSTATED, Diagnostic, Function, Op, Program, SymbolRef, TensorType, Value
 from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.lazy import nx
-from shapeinfer.solver import Options, solve
+from shapeinfer.solver import Belief, Options, Solutions
 
 
 class Analysis:
-    def __init__(self, program: Program, options: Options) -> None:
-        self.program, self.options = program, options
-        self.solution = solve(program, options)
+    def __init__(
+        self, program: Program, options: Options, beliefs: Belief = Belief.ORDINARY
+    ) -> None:
+        self.program, self.solutions = program, Solutions(program, options)
+        self.solution = self.solutions.with_conflicts or self.solutions.best(beliefs)
+        self.options = replace(options, beliefs=self.solution.beliefs)
         self.names = SizeNames(self.solution)
         self.remark = Places(program).remark
         self._graphs: dict[Function, nx.DiGraph[Any]] = {}

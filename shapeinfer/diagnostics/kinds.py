@@ -4,6 +4,7 @@ MISSING = "missing-transfer-function"
 
 KINDS = {
     "conflict": "No run gets past this op, or its declared type is false",
+    "dead-branch": "One side of a branch fails at these sizes, so only another can be taken",
     MISSING: "An op has no rule",
     "unknown-operand": "A rule needs to know more of an operand than can be known",
     "untyped-argument": "An argument lacks a rank or a dtype",
@@ -17,6 +18,8 @@ KINDS = {
     "contract": "The contract refuses an op or a type, and refining cannot change it",
     "unrefined": "The program breaks the contract as it is written, but refining mends that",
     "stale-type": "A type that is only a hint is false, and is replaced",
+    "conditional": "More would fold under conditions that the program does not check",
+    "renamed-data": "A file of weights has been copied under a new name",
     "missing-data": "A file of weights that a model names cannot be read",
     "internal-error": "A rule, or shapeinfer itself, has raised an exception",
     "syntax": "The file is not well formed",

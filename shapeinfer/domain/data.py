@@ -29,7 +29,8 @@ budget: ContextVar[int] = ContextVar("budget", default=limits.CONSTANT_ELEMENTS)
 
 class Data:
     __slots__ = (
-        "_array", "_compute", "_operands", "_style", "_symbolic", "dtype", "shape", "unknown",
+        "_array", "_compute", "_operands", "_style", "_symbolic", "dtype", "shape", "symbolic",
+        "unknown",
     )  # fmt: skip
 
     def __init__(
@@ -47,10 +48,13 @@ class Data:
         self._array: Array | None = None
         # Whether it rests on contents that only a run gives. Such data is not worth folding.
         self.unknown: bool = any(operand.unknown for operand in operands)
+        self.symbolic: bool = any(operand.symbolic for operand in operands)  # may hold symbols
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dtype: DType, elements: Sequence[object]) -> Data:
-        return cls(shape, dtype, lambda: objects(elements).reshape(shape))
+        data = cls(shape, dtype, lambda: objects(elements).reshape(shape))
+        data.symbolic = any(map(is_symbolic, elements))
+        return data
 
     @property
     def is_settled_constant(self) -> bool:
@@ -68,7 +72,8 @@ class Data:
             pending.pop()
             if data._compute is not None:
                 data._array = data._evaluate(data._compute)
-                data._compute, data._operands = None, ()
+                data._compute, data._operands, data._symbolic = None, (), None
+                data.symbolic = data._array is not None and data._array.dtype == object
         return self._array
 
     def at_hand(self) -> Array | None:

@@ -15,7 +15,7 @@ def map_sizes(value: Abstract, change: Callable[[Dim], Dim]) -> Abstract:
 
     def number(element: Any) -> Any:
         if isinstance(element, Ratio):
-            return Ratio(number(element.top), number(element.bottom))
+            return element.with_sizes(number)
         return change(element) if dims.is_symbolic(element) else element
 
     if isinstance(value, Tensor):

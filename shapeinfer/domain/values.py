@@ -8,6 +8,7 @@ from functools import cache
 from math import prod
 from typing import Any, Self, overload
 
+from shapeinfer import limits
 from shapeinfer.domain.data import Array, Data, Style, budget
 from shapeinfer.ir import Cause, DType, Literal
 from shapeinfer.ir.types import ScalarKind
@@ -83,7 +84,7 @@ class Tensor(Abstract):
     def without_data(self) -> Self:
         return self if self.data is None else type(self)(self.shape, self.dtype, None, self.cause)
 
-    # Elements. Nothing is computed until `array` or `elements` is read.
+    # Elements. Numbers are not computed until `array` or `elements` is read.
 
     @staticmethod
     def of(elements: Sequence[Any], dtype: DType, shape: Sequence[int] | None = None) -> Tensor:
@@ -156,7 +157,16 @@ class Tensor(Abstract):
         if shape is None or (not sources and style != "maps" and prod(shape) > budget.get()):
             return self.without_data()
         data = Data(shape, self.dtype, function, sources, style, symbolic)
+        if symbolic and data.symbolic:
+            if all(prod(each.shape) <= limits.SYMBOLIC_ELEMENTS for each in sources):
+                data.at_hand()  # now, while the facts and the conditions are those of the op
         return type(self)(shape, self.dtype, data)
+
+    def settled(self) -> Self:
+        """With its elements computed now: for a function that brings symbols of its own."""
+        if self.data:
+            self.data.at_hand()
+        return self
 
 
 class Ranked(Tensor):

@@ -34,6 +34,12 @@ class DType:
         return self.kind == "complex"
 
     @property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest value of a bool or an integer."""
+        low = -(1 << self.bits) // 2 if self.kind == "int" else 0
+        return low, low + (1 << self.bits) - 1
+
+    @property
     def numpy_name(self) -> str | None:
         """The dtype in which numpy computes exactly as this one does, if it has one."""
         return "int64" if self is INDEX else self.name if self.name in _IN_NUMPY else None

@@ -10,8 +10,9 @@ from typing import Any, Literal
 from shapeinfer.ir.types import TensorType, Type
 
 # How far a declared type is believed. A promise adds to what is inferred, and may not be
-# contradicted. A hint fills in what inference lacks. A doubt is replaced, and never used.
-Trust = Literal["promise", "hint", "doubt"]
+# contradicted. A default is an argument's, and holds unless the user says otherwise. A hint fills
+# in after an op without a rule. A doubt is replaced, and never used.
+Trust = Literal["promise", "default", "hint", "doubt"]
 
 
 class Value:

@@ -1,11 +1,12 @@
-"""What a program needs of its inputs, without what follows from the rest."""
+"""What a program needs of its inputs, and what our answers do: each without what follows."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shapeinfer.diagnostics import Analysis, Remark
-from shapeinfer.solver import solution
+from shapeinfer.solver import Belief, solution
 from shapeinfer.symbolic import Fact, Scope, dims
 
 Part = tuple[tuple[Fact, ...], solution.Constraint]  # one of the facts must hold
@@ -29,8 +30,26 @@ class Constraint(Remark):
 
 
 def constraints_of(analysis: Analysis) -> list[Constraint]:
-    """In program order. One may be made needless by those before it, or by those after it."""
-    needed = [each for each in analysis.solution.constraints if _is_of_inputs(each.fact)]
+    """In program order. They rest on no hint and no condition."""
+    needed = analysis.solutions.best(Belief.NAMES).constraints
+    return _stated(analysis, [each for each in needed if _is_of_inputs(each.fact)])
+
+
+def conditions_of(analysis: Analysis, solved: solution.Solution | None = None) -> list[Constraint]:
+    """What the answers rest on. The message of each says why."""
+    conditions = (solved or analysis.solution).conditions.values()
+    stated = [solution.Constraint(*each, False) for each in conditions if _is_of_inputs(each.fact)]
+    return list({each.condition: each for each in _stated(analysis, stated)}.values())
+
+
+def assumptions_of(analysis: Analysis, conditions: Sequence[Constraint]) -> list[str]:
+    """All that the answers rest on, in words."""
+    reasons = (each.message for each in conditions)
+    return list(dict.fromkeys([*analysis.solution.assumptions, *reasons]))
+
+
+def _stated(analysis: Analysis, needed: Sequence[solution.Constraint]) -> list[Constraint]:
+    """One may be made needless by those before it, or by those after it."""
     if not needed:
         return []
     from shapeinfer.symbolic.restating import restated

@@ -12,7 +12,7 @@ from shapeinfer.diagnostics.naming import named_values
 from shapeinfer.domain import Tensor
 from shapeinfer.ir import Value
 from shapeinfer.ir.program import no_such
-from shapeinfer.report.constraints import Constraint, constraints_of
+from shapeinfer.report.constraints import Constraint, assumptions_of, conditions_of, constraints_of
 from shapeinfer.report.formats import json_report
 
 
@@ -94,9 +94,14 @@ class Facts(Mapping[str, ValueInfo]):
         return constraints_of(self._analysis)
 
     @property
+    def provided(self) -> list[str]:
+        """Conditions on the inputs' sizes. Each answer holds in every run that meets them."""
+        return [each.condition for each in conditions_of(self._analysis)]
+
+    @property
     def assumptions(self) -> list[str]:
         """What the answers rest on, though the program does not check it."""
-        return list(self._analysis.solution.assumptions)
+        return assumptions_of(self._analysis, conditions_of(self._analysis))
 
     def explain(self, name: str) -> str:
         """Why the value has its type, or why it has none."""

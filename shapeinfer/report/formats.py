@@ -10,7 +10,7 @@ from shapeinfer.diagnostics.findings import place_of
 from shapeinfer.diagnostics.naming import SizeNames, named_values
 from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Value
-from shapeinfer.report.constraints import constraints_of
+from shapeinfer.report.constraints import assumptions_of, conditions_of, constraints_of
 
 WIDEST_COLUMN = 80
 
@@ -28,11 +28,13 @@ def json_report(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, An
         values = named_values(function).items()
         entries = {key: _entry(analysis.known(value), analysis.names) for key, value in values}
         functions[name] = {"values": entries}
+    conditions = conditions_of(analysis)
     return {
         "file": analysis.program.name,
         "functions": functions,
         "constraints": [each.to_json() for each in constraints_of(analysis)],
-        "assumptions": list(analysis.solution.assumptions),
+        "provided": [each.condition for each in conditions],
+        "assumptions": assumptions_of(analysis, conditions),
         "diagnostics": [each.to_json() for each in findings],
     }
 
@@ -71,7 +73,10 @@ def table(analysis: Analysis) -> Iterator[str]:
                 for c in constraints
             ]
         )
-    if assumptions := analysis.solution.assumptions:
+    if conditions := conditions_of(analysis):
+        yield "provided:"
+        yield from columns([(c.condition, place_of(c), c.op or "") for c in conditions])
+    if assumptions := assumptions_of(analysis, conditions):
         yield "assumptions:"
         yield from columns([(each,) for each in assumptions])
 

@@ -15,7 +15,7 @@ from shapeinfer.diagnostics.roots import Root, Roots
 from shapeinfer.diagnostics.wording import help_for, sentence
 from shapeinfer.domain import Tensor
 from shapeinfer.ir import Op, Value
-from shapeinfer.report.constraints import constraints_of
+from shapeinfer.report.constraints import assumptions_of, conditions_of, constraints_of
 from shapeinfer.report.formats import is_literal
 
 LINE = 400  # characters that are kept of a line: it may hold megabytes of weights
@@ -29,14 +29,15 @@ def page(analysis: Analysis, findings: Sequence[Finding]) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["printable"] = printable
     listing = _Listing(analysis)
-    data = listing.data(findings)
+    data, conditions = listing.data(findings), conditions_of(analysis)
     return environment.get_template("page.html").render(
         name=analysis.program.name,
         data=data,
         unknown=sum(value["state"] in ("unknown", "conflict") for value in data["values"]),
         findings=[(each, listing.row_at(each)) for each in findings],
         constraints=[(each, listing.row_at(each)) for each in constraints_of(analysis)],
-        assumptions=list(analysis.solution.assumptions),
+        provided=conditions,
+        assumptions=assumptions_of(analysis, conditions),
     )
 
 

@@ -69,14 +69,14 @@ class Folder:
             rewriter.touched.clear()
             earlier = self.count
             for op in pending:
-                if op.parent and self._fold(op):
+                if op.parent and self.fold(op):
                     self.count += 1
             remove_dead_code(rewriter)
             rewriter.flush()
             pending = [*rewriter.touched, *(holders if self.count > earlier else ())]
         return self.count > before
 
-    def _fold(self, op: Op) -> bool:
+    def fold(self, op: Op) -> bool:
         rewriter = self.rewriter
         step = rewriter.solution.steps.get(op)
         if step is None:

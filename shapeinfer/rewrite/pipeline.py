@@ -7,12 +7,13 @@ from itertools import chain
 
 from shapeinfer import limits
 from shapeinfer.domain.data import budget
-from shapeinfer.ir import Diagnostic, OtherType, Program, ScalarType, TensorType
+from shapeinfer.ir import Diagnostic, Op, OtherType, Program, ScalarType, TensorType
 from shapeinfer.rewrite.folding import Folder
+from shapeinfer.rewrite.foresight import would_fold
 from shapeinfer.rewrite.retyping import Retyper
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.rewrite.signatures import Signatures
-from shapeinfer.solver import Options, Solution, solve
+from shapeinfer.solver import Belief, Options, Solution, Solutions
 from shapeinfer.solver.call_graph import CallGraph
 
 
@@ -45,23 +46,25 @@ class Refinement:
     after: Unknowns = field(default_factory=Unknowns)
     folded: int = 0
     diagnostics: list[Diagnostic] = field(default_factory=list)  # of the rewrites and folds
+    # The ops that would have folded under the conditions of this other solution.
+    held_back: list[Op] = field(default_factory=list)
+    conditional: Solution | None = None
 
 
 def refine_in_place(
-    program: Program,
-    options: Options,
-    solution: Solution,
+    solutions: Solutions,
     *,
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
 ) -> Refinement:
-    """`solution` is that of the program as it is, and has no errors."""
+    """The solutions are of the program as it is, and have no errors. Edits rest on proof alone."""
+    program, options, solution = solutions.program, solutions.options, solutions.proved
     done = Refinement(solution, Unknowns.of(program))
     token = budget.set(options.budget)
     try:
         with limits.deep_stack():
-            pipeline = _Pipeline(program, options.after(solution), done, keep_signatures)
+            pipeline = _Pipeline(solutions, options.after(solution), done, keep_signatures)
             if fold:
                 pipeline.rewrite_and_fold()
             else:
@@ -75,7 +78,10 @@ def refine_in_place(
 
 
 class _Pipeline:
-    def __init__(self, program: Program, options: Options, done: Refinement, keep: bool) -> None:
+    def __init__(
+        self, solutions: Solutions, options: Options, done: Refinement, keep: bool
+    ) -> None:
+        program = solutions.program
         self.program, self.options, self.done, self.keep = program, options, done, keep
         self.rewriters = {
             module: [
@@ -85,10 +91,13 @@ class _Pipeline:
             ]
             for module in program.modules
         }
-        self._adopt(done.solution)
+        self._adopt(solutions)
 
-    def _adopt(self, solution: Solution) -> None:
-        self.done.solution = solution
+    def _adopt(self, solutions: Solutions) -> None:
+        self.done.solution = solution = solutions.proved
+        solution.hinted = solutions.best(Belief.HINTS).values
+        solution.ordinary = solutions.best(Belief.ORDINARY).values
+        self.done.conditional = solutions.best(Belief.ORDINARY & ~Belief.HINTS)
         self.calls = {module: CallGraph(module, self.options.registry) for module in self.rewriters}
         for module, calls in self.calls.items():
             for rewriter in self.rewriters[module]:
@@ -102,13 +111,25 @@ class _Pipeline:
         for _ in range(limits.FOLD_ROUNDS):
             changed, refusals = self.run_passes("rewrite")
             if changed:
-                self._adopt(solve(self.program, self.options))
-            folded = self.done.folded
+                self._adopt(Solutions(self.program, self.options))
+            folded, conditional = self.done.folded, self._folds_under_conditions()
             self.retype(fold=True)
             if self.done.folded == folded or not (refusals or self._has_lost_a_call()):
                 break
-            self._adopt(solve(self.program, self.options))
+            self._adopt(Solutions(self.program, self.options))
         self.done.diagnostics += refusals
+        self.done.held_back = [op for op in conditional if op.parent]
+
+    def _folds_under_conditions(self) -> list[Op]:
+        """The ops that proof alone does not fold, as the program stands."""
+        proved, conditional, found = self.done.solution, self.done.conditional, []
+        if conditional is None or conditional is proved:
+            return []
+        for rewriter in chain.from_iterable(self.rewriters.values()):
+            if ops := would_fold(rewriter, conditional, rewriter.body.walk()):
+                anyway = set(would_fold(rewriter, proved, ops))
+                found += [op for op in ops if op not in anyway]
+        return found
 
     def _has_lost_a_call(self) -> bool:
         sites = (ops for calls in self.calls.values() for ops in calls.sites.values())

@@ -60,6 +60,7 @@ class Retyper:
     """
 
     def __init__(self, rewriter: Rewriter) -> None:
+        rewriter.will_edit()
         self.rewriter = rewriter
         self._before: dict[Value, Type] = {}
         self._demands: dict[Use, Type | None] = {}
@@ -107,7 +108,8 @@ class Retyper:
     def visit(self, op: Op) -> None:
         entry = self.rewriter.registry.retyper(op)
         solution = self.rewriter.solution
-        if entry and op in solution.steps and not (op.regions and op in solution.skipped):
+        step = solution.steps.get(op)
+        if entry and step and not step.ends and not (op.regions and op in solution.skipped):
             entry.function(self, op)
 
     def finish(self) -> bool:

@@ -110,6 +110,9 @@ class Rewriter:
 
     # Edits
 
+    def will_edit(self) -> None:
+        """Whoever changes an op by other means than these says so first."""
+
     def _link(self, op: Op) -> None:
         for index, operand in enumerate(op.operands):
             self._add_use(operand, (op, index))
@@ -265,7 +268,8 @@ class Rewriter:
 
     def _rename_if_taken(self, op: Op) -> None:
         """Regions side by side may use one name, which would now clash."""
-        stems = {result.name.partition("#")[0] for result in op.results}
+        names = {result.name for result in op.results}
+        stems = {name.partition("#")[0] for name in names} if self.program.value_prefix else names
         if any(self._names.get(stem, 0) > 1 for stem in stems):
             for result in op.results:
                 result.name = self.fresh_name("v")

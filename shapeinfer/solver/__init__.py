@@ -1,6 +1,8 @@
 """The abstract interpreter: a worklist over the SSA graph, with branches, loops and calls."""
 
+from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.program import solve
 from shapeinfer.solver.solution import Options, Solution
+from shapeinfer.solver.solutions import Solutions
 
-__all__ = ["Options", "Solution", "solve"]
+__all__ = ["Belief", "Options", "Solution", "Solutions", "solve"]

@@ -66,11 +66,12 @@ class Flow:
         solver.checks = True
         solver.uncertainty += 1
         try:
-            self._run_all(self.order[1:], arrivals)
+            with solver.avoidable():
+                self._run_all(self.order[1:], arrivals)
+                if None not in arrivals:
+                    raise Unreachable
         finally:
             solver.uncertainty -= 1
-        if None not in arrivals:
-            raise Unreachable
         return list(self._joined(arrivals[None]).args)
 
     def _joined(self, edges: list[Edge]) -> Edge:

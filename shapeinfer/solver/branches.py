@@ -63,6 +63,16 @@ class Choice(Join):
 
 
 def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Sequence[Abstract]:
+    """A failure on a side that runs can avoid ends that side, and is no conflict."""
+    if solver.scope.decide(Fact("!=", flag)) is not None:
+        return either_side(solver, op, flag, then, otherwise)
+    with solver.avoidable():
+        return either_side(solver, op, flag, then, otherwise)
+
+
+def either_side(
+    solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side
+) -> Sequence[Abstract]:
     decided = solver.scope.decide(Fact("!=", flag))
     if decided is not None:
         return then() if decided else otherwise()

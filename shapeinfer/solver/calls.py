@@ -64,6 +64,8 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
         raise Conflict(f"`@{name}` takes {len(function.args)} arguments, but is given {len(args)}")
     if solver.recording:
         solver.arguments[op] = [solver.read(arg) for arg in args]
+    if solver.failures is None:
+        solver.surely_called.add(function)
     outer = [active for active in solver.stack if active.function is function]
     for active in outer:
         if active.recursion:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from shapeinfer import limits
 from shapeinfer.ir import Cause, DType, Op
+from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.signals import Conflict, GiveUp
-from shapeinfer.solver.solution import Constraint
-from shapeinfer.symbolic import Dim, Fact, Shape, dims
+from shapeinfer.solver.solution import Condition, Record
+from shapeinfer.symbolic import Dim, Fact, Scope, Shape, dims
 
 if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
@@ -26,47 +27,100 @@ class Checks:
     `what` is a noun phrase for the message, such as "the inner size".
     """
 
-    __slots__ = ("_solver", "op")
+    __slots__ = ("_beliefs", "_record", "_scope", "_solver", "op")
 
     def __init__(self, solver: Solver, op: Op) -> None:
-        self._solver, self.op = solver, op
+        self._solver, self.op, self._record = solver, op, Record()
+        self._scope, self._beliefs = solver.scope, solver.options.beliefs
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Elements may be computed later, when other facts hold. From here on it knows none."""
+        self._solver.commit_record(self.op, self._record)
+        self._scope, self._beliefs = Scope(), Belief.NONE
+        del self._solver
 
     # Questions
 
     def simplify(self, dim: Dim) -> Dim:
-        return self._solver.scope.simplify(dim)
+        return self._scope.simplify(dim)
 
     def bounds(self, dim: Dim) -> tuple[float, float]:
-        return self._solver.scope.bounds(dim)
+        return self._scope.bounds(dim)
 
     def decide(self, flag: Dim) -> bool | None:
         """Whether the condition holds in every run, in none, or (None) we cannot tell."""
-        return self._solver.scope.decide(Fact("!=", flag))
+        return self._scope.decide(Fact("!=", flag))
 
     def proves(self, flag: Dim) -> bool:
         return self.decide(flag) is True
 
     def implies(self, given: Dim, then: Dim) -> bool:
         """Whether the second condition is proved for the runs in which the first holds."""
-        return self._solver.scope.implies(Fact("!=", given), Fact("!=", then))
+        return self._scope.implies(Fact("!=", given), Fact("!=", then))
 
     def equal(self, a: Dim, b: Dim) -> bool | None:
-        return a == b or self._solver.scope.decide(Fact("==", a - b))
+        return a == b or self._scope.decide(Fact("==", a - b))
+
+    def fits(self, dim: Dim, low: int | None, high: int | None) -> bool:
+        """Whether it is proved to lie in this range, given that memory and types are finite."""
+        for bounds in (dims.bounds, self._scope.finite_bounds):
+            least, most = bounds(dim)
+            if (low is None or low <= least) and (high is None or most <= high):
+                return True
+        return False
+
+    def held(self, dim: Dim, low: int, high: int) -> None:
+        """Say that the program holds this number in a type of this range."""
+        if not isinstance(dim, int):
+            self._scope.witness((dim,), (low, high))
+
+    # Conditions
+
+    def provided(self, flag: Dim, reason: str) -> bool:
+        """Whether the answer may rest on this. If not, the rule must answer without it.
+
+        It may if it is proved, or if the answers are for a report, which then states it. `reason`
+        is a clause that says it in words.
+        """
+        return self._rests_on(flag, reason, Belief.BOUNDS, None)
+
+    def provided_filled(self, flag: Dim, reason: str) -> bool:
+        """As `provided`, for what can be false only where some size is 0."""
+        return self._rests_on(flag, reason, Belief.FILLED_INPUTS, Belief.FILLED_RESULTS)
+
+    def _rests_on(
+        self, flag: Dim, reason: str, of_inputs: Belief, of_results: Belief | None
+    ) -> bool:
+        scope, record = self._scope, self._record
+        decided = scope.decide(Fact("!=", flag))
+        if decided is not None:
+            return decided
+        fact = Fact("!=", scope.simplify(flag))
+        is_of_inputs = all(symbol.name for symbol in dims.symbols_in(fact.size))
+        belief = of_inputs if is_of_inputs else of_results
+        if belief is None:
+            return False
+        record.asked = belief | (record.asked or belief)
+        if belief not in self._beliefs or not scope.assume(fact):
+            return False
+        record.conditions.append(Condition(fact, self.op, reason))
+        return True
 
     # Requirements
 
     def _holds(self, fact: Fact, what: str) -> bool:
-        solver = self._solver
-        decided = solver.scope.decide(fact)
+        scope = self._scope
+        decided = scope.decide(fact)
         if decided is not None:
             return decided
-        solver.checks = True
-        fact = Fact(fact.relation, solver.scope.simplify(fact.size))
-        if not solver.scope.assume(fact):
+        self._record.may_fail = True
+        fact = Fact(fact.relation, scope.simplify(fact.size))
+        if not scope.assume(fact):
             return False
-        if solver.reporting:
-            constraint = Constraint(fact, self.op, what, solver.uncertainty > 0)
-            solver.solution.constraints.append(constraint)
+        self._record.requirements.append((fact, what))
         return True
 
     def require(self, flag: Dim, what: str) -> None:
@@ -136,7 +190,7 @@ class Checks:
 
     def may_fail(self) -> None:
         """The op checks something that no `require` says, so it must not be folded away."""
-        self._solver.checks = True
+        self._record.may_fail = True
 
     # What cannot be known
 
@@ -144,29 +198,31 @@ class Checks:
         """End the rule as if a type hint had not been met."""
         raise GiveUp(reason, kind)
 
-    def assume(self, assumption: str) -> None:
-        """List in the report something on which the answer rests."""
-        self._solver.solution.assumptions.setdefault(assumption, self.op)
-
     def data_dependent(self, low: Dim = 0, high: Dim | None = None) -> Dim:
         """A new symbol for a size that depends on the contents of a tensor."""
         return self._fresh(low, high, "data-dependent", "this size depends on a tensor's contents")
 
     def unknown_size(self, low: Dim = 0, high: Dim | None = None) -> Dim:
         """A new symbol for a size that we cannot tell."""
-        return self._fresh(low, high, "unknown-operand", "this size cannot be told")
+        made = self._fresh(low, high, "unknown-operand", "this size cannot be told")
+        if not isinstance(low, int) or low >= 0:
+            self._scope.witness((made,))
+        return made
 
     def unknown_shape(self, rank: int) -> Shape:
         if rank > limits.RANK:
             self.give_up(f"the rank is above the limit of {limits.RANK}", "limit")
         return tuple(self.unknown_size() for _ in range(rank))
 
-    def unknown_int(self) -> Dim:
-        """A new symbol of either sign."""
-        return self._fresh(None, None, "data-dependent", "this number is known only at run time")
+    def unknown_int(self, low: int | None = None, like: Dim | None = None) -> Dim:
+        """A new symbol for a number that is no size. `like` is what it has been computed from."""
+        symbols = dims.symbols_in(like)
+        if symbols and all(symbol.name for symbol in symbols):
+            return self._fresh(low, None, "unknown-operand", "this number may overflow its type")
+        return self._fresh(low, None, "data-dependent", "this number is known only at run time")
 
     def _fresh(self, low: Dim | None, high: Dim | None, kind: str, message: str) -> Dim:
-        scope = self._solver.scope
+        scope = self._scope
         least = -inf if low is None else scope.bounds(low)[0]
         most = inf if high is None else scope.bounds(high)[1]
         if least >= most:

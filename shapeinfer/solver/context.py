@@ -11,13 +11,24 @@ from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract, p
 from shapeinfer.domain.declared import any_item, any_of_type
 from shapeinfer.domain.join import Join, Summary
 from shapeinfer.domain.mapping import map_sizes
-from shapeinfer.ir import UNSTATED, Cause, Module, OptionalType, Region, TensorType, Type, Value
+from shapeinfer.ir import (
+    UNSTATED,
+    Cause,
+    ListType,
+    Module,
+    OptionalType,
+    Region,
+    TensorType,
+    Type,
+    Value,
+)
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
 from shapeinfer.solver import blocks, branches, calls, loops
 from shapeinfer.solver.checks import Checks
 from shapeinfer.solver.declared import allocated
 from shapeinfer.solver.signals import Unreachable
+from shapeinfer.solver.solution import Record
 from shapeinfer.symbolic import Dim, Fact, dims
 
 Values = Sequence[Abstract]
@@ -28,6 +39,10 @@ def _is_mutable(type: Type) -> bool:
     return isinstance(inner, TensorType) and inner.mutable
 
 
+def _may_be_list(type: Type) -> bool:
+    return isinstance(type, ListType) or type is UNSTATED
+
+
 class Context(Checks):
     """Beyond the checks on sizes: the op's declared types, mutable objects, and control flow."""
 
@@ -35,6 +50,24 @@ class Context(Checks):
 
     def cause(self, kind: str, message: str) -> Cause:
         return Cause(kind, self.op, message)
+
+    def answer(self, returned: object) -> Record:
+        """Complete the record with what the rule has returned: one value for each result."""
+        wanted, count = self.op.results, len(self.op.results)
+        if isinstance(returned, tuple):
+            results = [abstract(each) for each in returned[:count]]
+        else:
+            results = [abstract(returned)][:count]
+            listed = results[0] if results else None
+            if isinstance(listed, Items) and not _may_be_list(wanted[0].type):
+                # The fx importer gives an op that returns a list one result for each item.
+                if listed.items and listed.length == count:
+                    results = list(listed.items)
+                elif count > 1 or isinstance(wanted[0].type, TensorType):
+                    self.require_exactly(listed.length, count, "the number of results")
+                    results = [self.item_at(listed, index) for index in range(count)]
+        self._record.results = results + [Unknown()] * (count - len(results))
+        return self._record
 
     def apply(self, rule: Rule, operands: Values) -> Values:
         """What another rule makes of these operands, as if this op were its own."""
@@ -175,6 +208,18 @@ class Context(Checks):
     ) -> tuple[Abstract, ...]:
         """Take the side that the flag chooses, or else both, and join their results."""
         return tuple(branches.branch(self._solver, self.op, flag, then, otherwise))
+
+    def perhaps(self, flag: Dim, run: Callable[[], object]) -> None:
+        """Solve code that runs only where the flag holds, but is no side of a branch.
+
+        As in a loop, an op that fails there is a conflict.
+        """
+
+        def then() -> Values:
+            run()
+            return ()
+
+        branches.either_side(self._solver, self.op, flag, then, tuple)
 
     def loop(
         self, body: loops.Body, initial: Values, *, trips: Dim | None = None, start: Dim = 1

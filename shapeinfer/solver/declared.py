@@ -11,6 +11,7 @@ from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.meet import meet
 from shapeinfer.ir.ops import Trust
 from shapeinfer.solver.checks import Checks
+from shapeinfer.solver.hints import misstated, with_hint
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.symbolic import Dim, Fact
 
@@ -22,6 +23,10 @@ def as_declared(
     solver: Solver, op: ir.Op, value: Abstract, type: ir.Type, trust: Trust, what: str
 ) -> Abstract:
     """The value, with what its type adds. Raises `Conflict` if a promise is broken."""
+    if trust == "default":  # `Inputs` has weighed it against the user's word
+        return value
+    if trust == "hint":
+        return with_hint(solver, op, value, type, what)
     if isinstance(type, ir.TensorType):
         if isinstance(value, Tensor):
             return _tensor(solver, op, value, type, trust, what)
@@ -90,18 +95,17 @@ def _tensor(
     def promised(inferred: Dim, declared: Dim) -> Dim | None:
         sides[:] = inferred, declared
         try:
-            return Checks(solver, op).require_equal(inferred, declared, f"the type of {what}")
+            with Checks(solver, op) as cx:
+                return cx.require_equal(inferred, declared, f"the type of {what}")
         except Conflict:
             return None
 
-    def hinted(inferred: Dim, declared: Dim) -> Dim | None:
-        if solver.scope.decide(Fact("==", inferred - declared)) is False:
-            return None
-        return declared if trust == "hint" and _is_blank(inferred) else inferred
+    def doubted(inferred: Dim, declared: Dim) -> Dim | None:
+        return None if solver.scope.decide(Fact("==", inferred - declared)) is False else inferred
 
-    met = meet(tensor, stated, promised if trust == "promise" else hinted)
+    met = meet(tensor, stated, promised if trust == "promise" else doubted)
     if met is None:
-        message = f"{what} is declared as `{_text(type)}`, but is `{tensor}`"
+        message = misstated(what, type, tensor)
         if trust == "promise":
             same_dtype = None in (tensor.dtype, type.dtype) or tensor.dtype is type.dtype
             ranks_differ = same_dtype and tensor.rank != stated.rank
@@ -113,21 +117,6 @@ def _tensor(
     if tensor.shape is None and met.shape is not None:
         solver.checks = True
     return met
-
-
-def _is_blank(dim: Dim) -> bool:
-    """Whether the size stands only for our ignorance: a hint cannot fix a data-dependent one."""
-    origin = getattr(dim, "origin", None)
-    return origin is not None and origin.kind not in ("input", "data-dependent", "disagreement")
-
-
-def _text(type: ir.TensorType) -> str:
-    sizes = (
-        "*"
-        if type.shape is None
-        else ", ".join(str(s) if s is not None else "?" for s in type.shape)
-    )
-    return f"{type.dtype.short if type.dtype else '?'}[{sizes}]"
 
 
 def allocated(solver: Solver, value: Abstract, type: ir.Type, *, stranger: bool) -> Abstract:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice, product
 from math import inf
 from typing import NoReturn
 
@@ -12,27 +12,16 @@ from shapeinfer import ir
 from shapeinfer.domain import Abstract, Scalar, Tensor
 from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.meet import meet
-from shapeinfer.ir import dtypes
 from shapeinfer.ir.program import no_such
+from shapeinfer.solver.beliefs import Belief
+from shapeinfer.solver.input_types import is_symbol_name, parse_input
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.solver.solver import Solver
 from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
 
-_SPECIFICATION = re.compile(r"\s*([^\W\d]\w*|)\s*(?:\[(.*)\])?\s*", re.S)
-_HYPHENATED = re.compile(r"[^\W\d]\w*(-[^\W\d]\w*)+")
-_RESERVED = ("min", "max")
-
-
-def is_symbol_name(text: str) -> bool:
-    usable = text.isidentifier() and not keyword.iskeyword(text) and text not in _RESERVED
-    return usable and (text.isascii() or _survives_parsing(text))
-
-
-def _survives_parsing(name: str) -> bool:
-    import unicodedata
-
-    return unicodedata.normalize("NFKC", name) == name
+EXPORTED_LEAST = 2  # `torch.export` gives every dynamic size this least value, needed or not
+MOST_READINGS = 1024  # of one `--assume`, whose names each stand on several axes
 
 
 def matches(given: str, arg: ir.Value) -> bool:
@@ -49,52 +38,17 @@ def _not_a_tensor(arg: ir.Value) -> NoReturn:
     raise ir.InputError(f"input `{arg.name}` is not a tensor{way_out}")
 
 
-def parse_input(name: str, text: str) -> ir.TensorType:
-    """`[batch, 128]`, `f32[batch, ?]` or `f32`."""
-    found = _SPECIFICATION.fullmatch(text)
-    if not found or not (found[1] or found[2] is not None):
-        raise ir.InputError(f"input `{name}`: `{text}` is not a type such as `f32[batch, 128]`")
-    dtype = dtypes.find(found[1])
-    if found[1] and dtype is None:
-        raise ir.InputError(f"input `{name}`: `{found[1]}` is not a dtype such as `f32` or `int64`")
-    if found[2] is None or found[2].strip() == "*":
-        return ir.TensorType("", None, dtype)
-    shape = tuple(None if size == "?" else size for size in _split_sizes(found[2]))
-    for size in filter(None, shape):
-        try:
-            least, most = dims.bounds(parse_size(size, dims.symbol))
-        except SizeSyntaxError as error:
-            raise ir.InputError(f"input `{name}`: `{size}` is not a size: {error}") from error
-        if least > dims.INT64_MAX:
-            raise ir.InputError(f"input `{name}`: `{size}` does not fit 64 bits")
-        if most < 0:
-            raise ir.InputError(f"input `{name}`: `{size}` is negative; write `?` for any size")
-    if "" in shape:
-        raise ir.InputError(f"input `{name}`: a size is missing in `{text}`")
-    return ir.TensorType("", shape, dtype)
-
-
-def _split_sizes(text: str) -> Iterator[str]:
-    depth = start = 0
-    for at, character in enumerate(text):
-        depth += (character == "(") - (character == ")")
-        if character == "," and depth == 0:
-            yield text[start:at].strip()
-            start = at + 1
-    if text[start:].strip():
-        yield text[start:].strip()
-
-
-def _is_label(size: str) -> bool:
-    """A file's name such as `224` or `seq-len` only looks like arithmetic: any size runs."""
-    try:
-        return bool(_HYPHENATED.fullmatch(size)) or isinstance(parse_size(size, dims.symbol), int)
-    except SizeSyntaxError:
-        return False
+def _names_in(sizes: Sequence[int | str | None] | None) -> set[str]:
+    texts = (size for size in sizes or () if isinstance(size, str))
+    return {name for text in texts for name in re.findall(r"\w+", text)}
 
 
 class Inputs:
-    """Names the sizes of one function's arguments. One name is one symbol."""
+    """Names the sizes of one function's arguments.
+
+    The user's names, and those of a promise, are one symbol each. A type that is only a default
+    gives way to the user's, and nothing checks its names: each is a mere label of its axis.
+    """
 
     def __init__(self, solver: Solver, function: ir.Function, *, is_entry: bool) -> None:
         self.solver, self.function = solver, function
@@ -106,9 +60,13 @@ class Inputs:
             for arg in function.args
             if matches(name, arg)
         }
-        stated = (t for arg in function.args for t in self._statements(arg) if t.shape)
-        written = (size for t in stated for size in t.shape or () if isinstance(size, str))
-        self._taken = {name for size in written for name in re.findall(r"\w+", size)}
+        stated = (each for arg in function.args for each in self._statements(arg))
+        self._taken = {name for each in stated for name in _names_in(each.shape)}
+        self._users_names = {n for each in self._given.values() for n in _names_in(each.shape)}
+        self._labelled: dict[str, list[Dim]] = {}  # the sizes of the axes that bear each label
+        self._replaced: dict[str, list[Dim]] = {}  # and of those that bore it
+        self._is_resized = False
+        self._yielding = self._exported_sizes_given()
 
     def _statements(self, arg: ir.Value) -> list[ir.TensorType]:
         """What is said of a tensor, the user's word first, since its names win."""
@@ -116,8 +74,39 @@ class Inputs:
         given = [self._given[arg]] if arg in self._given else []
         return given + self.function.bounds.get(arg, []) + own
 
+    def _exported_sizes_given(self) -> list[str]:
+        """The symbols for which the user gives a number, and whose least value gives way to it."""
+        fixed = [
+            size
+            for arg, given in self._given.items()
+            for bound in self.function.bounds.get(arg, ())
+            for size, text in zip(bound.shape or (), given.shape or ())
+            if str(text).isdigit()
+        ]
+        ranges = self.function.symbol_ranges.items()
+        names = _names_in(fixed)
+        return [name for name, (least, _) in ranges if least == EXPORTED_LEAST and name in names]
+
     def arguments(self) -> list[Abstract]:
-        return [self._argument(arg) for arg in self.function.args]
+        args = [self._argument(arg) for arg in self.function.args]
+        for name in self._yielding:
+            size = self.symbols.get(name, EXPORTED_LEAST)
+            if not self.solver.scope.assume(Fact(">=", size - EXPORTED_LEAST)):
+                message = (
+                    f"`{name}` is given as {self.solver.scope.simplify(size)}, but the program was "
+                    f"exported for sizes from {EXPORTED_LEAST} on"
+                )
+                self.solver.report(
+                    ir.Diagnostic("warning", "stale-type", message, self.function.op)
+                )
+        return args
+
+    def hinted_sizes(self) -> dict[str, Dim] | None:
+        """What each label means in a hint. None if the hints were written for other sizes."""
+        labels = self._labelled | self._replaced
+        found = {n: {*self._labelled.get(n, ()), *self._replaced.get(n, ())} for n in labels}
+        agreed = {name: sizes.pop() for name, sizes in found.items() if len(sizes) == 1}
+        return None if self._is_resized else agreed
 
     def _argument(self, arg: ir.Value) -> Abstract:
         message = f"the argument `{arg.name}` has no full type"
@@ -126,6 +115,8 @@ class Inputs:
             return Scalar("int", self._invent(arg, "", -inf), arg.type.dtype)
         if not _may_be_tensor(arg):
             return any_of_type(arg.type, untyped)
+        if arg.trust == "default" and isinstance(arg.type, ir.TensorType):
+            return self._replacing(arg, arg.type, untyped)
         statements = self._statements(arg)
         tensor = Tensor(cause=untyped)
         for statement in statements:
@@ -143,6 +134,43 @@ class Inputs:
             tensor = met
         return tensor
 
+    def _replacing(self, arg: ir.Value, default: ir.TensorType, untyped: ir.Cause) -> Tensor:
+        """The user's type, and the default where that says nothing."""
+        given = self._given.get(arg, ir.TensorType("", None, None))
+        dtype, old, new = given.dtype or default.dtype, default.shape, given.shape
+        self._is_resized |= default.dtype not in (None, dtype)
+        if new is None:
+            if old is None:
+                return Tensor(None, dtype, None, untyped)
+            new = (None,) * len(old)
+        elif old is None or len(old) != len(new):
+            self._is_resized |= old is not None
+            old = (None,) * len(new)
+        shape = []
+        for axis, (stated, wanted) in enumerate(zip(old or (), new)):
+            if wanted is None and isinstance(stated, str):
+                shape.append(self._label(arg, axis, stated))
+                continue
+            shape.append(size := self._stated(arg, axis, stated if wanted is None else wanted))
+            self._is_resized |= isinstance(stated, int) and size != stated
+            if isinstance(stated, str):
+                self._replaced.setdefault(stated, []).append(size)
+        return Tensor(shape, dtype, None, None if dtype else untyped)
+
+    def _label(self, arg: ir.Value, axis: int, label: str) -> Dim:
+        sizes = self._labelled.setdefault(label, [])
+        if not sizes and label not in self._users_names:
+            sizes.append(self._named(label, arg))
+            return sizes[0]
+        own_name, shared = self._free_name(f"{arg.name}_dim{axis}"), self._named(label, arg)
+        if self.solver.believes(Belief.NAMES):
+            self.symbols[own_name] = shared
+            belief = f"the axes of the inputs that are named `{label}` have one size"
+            equalities = self.solver.solution.assumptions.setdefault(belief, [])
+            equalities.append(f"{own_name} == {shared}")
+        sizes += [shared, self._named(own_name, arg)]
+        return sizes[-1]
+
     def _equate(self, a: Dim, b: Dim) -> Dim | None:
         return (
             self.solver.scope.simplify(a) if self.solver.scope.assume(Fact("==", a - b)) else None
@@ -150,14 +178,12 @@ class Inputs:
 
     def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:
         """As the first of the statements that says anything of this axis has it."""
-        said = ((each, each.shape[axis]) for each in statements if each.shape)
-        statement, size = next((pair for pair in said if pair[1] is not None), (None, None))
-        if isinstance(size, int):
-            return size
+        said = (each.shape[axis] for each in statements if each.shape)
+        return self._stated(arg, axis, next((size for size in said if size is not None), None))
+
+    def _stated(self, arg: ir.Value, axis: int, size: int | str | None) -> Dim:
         if not isinstance(size, str):
-            return self._invent(arg, f"_dim{axis}", 0)
-        if statement is arg.type and _is_label(size):
-            return self._named(size, arg)
+            return self._invent(arg, f"_dim{axis}", 0) if size is None else size
         try:
             return parse_size(size, lambda name: self._named(name, arg))
         except SizeSyntaxError:
@@ -166,6 +192,7 @@ class Inputs:
     def _named(self, name: str, arg: ir.Value, low: float = 0) -> Dim:
         if name not in self.symbols:
             least, most = self.function.symbol_ranges.get(name, (None, None))
+            least = None if name in self._yielding else least
             shown = name if is_symbol_name(name) else self._free_name(name)
             origin = ir.Cause("input", self.function.op, f"a size of `{arg.name}`", arg)
             high = inf if most is None or most >= dims.INT64_MAX - 1 else most
@@ -188,16 +215,29 @@ class Inputs:
         return self.symbols[key]
 
     def assume(self, text: str) -> bool:
-        """Make the user's condition a fact. False if it names a size that this function lacks."""
-        try:
-            flag = parse_size(text, self.symbols.__getitem__)
-        except KeyError:
-            return False
-        except SizeSyntaxError as error:
-            raise ir.InputError(f"`{text}` is not a condition: {error}") from error
-        if not self.solver.scope.assume(Fact("!=", flag)):
-            raise ir.InputError(f"the assumption `{text}` cannot hold")
+        """Make the user's condition a fact. False if it names a size that this function lacks.
+
+        What is said of a label is said of each axis that bears it.
+        """
+        names = sorted(_names_in([text]))
+        meanings = {name: sizes for name in names if (sizes := self._meanings(name))}
+        for reading in islice(product(*meanings.values()), MOST_READINGS):
+            try:
+                flag = parse_size(text, dict(zip(meanings, reading)).__getitem__)
+            except KeyError:
+                return False
+            except SizeSyntaxError as error:
+                raise ir.InputError(f"`{text}` is not a condition: {error}") from error
+            if not self.solver.scope.assume(Fact("!=", flag)):
+                raise ir.InputError(f"the assumption `{text}` cannot hold")
         return True
+
+    def _meanings(self, name: str) -> list[Dim]:
+        if name not in self.symbols:
+            return list(dict.fromkeys(self._replaced.get(name, ())))
+        size = self.symbols[name]
+        groups = (each for each in self._labelled.values() if each[0] == size)
+        return list(dict.fromkeys(next(groups, [size]) if name == str(size) else [size]))
 
 
 def unknown_assumption(text: str, known: list[str]) -> ir.InputError:

@@ -52,6 +52,7 @@ class Loop:
         if not solver.recording and (unrolled := self._unrolled()):
             return unrolled
         self.widening = Widening(self.cause, solver.heap, scope, counted=True)
+        scope.witness((self.widening.round,))  # no run has more rounds than a tensor has elements
         if not (self._changes_nothing() or self._find_invariant()):
             self._give_up()
         elif (trips := self._trips_until_it_stops()) is not None:
@@ -203,6 +204,7 @@ class Loop:
                 "data-dependent", self.op, "the number of rounds is known only at run time"
             )
             rounds = dims.symbol(None, int(bool(surely_once)), origin=cause)
+            scope.witness((rounds,))
             if self.trips is not None:
                 scope.assume(Fact(">=", self.trips - rounds))
         mark = widening.mark

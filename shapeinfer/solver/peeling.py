@@ -13,7 +13,7 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract, Scalar, Tuple
 from shapeinfer.domain.heap import State
 from shapeinfer.domain.vagueness import vagueness
-from shapeinfer.solver.branches import branch
+from shapeinfer.solver.branches import either_side
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.symbolic import Dim, Fact, dims
 
@@ -57,7 +57,7 @@ def _if_entered(loop: Loop, peeled: Callable[[Loop], Outcome]) -> Outcome:
         return [*values, Scalar("int", rounds)]
 
     enters = dims.differs(loop.start, 0) * (1 if loop.trips is None else dims.less(0, loop.trips))
-    *values, rounds = branch(
+    *values, rounds = either_side(
         loop.solver, loop.op, enters, lambda: packed(*peeled(loop)), lambda: packed(loop.initial, 0)
     )
     return values, rounds.value  # type: ignore[attr-defined]

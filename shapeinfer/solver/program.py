@@ -67,7 +67,11 @@ class _Run:
         for function in calls.callers_first():
             solver.heap, solver.env, solver.settled = Heap(), {}, {}
             with solver.scope.trial(), suppress(Unreachable):
-                args = self._passed(solver, calls, function) or self._given(solver, calls, function)
+                passed = self._passed(solver, calls, function)
+                args = passed or self._given(solver, calls, function)
+                # Its failures have been judged at its calls, all of which runs can avoid.
+                is_avoidable = passed is not None and function not in solver.surely_called
+                solver.failures = [] if is_avoidable else None
                 results = run_function(solver, function, args)
                 self.solution.returned[function] = [solver.read(result) for result in results]
             solver.settle_mutable_types()
@@ -79,6 +83,7 @@ class _Run:
         if is_entry:
             self.assumed.update(text for text in self.options.assume if inputs.assume(text))
             self.names += inputs.symbols
+            solver.hinted_sizes = inputs.hinted_sizes()
         if function not in calls.sites:
             self.solution.symbols[function] = inputs.symbols
         return [solver.read(arg) for arg in args]

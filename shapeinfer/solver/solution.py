@@ -10,6 +10,7 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract
 from shapeinfer.ir import Cause, Diagnostic, Function, Op, Value
 from shapeinfer.registry import Registry
+from shapeinfer.solver.beliefs import Belief
 from shapeinfer.symbolic import Dim, Fact
 
 
@@ -22,6 +23,7 @@ class Options:
     budget: int = limits.CONSTANT_ELEMENTS
     # The functions that `inputs` and `assume` speak of, if an earlier solution has settled that.
     entries: Set[Function] | None = None
+    beliefs: Belief = Belief.NONE
 
     def after(self, solution: Solution) -> Options:
         """For the program once it is rewritten, which may cost it calls and the names of sizes."""
@@ -33,6 +35,7 @@ class Step(NamedTuple):
 
     operands: Sequence[Abstract]  # as they are at this op, under the facts from before it
     checks: bool  # whether it may fail: it requires what was not proved, or its rule did not run
+    ends: bool = False  # whether no run gets past it
 
 
 class Constraint(NamedTuple):
@@ -42,10 +45,33 @@ class Constraint(NamedTuple):
     conditional: bool  # needed only by the runs that reach the op
 
 
+class Condition(NamedTuple):
+    """What an answer rests on, though the program does not check it."""
+
+    fact: Fact
+    op: Op
+    reason: str
+
+
+class Record:
+    """All that one call of a rule says. The solver commits it when the call ends."""
+
+    __slots__ = ("asked", "conditions", "may_fail", "requirements", "results")
+
+    def __init__(self) -> None:
+        self.results: list[Abstract] = []
+        self.requirements: list[tuple[Fact, str]] = []  # each with what it is needed for
+        self.conditions: list[Condition] = []
+        self.may_fail = False
+        self.asked: Belief | None = None
+
+
 @dataclass
 class Solution:
     """A value or an op that no run reaches is in neither `values` nor `steps`."""
 
+    beliefs: Belief = Belief.NONE
+    asked: Belief = Belief.NONE  # those that made a difference, or would have
     values: dict[Value, Abstract] = field(default_factory=dict)
     steps: dict[Op, Step] = field(default_factory=dict)
     returned: dict[Function, list[Abstract]] = field(default_factory=dict)
@@ -55,9 +81,15 @@ class Solution:
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)
-    assumptions: dict[str, Op] = field(default_factory=dict)
+    conditions: dict[Fact, Condition] = field(default_factory=dict)
+    # What was believed of the file, in words; each with the `--assume` that would say it, if any.
+    assumptions: dict[str, list[str]] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     skipped: dict[Op, Cause] = field(default_factory=dict)  # ops without an answer from a rule
+
+    # For writing types alone: the values with what hints add, and as a report would give them.
+    hinted: Mapping[Value, Abstract] = field(default_factory=dict)
+    ordinary: Mapping[Value, Abstract] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -23,12 +23,13 @@ from shapeinfer.domain import (
 )
 from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.heap import State, refs_in, tensors_in
-from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value
+from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value, dtypes
 from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.registry import Rule
+from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.declared import allocated, as_declared, believed
-from shapeinfer.solver.signals import Conflict
-from shapeinfer.solver.solution import Options, Solution, Step
+from shapeinfer.solver.signals import Conflict, Unreachable
+from shapeinfer.solver.solution import Constraint, Options, Record, Solution, Step
 from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
 from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, Shape, dims
 from shapeinfer.symbolic.clock import clock
@@ -60,12 +61,16 @@ class Solver:
 
     def __init__(self, module: Module, options: Options, solution: Solution) -> None:
         self.module, self.options, self.solution = module, options, solution
+        solution.beliefs = options.beliefs
         self.scope, self.heap = Scope(), Heap()
         self.env: dict[Value, Abstract] = {}
         self.function: Function | None = None
         self.recording = self.reporting = True
         self.uncertainty = 0  # how many undecided branches and loops we are inside
         self.checks = False  # whether the op at hand may fail
+        self.failures: list[Diagnostic] | None = None  # a list, in code that runs can avoid
+        self.surely_called: set[Function] = set()  # from code that runs cannot avoid
+        self.hinted_sizes: dict[str, Dim] | None = {}  # by name; None if the hints are outdated
         self.fuel = limits.TRIAL_STEPS
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
@@ -96,6 +101,21 @@ class Solver:
         for ref, contents in heap.items():
             self.heap.store(ref, contents)
 
+    def commit_record(self, op: Op, record: Record) -> None:
+        solution = self.solution
+        self.checks |= record.may_fail
+        for fact, what in record.requirements if self.reporting else ():
+            solution.constraints.append(Constraint(fact, op, what, self.uncertainty > 0))
+        if record.asked:
+            solution.asked |= record.asked
+            for condition in record.conditions:  # of trial passes too: an invariant rests on them
+                solution.conditions.setdefault(condition.fact, condition)
+
+    def believes(self, belief: Belief) -> bool:
+        """Ask only where the answer makes a difference."""
+        self.solution.asked |= belief
+        return belief in self.options.beliefs
+
     def report(self, diagnostic: Diagnostic) -> None:
         key = diagnostic.kind, diagnostic.op
         if self.reporting and key not in self._reported:
@@ -106,6 +126,34 @@ class Solver:
         self.checks = True
         self.report(Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides))
         return Cause("conflict", op, conflict.message)
+
+    def failure(self, op: Op, conflict: Conflict) -> Cause:
+        """The op fails wherever it is reached. That is a conflict, unless runs can avoid it."""
+        if self.failures is None:
+            return self.conflict(op, conflict)
+        if self.reporting:
+            found = Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides)
+            self.failures.append(found)
+        raise Unreachable
+
+    @contextmanager
+    def avoidable(self) -> Iterator[None]:
+        """Around all the ways through a branch. Their failures count only if no way is left."""
+        outer, self.failures = self.failures, []
+        failures = self.failures
+        try:
+            yield
+        except Unreachable:
+            for found in failures:
+                if outer is None:
+                    self.report(found)
+                else:
+                    outer.append(found)
+            raise
+        finally:
+            self.failures = outer
+        for found in failures:
+            self.report(replace(found, severity="warning", kind="dead-branch"))
 
     # Running
 
@@ -170,6 +218,11 @@ class Solver:
             for result, value in zip(op.results, results):
                 self._define(op, result, value, stranger=stranger)
             step = Step(seen, self.checks)
+        except Unreachable:
+            self.checks = True
+            if self.recording:
+                self.solution.steps[op] = Step(seen, True, ends=True)
+            raise
         finally:
             self.checks |= outer_checks
         if rule and rule.may_return:
@@ -217,10 +270,23 @@ class Solver:
             if named is not value:
                 value = named
                 clock.tick()  # as good as a new symbol
+        self.witness(value)
         value = allocated(self, value, target.type, stranger=stranger and not lost)
         if lost:
             self.heap.escape(value, lost)
         self.bind(target, value)
+
+    def witness(self, value: Abstract) -> None:
+        """That the value exists bounds the sizes in it."""
+        if isinstance(value, Tensor):
+            if value.shape:
+                self.scope.witness(value.shape)
+        elif isinstance(value, Scalar):
+            number: Any = value.value
+            if value.kind == "int" and dims.is_symbolic(number):
+                self.scope.witness((number,), (value.dtype or dtypes.INT64).limits)
+        elif isinstance(value, Items) and value.items is None:
+            self.scope.witness((value.length,))
 
     def bind(self, target: Value, value: Abstract) -> None:
         old = self.env.get(target)

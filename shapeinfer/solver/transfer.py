@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from shapeinfer import ir, limits
-from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown, abstract
+from shapeinfer import limits
+from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
 from shapeinfer.domain.data import Data, objects
-from shapeinfer.ir import Cause, Diagnostic, DType, InputError, ListType, Op, TensorType, Value
+from shapeinfer.ir import Cause, Diagnostic, DType, InputError, ListType, Op, Value
 from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
@@ -33,7 +33,7 @@ def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Val
             solver.heap.forget_elements()
         return results
     except Conflict as conflict:
-        return _opaque(solver, op, raw if not rule.is_pure else (), solver.conflict(op, conflict))
+        return _opaque(solver, op, raw if not rule.is_pure else (), solver.failure(op, conflict))
     except (Unreachable, InputError, MemoryError):
         raise
     except Exception as error:
@@ -53,26 +53,8 @@ def _call(
     solver: Solver, op: Op, function: Any, signature: Signature, raw: Values, seen: Values
 ) -> list[Abstract]:
     args, keywords = signature.bind(raw, seen, op.attrs, solver.scope)
-    cx = Context(solver, op)
-    answer = function(cx, *args, **keywords)
-    count = len(op.results)
-    if isinstance(answer, tuple):
-        results = [abstract(each) for each in answer[:count]]
-    else:
-        results = [abstract(answer)][:count]
-        listed = results[0] if results else None
-        if isinstance(listed, Items) and not _may_be_list(op.results[0].type):
-            # The fx importer gives an op that returns a list one result for each item.
-            if listed.items and listed.length == count:
-                results = list(listed.items)
-            elif count > 1 or isinstance(op.results[0].type, TensorType):
-                cx.require_exactly(listed.length, count, "the number of results")
-                results = [cx.item_at(listed, index) for index in range(count)]
-    return results + [Unknown()] * (count - len(results))
-
-
-def _may_be_list(type: ir.Type) -> bool:
-    return isinstance(type, ListType) or type is ir.UNSTATED
+    with Context(solver, op) as cx:
+        return cx.answer(function(cx, *args, **keywords)).results
 
 
 def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract:
@@ -146,7 +128,7 @@ def with_named_elements(op: Op, value: Value, tensor: Tensor) -> Tensor:
         return objects(made).reshape(shape)
 
     data = Data(shape, dtype, symbols)
-    data.unknown = True
+    data.unknown = data.symbolic = True
     return Tensor(shape, dtype, data)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import TypeAlias
 
@@ -13,10 +14,22 @@ Real: TypeAlias = "Ratio | Dim | float"
 
 @dataclass(frozen=True, slots=True)
 class Ratio:
-    """`top / bottom`, exactly. A rule that lets one stand for a float lists that assumption."""
+    """`top / bottom`, which stands for a float where its `needs` hold.
+
+    The operators are exact, and give a bare ratio. What rounding does is kept by the rules.
+    """
 
     top: Dim
     bottom: Dim = 1
+    needs: tuple[tuple[Dim, int, int], ...] = ()  # sizes, each with the range it must be in
+    error: Dim = 0  # the float is at most `error / (2**53 * bottom)` from the ratio
+    precision: int = 53  # the fewest bits in which it has been held
+
+    def with_sizes(self, change: Callable[[Dim], Dim]) -> Ratio:
+        needs = tuple((change(size), low, high) for size, low, high in self.needs)
+        return Ratio(
+            change(self.top), change(self.bottom), needs, change(self.error), self.precision
+        )
 
     @staticmethod
     def of(value: Real) -> Ratio:
@@ -45,7 +58,7 @@ class Ratio:
     __radd__, __rmul__ = __add__, __mul__
 
     def __neg__(self) -> Ratio:
-        return Ratio(-self.top, self.bottom)
+        return replace(self, top=-self.top)
 
     def __sub__(self, other: Real) -> Ratio:
         return self + -Ratio.of(other)

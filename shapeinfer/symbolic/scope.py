@@ -11,8 +11,9 @@ from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.dims import Dim, Fact, Shape
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import knowledge
+    from shapeinfer.symbolic import ceilings, knowledge
 else:
+    ceilings = LazyModule("shapeinfer.symbolic.ceilings")
     knowledge = LazyModule("shapeinfer.symbolic.knowledge")
 
 
@@ -25,6 +26,8 @@ class Scope:
         self._stamps: dict[tuple[int, Fact], int] = {}
         self._shapes: dict[Shape, Shape] = {}
         self._implications: dict[tuple[int, Fact, Fact], bool] = {}
+        self._witnesses: dict[ceilings.Witness, None] = {}  # what exists at this point
+        self._unindexed: list[ceilings.Witness] = []
 
     @cached_property
     def _known(self) -> knowledge.Knowledge:
@@ -77,15 +80,39 @@ class Scope:
                 self._implications[key] = not self.assume(given) or self.decide(then) is True
         return self._implications[key]
 
+    def witness(self, sizes: Shape, held_in: tuple[int, int] | None = None) -> None:
+        """Note that there is a tensor of these sizes; or one number, in a type of this range."""
+        if (key := (sizes, held_in)) not in self._witnesses:
+            self._witnesses[key] = None
+            self._unindexed.append(key)
+
+    @cached_property
+    def _index(self) -> ceilings.WitnessIndex:
+        return ceilings.WitnessIndex()
+
+    def finite_bounds(self, dim: Dim) -> tuple[float, float]:
+        """As `bounds`, but with all that the witnesses add."""
+        if isinstance(dim, int):
+            return dim, dim
+        self._index.add(self._unindexed)
+        self._unindexed.clear()
+        ranges = ceilings.Ceilings(self._known, self._index, self._witnesses)
+        # A witness is found by its form, which facts may since have changed.
+        lows, highs = zip(*map(ranges.of, {dim, self.simplify(dim)}))
+        return max(lows), min(highs)
+
     @contextmanager
     def trial(self) -> Iterator[list[Fact]]:
         """Take back what is learned inside. Those facts are in the list afterwards."""
         count, stamp, shapes = len(self.facts), self.stamp, self._shapes
         mark = self._known.mark() if count else None
+        witnesses = len(self._witnesses)
         learned: list[Fact] = []
         try:
             yield learned
         finally:
+            while len(self._witnesses) > witnesses:
+                self._witnesses.popitem()
             if len(self.facts) > count:
                 learned += self.facts[count:]
                 del self.facts[count:]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from shapeinfer.domain import Abstract, Items
 from shapeinfer.registry import Registry
+from shapeinfer.solver import Belief
 from shapeinfer.testing.disguise import Disguise, in_full, realized
 from shapeinfer.testing.judging import Judge, gaps
 from shapeinfer.testing.single_op import Outcome, Results, solve_op
@@ -40,14 +41,16 @@ def check_call(
     and some ranks, dtypes and contents are hidden. Each claim, with its elements and the facts that
     it teaches, must be true of the run, and of runs at other sizes. No call that runs may be a
     conflict, and knowing more may never give less. If `exact`, the rule that is told everything
-    must give each dtype, rank and size that does not depend on contents.
+    must give each dtype, rank and size that does not depend on contents. An answer that rests on
+    `cx.provided` is held against the runs that meet the condition, and the answer that the rule
+    gives without it against all.
 
     Returns whether the reference ran. If it raises an error for which `refused` is true, the rule
     must find the conflict; it is then asked for as many `results` as are given here.
     """
 
-    def solve(told: Sequence[Abstract]) -> Outcome:
-        return solve_op(name, told, attrs, results, version, registry)
+    def solve(told: Sequence[Abstract], beliefs: Belief = Belief.ORDINARY) -> Outcome:
+        return solve_op(name, told, attrs, results, version, registry, beliefs=beliefs)
 
     def run(args: Sequence[Any]) -> Any:
         return reference(*deepcopy(args), **attrs)
@@ -69,7 +72,9 @@ def check_call(
         disguise = Disguise(data)
         told = [disguise.of(operand) for operand in operands]
         outcome = solve(told)
-        _judge(name, told, outcome, real, disguise.truth)
+        outcomes = [outcome, solve(told, Belief.NONE)] if outcome.solution.asked else [outcome]
+        for each in outcomes:
+            _judge(name, told, each, real, disguise.truth)
         lost = left_open - _gaps(outcome)
         assert not lost, f"{_call(name, told)} gives {outcome.results}, but more is {best.results}"
         for _ in range(OTHER_SIZES if disguise.sizes else 0):
@@ -79,7 +84,8 @@ def check_call(
             except Exception:
                 continue
             if not isinstance(real, tuple) or len(other) == len(real):
-                _judge(name, told, outcome, other, truth)
+                for each in outcomes:
+                    _judge(name, told, each, other, truth)
     return True
 
 
@@ -101,8 +107,8 @@ def _shown(value: Abstract) -> str:
 def _judge(
     name: str, told: Sequence[Abstract], outcome: Outcome, real: Any, truth: Mapping[Any, int]
 ) -> None:
-    if outcome.solution.assumptions and any(value <= 0 for value in truth.values()):
-        return  # what a rule assumes of a symbol is at most that it is positive
+    if any(Judge(truth).breaks(condition) for condition in outcome.solution.conditions):
+        return  # nothing is claimed of this run
     reals = list(real) if isinstance(real, tuple) else [real]
     claims = outcome.results
     if claims and isinstance(claims[0], Items) and not isinstance(reals[0], list | tuple):

@@ -55,6 +55,9 @@ class Judge:
         except ZeroDivisionError:
             raise AssertionError(f"{dim} divides by 0") from None
 
+    def breaks(self, condition: Fact) -> bool:
+        return self._scope.decide(Fact(condition.relation, self._known(condition.size))) is False
+
     def facts(self, facts: Sequence[Fact]) -> None:
         for relation, size in facts:
             holds = self._scope.assume(Fact(relation, self._known(size)))

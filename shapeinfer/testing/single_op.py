@@ -10,8 +10,8 @@ from shapeinfer import ir
 from shapeinfer.diagnostics import ConflictError, finding_of
 from shapeinfer.domain import Abstract, Items, Tensor, abstract
 from shapeinfer.registry import Registry
-from shapeinfer.solver import Options, Solution
-from shapeinfer.solver.inputs import parse_input
+from shapeinfer.solver import Belief, Options, Solution
+from shapeinfer.solver.input_types import parse_input
 from shapeinfer.solver.solver import Solver
 from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import parse_size
@@ -66,9 +66,12 @@ def solve_op(
     version: int,
     registry: Registry | None,
     assume: Sequence[str] = (),
+    beliefs: Belief = Belief.ORDINARY,
 ) -> Outcome:
     block, solution = ir.Block(), Solution()
-    solver = Solver(ir.Module(block), Options(registry or Registry.ambient()), solution)
+    solver = Solver(
+        ir.Module(block), Options(registry or Registry.ambient(), beliefs=beliefs), solution
+    )
     op = ir.Op(name, [ir.Value(f"%arg{n}", ir.UNSTATED, block) for n in range(len(operands))], {})
     op.attrs, op.version = dict(attrs), version
     op.results = [ir.Value(f"%{n}", type, op) for n, type in enumerate(_types(results))]
@@ -82,6 +85,7 @@ def solve_op(
         if rule.writes and isinstance(value, Tensor | Items):
             target.type = _MUTABLE if isinstance(value, Tensor) else _LIST
             value = solver.heap.allocate(value)
+        solver.witness(solver.read(value))
         solver.bind(target, value)
     solver.run_block(block, [])
     for found in solution.diagnostics:

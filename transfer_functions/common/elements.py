@@ -7,13 +7,14 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, np
+from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, dtypes, np
 from transfer_functions.common import ratios
+from transfer_functions.common.overflow import provided_within, wrapped
 
 Element: TypeAlias = Dim | float | complex | Ratio
 
-NO_LIMIT = 10**9
-BELOW_NO_LIMIT = "a size is below a billion, which some exporters write for no limit at all"
+NO_LIMIT = 10**9  # from here on, a bound is meant to be beyond every size
+BELOW_NO_LIMIT = "a size is below a bound that exporters write for no limit at all"
 
 
 class Kernel(NamedTuple):
@@ -60,7 +61,7 @@ def _element(
     if result is None or any(value is None for value in values):
         return None
     if kernel.whole and all(kind and is_whole(kind) for kind in kinds):
-        found = kernel.whole(*(+value if isinstance(value, bool) else value for value in values))
+        found = _whole(cx, kernel.whole, values, kinds)
     elif any(map(dims.is_symbolic, values)):
         found = _real(cx, kernel, values, result if all(kind is result for kind in kinds) else None)
     else:
@@ -73,15 +74,29 @@ def _element(
     return converted(cx, found, result)
 
 
+def _whole(cx: Context, function: Callable[..., Any], values: Sequence[Any], kinds: Any) -> Any:
+    """Integer arithmetic, before it wraps."""
+    for value, dtype in zip(values, kinds):
+        cx.held(value, *dtype.limits)
+    if dtypes.UINT64 in kinds and any(map(dims.is_symbolic, values)):
+        if any(isinstance(value, int) and value >= dims.INT64_MAX for value in values):
+            return None  # the algebra takes such a bound to be beyond every size
+    return function(*(+value if isinstance(value, bool) else value for value in values))
+
+
 def _real(cx: Context, kernel: Kernel, values: Sequence[Any], dtype: DType | None) -> Any:
     """Float arithmetic in which some value is a size."""
     if kernel is MINIMUM or kernel is MAXIMUM:
         for limit, size in (values, values[::-1]):
             if isinstance(limit, float) and abs(limit) >= NO_LIMIT:
-                cx.assume(BELOW_NO_LIMIT)
-                return limit if (limit > 0) == (kernel is MAXIMUM) else size
-    exact = [ratios.exactly(value, dtype) for value in values]
-    return kernel.real(*exact) if kernel.real and None not in exact else None
+                within = ratios.within(Ratio.of(size), NO_LIMIT)
+                if (limit > 0) != (kernel is MAXIMUM):
+                    return within
+                return limit if ratios.is_reliable(cx, within) else None
+    exact = [each for value in values if (each := ratios.exactly(value, dtype)) is not None]
+    if not kernel.real or len(exact) < len(values):
+        return None
+    return ratios.derived(kernel.real(*exact), *exact)
 
 
 # Casts
@@ -91,41 +106,29 @@ def is_whole(dtype: DType) -> bool:
     return dtype.kind in ("bool", "int", "uint")
 
 
-def limits_of(dtype: DType) -> tuple[int, int]:
-    """The least and greatest value of a whole dtype."""
-    low = -(1 << dtype.bits - 1) if dtype.kind == "int" else 0
-    return low, low + (1 << dtype.bits) - 1
-
-
-def wrapped(cx: Context, value: Dim, dtype: DType) -> Dim:
-    """An integer as this integer dtype holds it."""
-    low, high = limits_of(dtype)
-    least, most = dims.bounds(value)
-    if low <= least and most <= high:
-        return value
-    if dims.is_symbolic(value) and dtype.bits >= 32 and (dtype.kind == "int" or least >= 0):
-        if dtype.bits < 64:
-            cx.assume(f"a size that is held in {dtype} does not overflow it")
-        return value
-    return (value - low) % (high - low + 1) + low
-
-
 def converted(cx: Context, value: Element | None, dtype: DType) -> Any:
     """One element after C's cast: integers wrap, floats are cut toward 0, and non-zero is true."""
     if value is None:
         return None
     if isinstance(value, float | complex):
         return _converted_number(value, dtype)
-    if dtype.kind == "bool":
-        return dims.differs(value.top if isinstance(value, Ratio) else value, 0)
-    if dtype.is_integer:
-        return wrapped(cx, value.trunc() if isinstance(value, Ratio) else value + 0, dtype)
+    if isinstance(value, Ratio) and is_whole(dtype):
+        return _truncated(cx, value, dtype)
+    if not isinstance(value, Ratio) and is_whole(dtype):
+        return dims.differs(value, 0) if dtype.kind == "bool" else wrapped(cx, value + 0, dtype)
     if isinstance(value, int):
         return _converted_number(value, dtype)
-    if not dtype.is_float or dtype.bits < 32:
+    return ratios.held_in(Ratio.of(value), dtype)
+
+
+def _truncated(cx: Context, value: Ratio, dtype: DType) -> Dim | None:
+    """This is where a float's rounding could first show in a size."""
+    if not ratios.is_reliable(cx, value):
         return None
-    cx.assume(f"arithmetic on a size that is cast to {dtype} is exact")
-    return Ratio.of(value)
+    if dtype.kind == "bool":
+        return dims.differs(value.top, 0)
+    whole, reason = value.trunc(), f"a size that is cast from a float fits {dtype}"
+    return whole if provided_within(cx, whole, *dtype.limits, reason) else None
 
 
 def _converted_number(value: complex, dtype: DType) -> Any:
@@ -144,7 +147,7 @@ def _converted_array(array: Any, dtype: DType) -> Any:
     if array.dtype.kind == "c" and dtype.kind not in ("complex", "bool"):
         array = array.real
     if array.dtype.kind == "f" and dtype.is_integer:
-        low, high = limits_of(dtype)
+        low, high = dtype.limits
         whole = np.trunc(array.astype("float64"))
         if not np.all((whole >= low) & (whole < float(high + 1))):
             return None  # C leaves it undefined, and machines differ
@@ -158,11 +161,13 @@ def cast(cx: Context, tensor: Tensor, dtype: DType | None) -> Tensor:
     result = tensor.with_dtype(dtype)
     if dtype is None or tensor.data is None:
         return result
-    return result.mapped(
-        lambda array: _converted_array(array, dtype),
-        tensor,
-        symbolic=lambda value: converted(cx, value, dtype),
-    )
+
+    def one(value: Any) -> Any:
+        if tensor.dtype and is_whole(tensor.dtype):
+            cx.held(value, *tensor.dtype.limits)
+        return converted(cx, value, dtype)
+
+    return result.mapped(lambda array: _converted_array(array, dtype), tensor, symbolic=one)
 
 
 def filled(cx: Context, result: Tensor, value: Element | None) -> Tensor:
@@ -170,7 +175,8 @@ def filled(cx: Context, result: Tensor, value: Element | None) -> Tensor:
     dtype = result.dtype
     if value is None or dtype is None:
         return result
-    return result.mapped(lambda: converted(cx, value, dtype))
+    made = result.mapped(lambda: converted(cx, value, dtype))
+    return made.settled() if dims.is_symbolic(value) else made
 
 
 # The kernels
@@ -252,7 +258,7 @@ def _rounding(name: str, real: Callable[[Ratio], Dim]) -> Kernel:
 
 IDENTITY = Kernel(lambda a: a, lambda a: a, lambda a: a)
 NEG = Kernel("negative", operator.neg, operator.neg)
-ABS = Kernel("abs", _absolute, lambda a: Ratio(_absolute(a.top), _absolute(a.bottom)))
+ABS = Kernel("abs", _absolute, ratios.absolute)
 SIGN = Kernel("sign", _sign, lambda a: _sign(a.top * a.bottom))
 FLOOR = _rounding("floor", Ratio.floor)
 CEIL = _rounding("ceil", Ratio.ceil)

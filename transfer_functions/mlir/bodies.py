@@ -17,12 +17,7 @@ Point = tuple[int, ...]
 def run_perhaps(cx: Context, run: Callable[[], Sequence[Abstract]]) -> Sequence[Abstract] | None:
     """Solve code that may never run: nothing that it requires becomes a fact."""
     outcomes: list[Sequence[Abstract]] = []
-
-    def then() -> Sequence[Abstract]:
-        outcomes.append(run())
-        return ()
-
-    cx.branch(cx.data_dependent(0, 1), then, tuple)
+    cx.perhaps(cx.data_dependent(0, 1), lambda: outcomes.append(run()))
     return outcomes[0] if outcomes else None
 
 
@@ -70,6 +65,15 @@ class Body:
         ):
             return Body(cx, blocks[0])
         return None
+
+    @property
+    def reads_sizes(self) -> bool:
+        """Whether it brings symbols of its own, and so must be computed under its op's facts."""
+        read = (operands[0] for op, operands in self._ops if op.name == "tensor.dim")
+        shapes = (getattr(self._outer.get(each), "shape", None) for each in read)
+        sizes = (size for shape in shapes for size in shape or ())
+        numbers = (each.value for each in self._outer.values() if isinstance(each, Scalar))
+        return any(map(dims.is_symbolic, (*sizes, *numbers)))
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -130,7 +134,8 @@ def by_point(cx: Context, result: Tensor, element: Callable[..., Any], *sources:
             made[point] = element(body, point, *arrays[: len(sources)])
         return made
 
-    return result.computed(compute, *sources, *body.tensors, symbolic=compute)
+    made = result.computed(compute, *sources, *body.tensors, symbolic=compute)
+    return made.settled() if body.reads_sizes else made
 
 
 def is_nonempty(cx: Context, counts: Sequence[Dim]) -> bool:

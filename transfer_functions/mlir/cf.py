@@ -19,7 +19,7 @@ from shapeinfer.rules import (
     retype,
     rule,
 )
-from transfer_functions.mlir.arith.integers import wrapped
+from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir.operands import dtype_of, integers_in, segment_sizes
 from transfer_functions.mlir.retyping import static_sizes
 
@@ -55,7 +55,7 @@ def _conditions(op: Op, flag: Dim) -> list[Dim]:
     if op.name != "cf.switch":
         return [flag, 1 - flag]
     dtype, cases = dtype_of(op.operands[0]), integers_in(op.attrs.get("case_values"))
-    hits = [dims.equals(flag, wrapped(case, dtype) if dtype else case) for case in cases]
+    hits = [dims.equals(flag, wrapped_exactly(case, dtype) if dtype else case) for case in cases]
     return [1 - dims.any_of(*hits), *hits]
 
 

@@ -57,14 +57,27 @@ def _gathered(cx: Context, so_far: Values, outputs: Values) -> list[Abstract]:
     ]
 
 
-def _scan_output(cx: Context, items: Abstract, rounds: Dim, axis: int = 0) -> Abstract:
+def _scan_output(cx: Context, items: Abstract, rounds: Dim, place: int, axis: int = 0) -> Abstract:
+    """`place` is that of the output among the body's, counted from the end."""
     if not isinstance(items, Items):
         return items
+    cause = cx.cause("data-dependent", "there may be no round to give this output a shape")
     if items.items == ():
-        return Tensor(cause=cx.cause("data-dependent", "no round gives this output a shape"))
-    if not cx.proves(dims.at_least(rounds, 1)):
-        cx.assume(RUNS_ONCE)
-    return stack(cx, Items.alike(items.element, rounds) if items.element else items, axis)
+        return Tensor(cause=cause)
+    stacked = stack(cx, Items.alike(items.element, rounds) if items.element else items, axis)
+    if stacked.shape is None or cx.proves(dims.at_least(rounds, 1)):
+        return stacked
+    # After no round, a runtime has only the body's declared type: it makes up the rest.
+    declared = cx.op.regions[0].blocks[0].ops[-1].operands[place].type
+    stated = declared.shape if isinstance(declared, ir.TensorType) else None
+    sizes = with_size(stacked.shape, axis % len(stacked.shape))
+    if stated == sizes or cx.provided_filled(dims.at_least(rounds, 1), RUNS_ONCE):
+        return stacked
+    if stated is None or len(stated) != len(sizes):
+        return Tensor(None, stacked.dtype, None, cause)
+    kept = [size if size == said else cx.data_dependent() for size, said in zip(sizes, stated)]
+    kept.insert(axis % len(stacked.shape), rounds)
+    return stacked.with_shape(kept)
 
 
 def _like_declared(arg: Value) -> tuple[int, ...]:
@@ -99,7 +112,8 @@ def loop(
     first = [Tensor(_like_declared(args[1]), dtypes.BOOL), *map(cx.read, initial), *scans]
     most = cx.unknown_int() if isinstance(trips, Tensor) else trips
     last, rounds = cx.loop(body, first, trips=most, start=1 if cond == NONE else cx.flag(cond))
-    return *last[1 : count + 1], *(_scan_output(cx, each, rounds) for each in last[count + 1 :])
+    gathered = enumerate(last[count + 1 :], -len(scans))
+    return *last[1 : count + 1], *(_scan_output(cx, each, rounds, at) for at, each in gathered)
 
 
 def _scan(
@@ -129,8 +143,9 @@ def _scan(
     last, rounds = cx.loop(
         body, [*state, *scans], trips=cx.unknown_size() if trips is None else trips
     )
-    axes = zip(last[len(state) :], [*output_axes, *[0] * len(scans)])
-    return [*last[: len(state)], *(_scan_output(cx, each, rounds, axis) for each, axis in axes)]
+    axes = zip(last[len(state) :], range(-len(scans), 0), [*output_axes, *[0] * len(scans)])
+    gathered = [_scan_output(cx, each, rounds, place, axis) for each, place, axis in axes]
+    return [*last[: len(state)], *gathered]
 
 
 def _state_count(cx: Context, inputs: Sequence[Tensor], num_scan_inputs: int) -> int:

@@ -12,6 +12,7 @@ from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
 
 SIZE_DTYPES = (dtypes.INT32, dtypes.INT64)
+NUMPY_BROADCASTING = 7  # the first opset that has it
 MOST_SIZES = 8  # a longer vector is not taken for a shape
 
 UNARY = {
@@ -64,6 +65,9 @@ def combined(
     cx: Context, kernel: Kernel, a: Tensor, b: Tensor, dtype: DType | None = None
 ) -> Tensor:
     shared = one_dtype(cx, a, b)
+    if 0 < cx.op.version < NUMPY_BROADCASTING and cx.op.attrs.get("broadcast"):
+        cx.may_fail()  # `b` is stretched over `a`, from the axis that an attribute names
+        return Tensor(a.shape, dtype or shared)
     return mapped(cx, kernel, Tensor(broadcast_shapes(cx, a.shape, b.shape), dtype or shared), a, b)
 
 
@@ -151,6 +155,9 @@ def _exact_power(base: Any, exponent: Any) -> Any:
 @rule("onnx.Pow", dtype_from="x")
 def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
     """The exponent may have another dtype."""
+    if 0 < cx.op.version < NUMPY_BROADCASTING:
+        cx.may_fail()
+        return x.without_data()
     result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
     return mapped(cx, elements.POW._replace(numeric=_exact_power), result, x, y)
 
@@ -186,6 +193,9 @@ def clip(
 @rule("onnx.PRelu", dtype_from="x")
 def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     """By the specification only the slope is stretched, but onnxruntime stretches `x` too."""
+    if 0 < cx.op.version < NUMPY_BROADCASTING:  # the slope is then one for each channel
+        cx.may_fail()
+        return x.without_data()
     return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
 
 

@@ -12,6 +12,7 @@ EXACT_ON_FLOATS = {
     *onnx("Abs Add Cast CastLike Ceil Div Floor Max Min Mul Neg Round Sqrt Sub"),
     *onnx("Concat ConstantOfShape Expand Gather Reshape Slice Squeeze Unsqueeze Where"),
 }
+ANY_CONSTANT = 9  # the first opset whose Constant holds more than floats
 ANY_IDENTITY = 16  # the first opset whose Identity takes sequences and optionals alike
 
 
@@ -36,6 +37,9 @@ def _constant(cx: FoldContext, tensor: Tensor, like: Value) -> Value | None:
     array, dtype = tensor.data.at_hand() if tensor.data else None, tensor.dtype
     if array is None or array.dtype == object or dtype is None:
         return None
+    is_inner = cx.op.enclosing is not cx.rewriter.function.op
+    if is_inner and not (dtype.is_float or cx.op.carrier or cx.op.version >= ANY_CONSTANT):
+        return None  # it would be an initializer, which an old subgraph must take as an input
     signed = f"si{dtype.bits}" if dtype.kind == "int" else None
     literal = ir.Literal(
         ir.TensorType("builtin", array.shape, dtype, element=signed), lambda: array
@@ -134,8 +138,8 @@ def copied_sizes(
         return None
     old, tensor = cx.operands[1], Tensor.of(entries, dtypes.INT64)
     like = Value(cx.rewriter.fresh_name(f"{cx.op.results[0].name}_shape"), old.type, cx.op)
-    made = _constant(cx, tensor, like)
-    assert made
+    if (made := _constant(cx, tensor, like)) is None:
+        return None
     cx.rewriter.solution.values[made] = tensor
     cx.rewriter.set_operand(cx.op, 1, made)
     steps = cx.rewriter.solution.steps

@@ -2,36 +2,50 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import isfinite
 
 from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes, np, rule
+from transfer_functions.common.elements import MUL, compute, converted
+from transfer_functions.common.overflow import provided_within
 from transfer_functions.onnx.operands import size_at, sizes_of
 
-SCALING_IS_EXACT = "a size times the scale of a Resize is small enough for float32 to hold"
+SCALING_IS_EXACT = "a size times the scale of a Resize rounds in float32 as it would exactly"
 LARGEST_DENOMINATOR = 1024
+WHOLE_FLOATS = 2**24  # float32 holds each integer up to here
 
 Scale = float | Ratio
 
 
 def scaled(cx: Context, size: Dim, scale: Scale) -> Dim:
     """`floor(size * scale)`, with the product rounded to float32 as onnxruntime does."""
-    if scale == 1:
-        return size
     if isinstance(scale, Ratio):  # a quotient of sizes, times a size, can fall short of an integer
-        if scale.bottom != 1:
-            return cx.unknown_size()
-        cx.assume(SCALING_IS_EXACT)
-        return size * scale.top
+        product = compute(cx, MUL, dtypes.FLOAT32, converted(cx, size, dtypes.FLOAT32), scale)
+        whole: Dim | None = converted(cx, product, dtypes.INT64)
+        return cx.unknown_size() if whole is None else whole
     if not (isfinite(scale) and scale > 0):
         cx.fail(f"a scale must be above 0, but is {scale}")
     if isinstance(size, int):
         return int(np.float32(size) * np.float32(scale))
-    # 0.7 is no float32, but so near one that each product which should be whole rounds to that.
     meant = Fraction(scale).limit_denominator(LARGEST_DENOMINATOR)
-    if not -(2**-25) <= Fraction(scale) / (meant or 1) - 1 <= 2**-24:
+    if not provided_within(cx, size, 0, _last_exact_size(scale, meant), SCALING_IS_EXACT):
         return cx.unknown_size()
-    cx.assume(SCALING_IS_EXACT)
     return size * meant.numerator // meant.denominator
+
+
+@lru_cache(256)
+def _last_exact_size(scale: float, meant: Fraction) -> int:
+    """Up to which size the float and the fraction give the same. Only trying them all tells."""
+    if scale == meant and meant.numerator.bit_count() == 1:
+        return WHOLE_FLOATS
+    if scale > WHOLE_FLOATS:
+        return 0
+    for start in range(0, WHOLE_FLOATS, step := 2**16):
+        sizes = np.arange(start, start + step)
+        rounded = (sizes.astype("float32") * np.float32(scale)).astype("int64")
+        if len(wrong := sizes[rounded != sizes * meant.numerator // meant.denominator]):
+            return int(wrong[0]) - 1
+    return WHOLE_FLOATS - 1
 
 
 def _fitted(cx: Context, old: Sequence[Dim], wanted: Sequence[Dim], policy: str) -> Sequence[Dim]:

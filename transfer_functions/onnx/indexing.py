@@ -31,6 +31,8 @@ INDEX = dtypes.INT64
 @rule("onnx.Gather", dtype_from="data")
 def gather(cx: Context, data: Ranked, indices: Ranked, *, axis: int = 0) -> Tensor:
     axis = cx.normalize_axis(axis, data.rank)
+    if data.shape[axis] == 0 and cx.proves(dims.less(0, indices.numel)):
+        cx.fail(f"no index is in range, as dim {axis} is 0", 0)
     require_in_range(cx, indices, data.shape[axis])
     return taken(data, indices, axis)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes, rule
+from shapeinfer.rules import ONNX_DTYPES, Context, Ranked, Shape, Tensor, dtypes, rule
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import without_axes
-from transfer_functions.onnx.codes import FLOAT, dtype_of_code
+from transfer_functions.onnx.codes import FLOAT
 from transfer_functions.onnx.operands import microsoft, onnx, size_at, sizes_of
 
 
@@ -75,7 +75,7 @@ def layer_normalization(
     axis: int = -1,
     stash_type: int = FLOAT,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    statistic = Tensor(_statistics(cx, x, axis, scale, b), dtype_of_code(cx, stash_type))
+    statistic = Tensor(_statistics(cx, x, axis, scale, b), ONNX_DTYPES.get(stash_type))
     return x.without_data(), statistic, statistic
 
 
@@ -84,7 +84,7 @@ def rms_normalization(
     cx: Context, x: Tensor, scale: Tensor, *, axis: int = -1, stash_type: int = FLOAT
 ) -> tuple[Tensor, Tensor]:
     """The second name is onnxruntime's, which puts the op in the standard domain."""
-    statistic = Tensor(_statistics(cx, x, axis, scale), dtype_of_code(cx, stash_type))
+    statistic = Tensor(_statistics(cx, x, axis, scale), ONNX_DTYPES.get(stash_type))
     return x.with_dtype(scale.dtype), statistic
 
 

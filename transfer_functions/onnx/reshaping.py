@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes, np, rule
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reshaping import (
     in_shape,
@@ -14,7 +14,7 @@ from transfer_functions.common.reshaping import (
 )
 from transfer_functions.onnx.operands import length_of, sizes_of
 
-NO_ZERO_SIZE = "a computed size in the shape of a Reshape is not 0, which would copy the input's"
+NO_ZERO_SIZE = "a computed size in the shape of a Reshape is not 0, which has a meaning of its own"
 
 
 @rule("onnx.Shape", dtype_from=dtypes.INT64)
@@ -39,6 +39,11 @@ def reshape(cx: Context, data: Tensor, shape: Sequence[Dim], *, allowzero: bool 
     """A 0 copies the input's size on that axis, unless `allowzero` is set."""
     if not allowzero:
         shape = [_meant_size(cx, data, axis, entry) for axis, entry in enumerate(shape)]
+    elif any(cx.bounds(entry)[0] < 0 for entry in shape):
+        given = [entry for entry in shape if entry != -1]
+        if not all(cx.equal(entry, 0) is False for entry in given):
+            if (sizes := _beside_zeros(cx, data, shape)) is not None:
+                return in_shape(data, sizes)
     return in_shape(data, reshaped(cx, data.shape, shape))
 
 
@@ -46,14 +51,54 @@ def _meant_size(cx: Context, data: Tensor, axis: int, entry: Dim) -> Dim:
     is_zero = cx.equal(entry, 0)
     if is_zero is False:
         return entry
-    if data.shape is not None and axis >= len(data.shape):
+    if data.shape is None:
+        if is_zero or not _provided_nonzero(cx, entry):
+            return cx.unknown_int(-1 if cx.bounds(entry)[0] < 0 else 0, like=entry)
+        return entry
+    if axis >= len(data.shape):
         cx.require_nonzero(entry, f"size {axis} of the new shape, which has no dim to copy,")
         return entry
-    if is_zero:
-        return cx.unknown_size() if data.shape is None else data.shape[axis]
-    if data.shape is None or not cx.equal(entry, data.shape[axis]):
-        cx.assume(NO_ZERO_SIZE)
-    return entry
+    own, is_copied = data.shape[axis], dims.equals(entry, 0)
+    if is_zero or cx.equal(entry, own):
+        return own
+    if _is_zero_with(cx, own, entry) or _provided_nonzero(cx, entry):
+        return entry
+    return cx.simplify(dims.select(is_copied, own, entry))
+
+
+def _is_zero_with(cx: Context, size: Dim, entry: Dim) -> bool:
+    related = dims.symbols_in(size) & dims.symbols_in(entry)
+    return bool(related) and cx.implies(dims.equals(entry, 0), dims.equals(size, 0))
+
+
+def _provided_nonzero(cx: Context, entry: Dim) -> bool:
+    return cx.provided_filled(dims.differs(entry, 0), NO_ZERO_SIZE)
+
+
+def _beside_zeros(cx: Context, data: Tensor, shape: Sequence[Dim]) -> Shape | None:
+    """For a -1 beside sizes that may be 0, which onnxruntime leaves out of both products.
+
+    None if the answer may rest on there being no 0.
+    """
+    source, others = list(data.shape or ()), []
+    for entry in (entry for entry in shape if entry != -1):
+        if entry in source:
+            source.remove(entry)
+        else:
+            others.append(entry)
+    is_plain = data.shape is not None and shape.count(-1) == 1
+    if is_plain and all(cx.proves(dims.at_least(size, 1)) for size in (*source, *others)):
+        *_, rest = reshaped(cx, source, [*others, -1])
+        return tuple(rest if entry == -1 else entry for entry in shape)
+    if all(_provided_nonzero(cx, entry) for entry in shape):
+        return None
+    if data.static_shape is not None and is_plain and dims.numbers(shape) is not None:
+        if 0 not in data.static_shape:
+            return None  # which cannot hold a 0
+        *_, rest = reshaped(cx, [n for n in source if n], [*(n for n in others if n), -1])
+        return tuple(rest if entry == -1 else entry for entry in shape)
+    cx.may_fail()
+    return tuple(entry if cx.bounds(entry)[0] >= 0 else cx.unknown_size() for entry in shape)
 
 
 @rule("onnx.Flatten", dtype_from="input")

@@ -18,7 +18,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.common.joining import split, split_every, stacked, unstacked
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.onnx import slicing
+from transfer_functions.onnx import joining
 
 
 @rule("onnx.SequenceEmpty")
@@ -135,7 +135,7 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
     if new_axis:
         return stack(cx, sequence, axis)
     if sequence.items is not None:
-        return slicing.concat(cx, *map(as_tensor, sequence.items), axis=axis)
+        return joining.concat(cx, *map(as_tensor, sequence.items), axis=axis)
     cx.may_fail()
     item = as_tensor(cx.any_item(sequence))
     if item.shape is None or not isinstance(sequence.element, Ranked):

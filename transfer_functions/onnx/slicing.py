@@ -1,10 +1,11 @@
-"""Ops that cut a tensor, join several, or give one a border."""
+"""Ops that cut a tensor, or give it a border."""
 
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, rule
 from transfer_functions.common.elements import BELOW_NO_LIMIT, NO_LIMIT, filled
-from transfer_functions.common.joining import joined, split, split_every
+from transfer_functions.common.joining import split, split_every
+from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.padding import pad_array, padded
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import backward_slice, clamped_index, slice_length, sliced
@@ -13,7 +14,6 @@ INT32_MAX = 2**31 - 1
 # As an end, onnxruntime reads these as "all the way", whatever the direction.
 ENDLESS = (INT32_MAX, dims.INT64_MAX)
 FAR = dims.INT64_MAX // 2
-EMPTY_OPERANDS_FIT = "an operand of a Concat has the sizes of the others even where it is empty"
 
 
 def slice_unknown_bounds(
@@ -76,7 +76,8 @@ def _far(cx: Context, size: Dim, bound: Dim) -> Dim:
     """A bound that is meant to lie beyond every size is moved to where it surely does."""
     if isinstance(size, int) or not (isinstance(bound, int) and NO_LIMIT <= abs(bound) < FAR):
         return bound
-    cx.assume(BELOW_NO_LIMIT)
+    if not provided_within(cx, size, 0, abs(bound) - 1, BELOW_NO_LIMIT):
+        return bound
     return FAR if bound > 0 else -FAR
 
 
@@ -89,19 +90,6 @@ def _forward_end(cx: Context, size: Dim, end: Dim) -> Dim | None:
         if cx.equal(end, INT32_MAX * dims.equals(dropped, 0) - dropped):
             return dims.maximum(size - dropped, 0)
     return end
-
-
-@rule("onnx.Concat", dtype_from="inputs")
-def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
-    """onnxruntime skips an empty operand unchecked, and exporters pass `[0]` for "nothing yet"."""
-    kept = [each for each in inputs if each.shape != (0,)] or inputs
-    ranked = [
-        each.shape for each in kept if each.shape and -len(each.shape) <= axis < len(each.shape)
-    ]
-    if len({with_size(shape, axis % len(shape)) for shape in ranked}) > 1:
-        if any(cx.equal(size, 0) is not False for shape in ranked for size in shape):
-            cx.assume(EMPTY_OPERANDS_FIT)
-    return joined(cx, kept, axis)
 
 
 def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[Tensor, ...]:

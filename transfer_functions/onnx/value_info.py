@@ -1,9 +1,11 @@
-"""Writes types back into a .onnx model, as value_info with expressions for sizes."""
+"""Writes types back into a .onnx model, as value_info with expressions for sizes.
 
+Ranks and numbers hold in every run. A name may say what a size is in ordinary runs.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
-from itertools import count
-from typing import Any
 
 from shapeinfer.rules import (
     Abstract,
@@ -12,91 +14,129 @@ from shapeinfer.rules import (
     Maybe,
     Op,
     Retyper,
+    Rewriter,
     Tensor,
+    Unknown,
     Value,
-    dims,
     ir,
     retype,
 )
+from transfer_functions.onnx.size_names import SizeNames
 
-# A symbol of another origin stands only for what we failed to find, and gets no name.
-WORTH_A_NAME = ("data-dependent", "disagreement")
+Stated = tuple[int | str | None, ...]
+
+
+def _stated(type: ir.Type) -> Stated:
+    return (type.shape or ()) if isinstance(type, ir.TensorType) else ()
+
+
+def _axes(
+    proved: Abstract, ordinary: Abstract, stated: ir.Type
+) -> Iterator[tuple[Dim, Dim, int | str | None]]:
+    """Each size as it is proved, as it is in ordinary runs, and as the file has it."""
+    shape = (proved.shape or ()) if isinstance(proved, Tensor) else ()
+    usual = (ordinary.shape or ()) if isinstance(ordinary, Tensor) else ()
+    said = _stated(stated) if len(_stated(stated)) == len(shape) else (None,) * len(shape)
+    return zip(shape, usual if len(usual) == len(shape) else shape, said)
 
 
 class ValueInfo:
     """The types of a .onnx model, which can state any size as a `dim_param`."""
 
-    def __init__(self, rx: Retyper, inputs: list[Value], outputs: list[Value]) -> None:
-        self._known = rx.rewriter.known
-        named = rx.rewriter.solution.symbols.get(rx.rewriter.function, {})
-        self._taken = set(named)
-        self._numbers = count()
-        self._symbols: dict[Any, Dim] = {}
-        self._texts: dict[Dim, str | None] = {}
+    def __init__(self, rewriter: Rewriter, outputs: list[Value]) -> None:
+        self._rewriter, inputs = rewriter, rewriter.function.args
+        in_file = (size for value in rewriter.body.values() for size in _stated(value.type))
+        given = rewriter.solution.symbols.get(rewriter.function, {})
+        self._names = SizeNames([*given, *(size for size in in_file if isinstance(size, str))])
         self._types: dict[object, ir.TensorType] = {}
-        for size, name in self._named_sizes(inputs):
-            # `batch size`, `past+seq` and `max` stay as they were written
-            if not name.isidentifier() or named.get(name) == size:
-                self._texts.setdefault(size, name)
-        for size, name in self._named_sizes(outputs):
-            is_new = name.isidentifier() and name not in self._taken and size not in self._symbols
-            if is_new and size in dims.symbols_in(size) and not getattr(size, "name", None):
-                self._symbols[size] = dims.symbol(name)
-                self._taken.add(name)
+        for value in inputs:
+            for proved, ordinary, name in _axes(*self._known(value), value.type):
+                if not isinstance(proved, int):
+                    # `batch size`, `past+seq` and `max` stay as they were, unless the user spoke
+                    is_kept = isinstance(name, str) and str(given.get(name)) == str(ordinary)
+                    self._names.keep(proved, ordinary, str(name if is_kept else ordinary))
+        for value in outputs:
+            for _, ordinary, name in _axes(*self._known(value), value.type):
+                if isinstance(name, str) and name not in given:
+                    self._names.adopt(ordinary, name)
 
-    def _named_sizes(self, values: list[Value]) -> list[tuple[Dim, str]]:
-        return [
-            (size, name)
-            for value in values
-            if isinstance(known := self._known(value), Tensor)
-            and isinstance(value.type, ir.TensorType)
-            and known.rank == len(value.type.shape or ())
-            for size, name in zip(known.shape or (), value.type.shape or ())
-            if isinstance(name, str) and not isinstance(size, int)
-        ]
+    def _known(self, value: Value) -> tuple[Abstract, Abstract]:
+        solution = self._rewriter.solution
+        proved = solution.hinted.get(value) or solution.values.get(value) or Unknown()
+        return proved, solution.ordinary.get(value, proved)
 
-    def _size(self, size: Dim) -> int | str | None:
-        if isinstance(size, int):
-            return size
-        if size not in self._texts:
-            nameless = sorted((s for s in size.symbols if not s.name), key=lambda s: s.birth)
-            self._texts[size] = None
-            if all(each.origin and each.origin.kind in WORTH_A_NAME for each in nameless):
-                for symbol in nameless:
-                    if symbol not in self._symbols:
-                        self._symbols[symbol] = dims.symbol(self._free_name(), symbol.low)
-                self._texts[size] = str(dims.substitute(size, self._symbols) if nameless else size)
-        return self._texts[size]
+    def of_inner(self, value: Value) -> ir.Type:
+        return self._type(*self._known(value), value.type, shares_buffers=True)
 
-    def _free_name(self) -> str:
-        return next(name for n in self._numbers if (name := f"u{n}") not in self._taken)
+    def of_edge(self, value: Value) -> ir.Type:
+        """For an input, or an output that nothing else reads. No other value gets its buffer."""
+        found = self._type(*self._known(value), value.type, shares_buffers=False)
+        if isinstance(found, ir.TensorType) and isinstance(value.type, ir.TensorType):
+            if found.shape is None:  # an output must state one
+                return found.with_shape(value.type.shape)
+        return found
 
-    def type(self, known: Abstract, stated: ir.Type) -> ir.Type:
+    def _type(
+        self, known: Abstract, ordinary: Abstract, stated: ir.Type, *, shares_buffers: bool
+    ) -> ir.Type:
         if isinstance(known, Tensor) and not isinstance(stated, ir.OptionalType):
-            return self._tensor(known, stated)
+            dtype = known.dtype or getattr(stated, "dtype", None)
+            key = known.shape, getattr(ordinary, "shape", None), dtype, stated, shares_buffers
+            if key not in self._types:
+                sizes = (
+                    self._size(*each, shares_buffers) for each in _axes(known, ordinary, stated)
+                )
+                shape = None if known.shape is None else tuple(sizes)
+                self._types[key] = ir.TensorType("onnx", shape, dtype)
+            return self._types[key]
         if isinstance(known, Maybe) and isinstance(stated, ir.OptionalType):
-            return replace(stated, element=self.type(known.value, stated.element))
+            inner = ordinary.value if isinstance(ordinary, Maybe) else known.value
+            element = self._type(known.value, inner, stated.element, shares_buffers=shares_buffers)
+            return replace(stated, element=element)
         if isinstance(known, Items) and not isinstance(stated, ir.OptionalType):
-            items = [known.element] if known.element else known.items or ()
-            tensors = [
-                self._tensor(each, ir.UNSTATED) for each in items if isinstance(each, Tensor)
+            items = _described(known)
+            usual = _described(ordinary) if len(_described(ordinary)) == len(items) else items
+            types = [
+                self._type(*pair, ir.UNSTATED, shares_buffers=False) for pair in zip(items, usual)
             ]
+            tensors = [each for each in types if isinstance(each, ir.TensorType)]
             if tensors and len(tensors) == len(items):
                 return ir.ListType("onnx", reduce(ir.TensorType.join, tensors), mutable=False)
         return stated
 
-    def _tensor(self, known: Tensor, stated: ir.Type) -> ir.TensorType:
-        key = known.shape, known.dtype
-        if key not in self._types:
-            shape = None if known.shape is None else tuple(map(self._size, known.shape))
-            self._types[key] = ir.TensorType("onnx", shape, known.dtype)
-        found = self._types[key]
-        if found.shape and None in found.shape and isinstance(stated, ir.TensorType):
-            if stated.shape and len(stated.shape) == len(found.shape):
-                names = [size if isinstance(size, str) else None for size in stated.shape]
-                pairs = zip(found.shape, names)  # where we know nothing, the file's name stays
-                return found.with_shape(tuple(old if new is None else new for new, old in pairs))
-        return found
+    def _size(
+        self, proved: Dim, ordinary: Dim, stated: object, shares_buffers: bool
+    ) -> int | str | None:
+        if isinstance(proved, int):
+            return proved
+        plain = None if shares_buffers else self._names.text(ordinary)
+        return plain or self._names.name(proved, ordinary, stated)
+
+
+def _described(items: Abstract) -> tuple[Abstract, ...]:
+    if not isinstance(items, Items):
+        return ()
+    return (items.element,) if items.element else items.items or ()
+
+
+def _shapes_an_empty_output(info: ValueInfo, rewriter: Rewriter, op: Op) -> bool:
+    """After no round, onnxruntime takes the sizes of a scan output from the types in the body.
+
+    So to say more of them than the file did would change that output.
+    """
+    if op.name != "onnx.Loop" or op not in rewriter.solution.steps:
+        return False
+    scanned = len(op.results) - len(op.operands[2:])
+    yielded = op.regions[0].blocks[0].ops[-1].operands
+    for result, value in zip(op.results[::-1][: max(scanned, 0)], yielded[::-1]):
+        old, new, whole = value.type, info.of_inner(value), rewriter.known(result)
+        numbers = [[n if isinstance(n, int) else None for n in _stated(t)] for t in (old, new)]
+        if numbers[0] != numbers[1] and isinstance(whole, Tensor):
+            if whole.shape is None or any(
+                a not in (None, b) for a, b in zip(numbers[1], whole.shape[1:])
+            ):
+                return True
+    return False
 
 
 @retype("onnx.return")
@@ -105,10 +145,27 @@ def write_value_info(rx: Retyper, op: Op) -> None:
     rewriter, function = rx.rewriter, rx.rewriter.function
     if op.enclosing is not function.op or not function.public:
         return
-    info, solved = ValueInfo(rx, function.args, op.operands), rewriter.solution.values
-    fixed = set() if rewriter.owns_signature else set(function.args)
+    info = ValueInfo(rewriter, op.operands)
+    edges = {*function.args, *(each for each in op.operands if len(rewriter.uses(each)) == 1)}
+    loops = (each for each in rewriter.body.walk() if each.regions)
+    untouched = {
+        value
+        for loop in loops
+        if _shapes_an_empty_output(info, rewriter, loop)
+        for value in loop.regions[0].values()
+    }
     for value in rewriter.body.values():
-        if value in solved and value not in fixed:
-            value.type = info.type(solved[value], value.type)
+        if value in rewriter.solution.values and value not in untouched:
+            type = info.of_edge(value) if value in edges else info.of_inner(value)
+            if rewriter.owns_signature or value not in function.args or _clash(value.type, type):
+                value.type = type
     if rewriter.owns_signature:
         function.result_types = [value.type for value in op.operands]
+
+
+def _clash(old: ir.Type, new: ir.Type) -> bool:
+    """Whether the user has replaced an input's type by one that a runtime would refuse."""
+    if not (isinstance(old, ir.TensorType) and isinstance(new, ir.TensorType)):
+        return False
+    freed = (isinstance(a, int) and a != b for a, b in zip(_stated(old), _stated(new)))
+    return not old.is_compatible(new) or any(freed)

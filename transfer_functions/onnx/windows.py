@@ -171,11 +171,10 @@ def _pooled(cx: Context, size: Dim, window: Window, auto_pad: str, ceil: bool) -
         return count
     # onnxruntime rounds toward zero, so a window that is a little too large still counts.
     slack = size + window.before + window.after - window_extent(window.kernel, window.dilation)
-    if isinstance(slack, int):
-        return dims.trunc_div(slack, window.stride) + 1
-    if not cx.proves(dims.less(-window.stride, slack)):
-        cx.assume(POOL_IS_NOT_EMPTY)
-    return dims.maximum(count, 1)
+    if not isinstance(slack, int):
+        if cx.provided_filled(dims.less(-window.stride, slack), POOL_IS_NOT_EMPTY):
+            return dims.maximum(count, 1)
+    return dims.trunc_div(slack, window.stride) + 1
 
 
 def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
@@ -194,6 +193,8 @@ def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
         """The second result, which only MaxPool has, says where each maximum stands."""
         batch, channels, sides = image_of(cx, x, len(kernel_shape), channels_last)
         each = zip(sides, windows(cx, kernel_shape, strides, pads, dilations, auto_pad))
+        for size in sides:
+            cx.require_at_least(size, 1, "a side of the input")
         counts = [_pooled(cx, size, window, auto_pad, ceil_mode) for size, window in each]
         shape = arranged(batch, channels, counts, channels_last)
         cx.may_fail()

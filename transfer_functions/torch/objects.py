@@ -74,10 +74,7 @@ def _as_filled(cx: Context, value: Value) -> Abstract:
     if isinstance(known, Items) and any(isinstance(item, Tensor) for item in known.items or ()):
         return cx.unknown() if graph.reshapes else Items.of(map(_bare, known.items or ()))
     if isinstance(known, Tensor) and isinstance(value.type, ir.TensorType) and value.type.mutable:
-        if graph.reshapes:
-            return known.with_shape(None)
-        cx.assume("no code outside the file changes the shape of a module's tensor in place")
-        return known.without_data()
+        return known.with_shape(None) if graph.reshapes else known.without_data()
     return known
 
 

@@ -54,27 +54,25 @@ def repeated(cx: Context, values: Sequence[Dim], count: int, name: str) -> Seque
     return values
 
 
-def is_empty(cx: Context, *tensors: Tensor) -> bool:
+def is_empty(cx: Context, *tensors: Tensor) -> bool | None:
     """Whether one has no elements, for which many kernels skip their checks or bend their rules.
 
-    Ask only where it makes a difference: a size that may be 0 is assumed not to be.
+    Ask only where it makes a difference: a no may rest on a condition. None if we cannot tell.
     """
-    filled = {
-        None if tensor.shape is None else cx.decide(dims.at_least(size, 1))
-        for tensor in tensors
-        for size in tensor.shape or [1]
-    }
-    if None in filled and False not in filled:
-        cx.assume(f"the operands of `{cx.op.name}` are not empty")
-    return False in filled
+    flags = [dims.at_least(size, 1) for tensor in tensors for size in tensor.shape or ()]
+    if False in map(cx.decide, flags):
+        return True
+    reason = f"the operands of `{cx.op.name}` are not empty"
+    are_ranked = all(tensor.shape is not None for tensor in tensors)
+    if are_ranked and all(cx.provided_filled(flag, reason) for flag in flags):
+        return False
+    cx.may_fail()
+    return None
 
 
 def has_elements(cx: Context, *tensors: Tensor) -> bool:
     """Whether to check what PyTorch skips for empty operands. Ask only if something is left to."""
-    if any(tensor.shape is None for tensor in tensors):
-        cx.may_fail()
-        return False
-    return not is_empty(cx, *tensors)
+    return is_empty(cx, *tensors) is False
 
 
 def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) -> DType | None:
@@ -87,7 +85,7 @@ def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) ->
     # torch-mlir lets these ops take quantized operands, and accumulates in a wider type.
     if any(dtype and dtype.kind == "quantized" for dtype in found):
         return None
-    if lenient and (None in found or is_empty(cx, *given)):
+    if lenient and (None in found or not has_elements(cx, *given)):
         return None
     return cx.require_same_dtype(*(tensor.dtype for tensor in given), what="the operands")
 

@@ -93,10 +93,7 @@ def bool_as_meant(cx: Context, dtype: DType | None, *operands: Tensor | Scalar) 
         return dtype
     if declared := declared_dtype(cx):
         return declared if declared is dtypes.BOOL else dtype
-    if sum(map(_is_cast_bool, cx.op.operands)) < len(ints):
-        return dtype
-    cx.assume("a constant bool that is cast to an int for a `Scalar` argument stands for the bool")
-    return dtypes.BOOL
+    return dtype if sum(map(_is_cast_bool, cx.op.operands)) < len(ints) else dtypes.BOOL
 
 
 def _is_cast_bool(value: Value) -> bool:

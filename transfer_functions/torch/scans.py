@@ -164,6 +164,7 @@ def trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
     if is_empty:
         return without_samples
     if is_empty is None and (isinstance(x, Tensor) or to_float(y.dtype) is not y.dtype):
-        cx.assume("`trapezoid` is given a sample")
+        if not cx.provided_filled(dims.at_least(y.shape[axis], 1), "`trapezoid` has a sample"):
+            cx.give_up("without a sample, `trapezoid` neither promotes nor broadcasts")
     areas = cumulative_trapezoid(cx, y, x, dim)
     return areas.with_shape(areas.shape and with_size(areas.shape, axis))

@@ -8,10 +8,11 @@ omitted input stands for, and `onnx.call` runs a function of the model.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from shapeinfer import ir, limits
-from shapeinfer.frontends.onnx.attributes import Kind, graphs_in, read_attribute
+from shapeinfer.frontends.onnx.attributes import Kind, graphs_in, read_attribute, subgraphs
 from shapeinfer.frontends.onnx.ordering import node_name
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.tensors import read_sparse_tensor, read_tensor
@@ -74,6 +75,30 @@ class ModelReader:
         self.module.body.append(op)
         function = self.module.functions[name] = Function(name, op, [], public, "hint")
         return function
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names: set[str] = set()
+        graphs: list[pb.GraphProto | pb.FunctionProto] = [self.model.graph, *self.model.functions]
+        while graphs:
+            graph = graphs.pop()
+            if isinstance(graph, pb.GraphProto):
+                names.update(each.name for each in graph.input)
+                names.update(each.name for each in graph.initializer)
+                names.update(each.values.name for each in graph.sparse_initializer)
+            else:
+                names.update(graph.input)
+            for node in graph.node:
+                names.update(node.output)
+                graphs += subgraphs(node)
+        return names
+
+    def free_name(self, name: str) -> str:
+        """This name, or one like it, that no value of the model has."""
+        while name in self._names:
+            name += "_"
+        self._names.add(name)
+        return name
 
     def type(self, proto: pb.TypeProto) -> ir.Type:
         key = proto.SerializeToString()
@@ -162,7 +187,7 @@ class BodyReader:
             if has_defaults or each.name not in stored:
                 stored.pop(each.name, None)
                 block.args.append(self._define(each.name, self._model.type(each.type), block))
-                block.args[-1].trust = "promise" if is_main else "hint"
+                block.args[-1].trust = "default" if is_main else "hint"
         for name, (source, literal) in stored.items():
             op = Op(CONSTANT, [], {"value": literal})
             op.source, op.label, op.version = source, text(name), self._opsets.get("onnx", 0)
@@ -179,7 +204,7 @@ class BodyReader:
                 # Or a fold that makes an op here use the outer value could not name it. But the
                 # graphs of other domains' ops, such as BeamSearch, are bound by their names.
                 if not self._foreign:
-                    value.name = f"{covered.name}.inner{len(self._blocks)}"
+                    value.name = self._model.free_name(f"{covered.name}.inner{len(self._blocks)}")
             self._hidden.append((name, covered))
             self._visible[name] = value
         return value

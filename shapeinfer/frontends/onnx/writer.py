@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 from shapeinfer import ir
 from shapeinfer.frontends.onnx.attributes import subgraphs, write_attribute
 from shapeinfer.frontends.onnx.protos import pb
-from shapeinfer.frontends.onnx.reader import CALL, OMITTED
+from shapeinfer.frontends.onnx.reader import CALL, CONSTANT, OMITTED
 from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
 from shapeinfer.ir import Op, Region, Value
 
 M = TypeVar("M", pb.ModelProto, pb.GraphProto)
 _REBUILT = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
+_FREE_INITIALIZERS = 4  # the first IR version in which an initializer need not be an input
+_ANY_CONSTANT = 9  # the first opset whose Constant holds more than floats
 _MOST_BYTES = 2**31  # that protobuf reads as one message
 
 
@@ -22,14 +24,14 @@ def written(model: pb.ModelProto, main: ir.Function) -> pb.ModelProto:
     """A new model. It is never encoded on the way, so it may be of any size."""
     assert main.body
     made = _without(model, ("graph",))
-    GraphWriter(main.body, main.result_types).fill(made.graph)
+    GraphWriter(main.body, main.result_types, model.ir_version).fill(made.graph)
     return made
 
 
 def serialized(model: pb.ModelProto, main: ir.Function) -> list[bytes]:
     """The model in pieces. Weights are encoded one by one, so that they are copied only once."""
     assert main.body
-    graph, initializers = GraphWriter(main.body, main.result_types).write()
+    graph, initializers = GraphWriter(main.body, main.result_types, model.ir_version).write()
     inside = [graph.SerializeToString()]
     for tensor in initializers:
         content = tensor.SerializeToString()
@@ -97,10 +99,26 @@ def _write_node(op: Op, node: pb.NodeProto) -> None:
     node.input[:], node.output[:] = inputs, outputs
 
 
+def _initializer(op: Op) -> pb.TensorProto | pb.SparseTensorProto | None:
+    """What the op was read from; or a new constant that no node of its opset can hold."""
+    if isinstance(op.source, pb.TensorProto | pb.SparseTensorProto):
+        return op.source
+    if op.source is None and op.name == CONSTANT and op.version < _ANY_CONSTANT:
+        if not op.attrs["value"].type.dtype.is_float:
+            return write_attribute("value", op.attrs["value"]).t
+    return None
+
+
 class GraphWriter:
     """`result_types` are for the main graph, whose outputs change only where these say so."""
 
-    def __init__(self, region: Region, result_types: list[ir.Type] | None = None) -> None:
+    def __init__(
+        self,
+        region: Region,
+        result_types: list[ir.Type] | None = None,
+        ir_version: int = _FREE_INITIALIZERS,
+    ) -> None:
+        self._lists_initializers = ir_version < _FREE_INITIALIZERS
         self._source: pb.GraphProto = region.source
         self._block, self._result_types = region.blocks[0], result_types
         self._graph = _without(self._source, _REBUILT)
@@ -120,10 +138,12 @@ class GraphWriter:
         inputs = self._inputs()
         outputs = {text(each.name) for each in self._source.output}
         for op in ops:
-            if isinstance(op.source, pb.TensorProto | pb.SparseTensorProto):
+            if (stored := _initializer(op)) is not None:
                 name = op.results[0].name
                 if name not in inputs:
-                    self._store(op.source, name)
+                    self._store(stored, name)
+                    if self._lists_initializers:
+                        write_type(op.attrs["value"].type, self._graph.input.add(name=name).type)
                 if name in self._described and name not in outputs:
                     self._describe(op.results[0])
             elif op.name != OMITTED:

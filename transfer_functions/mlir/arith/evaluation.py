@@ -5,7 +5,8 @@ from typing import Any
 
 from shapeinfer.rules import Context, Dim, DType, Op, Ratio, Tensor, dims, np
 from transfer_functions.common import elements
-from transfer_functions.mlir.arith import floats, integers
+from transfer_functions.common.overflow import wrapped_exactly
+from transfer_functions.mlir.arith import floats, index, integers
 from transfer_functions.mlir.arith.integers import Meaning, Site
 from transfer_functions.mlir.operands import dtype_of
 
@@ -14,7 +15,7 @@ def _constant(site: Site) -> Any:
     value = site.op.attrs["value"]
     if site.target.is_float:
         return elements.converted(site.cx, value, site.target)
-    return integers.wrapped(int(value), site.target)
+    return wrapped_exactly(int(value), site.target)
 
 
 def _select(site: Site, condition: Dim, yes: Any, no: Any) -> Any:
@@ -37,6 +38,11 @@ MEANINGS: dict[str, tuple[Meaning, ...]] = {
     for names, meanings in _TABLE.items()
     for name in names.split()
 }
+MEANINGS |= {
+    name: tuple(map(index.on_any_target, meanings))
+    for name, meanings in MEANINGS.items()
+    if name.startswith("index.") and name not in index.ALIKE
+}
 
 
 def apply(meaning: Meaning, site: Site, values: Sequence[Any]) -> Any:
@@ -45,33 +51,29 @@ def apply(meaning: Meaning, site: Site, values: Sequence[Any]) -> Any:
         return None
     if meaning is _select and values[0] is None:
         return None
+    values = [int(value) if type(value) is bool else value for value in values]
+    for value in values if site.source.is_integer else ():
+        site.cx.held(value, *site.source.limits)
     try:
-        return meaning(site, *(int(value) if type(value) is bool else value for value in values))
+        return meaning(site, *values)
     except (ArithmeticError, ValueError):
         return None
-
-
-def without_facts(dim: Dim) -> Dim:
-    """Elements are computed on demand, by which time other facts hold than at their op."""
-    return dim
 
 
 def deferred(
     cx: Context, name: str, source: DType, target: DType, op: Op | None = None, result: int = 0
 ) -> Callable[..., Any]:
     """The function of elements that the op of this name computes. `op` has its attributes."""
-    site = Site(cx, op or Op(name, [], {}), source, target, without_facts)
+    site = Site(cx, op or Op(name, [], {}), source, target)
     return lambda *values: apply(MEANINGS[name][result], site, values)
 
 
-def evaluated(
-    cx: Context, op: Op, values: Sequence[Any], simplify: Callable[[Dim], Dim] = without_facts
-) -> list[Any]:
+def evaluated(cx: Context, op: Op, values: Sequence[Any]) -> list[Any]:
     """One element for each result."""
     found = []
     for meaning, result in zip(MEANINGS[op.name], op.results):
         source, target = dtype_of(op.operands[0] if op.operands else result), dtype_of(result)
-        site = source and target and Site(cx, op, source, target, simplify)
+        site = source and target and Site(cx, op, source, target)
         found.append(site and apply(meaning, site, values))
     return found
 

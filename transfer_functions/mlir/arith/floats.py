@@ -7,6 +7,7 @@ from typing import Any
 from shapeinfer.rules import Dim, dims, dtypes, np
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Element, Kernel
+from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir.arith import integers
 from transfer_functions.mlir.arith.integers import Meaning, Site
 
@@ -74,8 +75,6 @@ def _resize(site: Site, value: Element) -> Any:
 
 def _from_integer(view: Callable[[Site, Dim], Dim]) -> Meaning:
     def meaning(site: Site, value: Dim) -> Any:
-        if not integers.is_of_sizes(value):  # data is too often beyond a float's precision
-            return None
         return elements.converted(site.cx, view(site, value), site.target)
 
     return meaning
@@ -87,7 +86,7 @@ def _to_integer(*, signed: bool) -> Meaning:
             return elements.converted(site.cx, value, site.target) if site.target.bits > 1 else None
         low = -(1 << site.target.bits - 1) if signed else 0
         in_range = low <= int(value) < low + (1 << site.target.bits)
-        return integers.wrapped(int(value), site.target) if in_range else None
+        return wrapped_exactly(int(value), site.target) if in_range else None
 
     return meaning
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Op, dims, dtypes
 from transfer_functions.common import elements
+from transfer_functions.common.overflow import provided_within, wrapped, wrapped_exactly
 
 
 class Site(NamedTuple):
@@ -15,10 +16,9 @@ class Site(NamedTuple):
     op: Op
     source: DType  # of the first operand
     target: DType  # of the result
-    simplify: Callable[[Dim], Dim]  # by the facts that may be used
 
     def is_natural(self, value: Dim) -> bool:
-        return self.simplify(dims.at_least(value, 0)) == 1
+        return self.cx.proves(dims.at_least(value, 0))
 
 
 # From a site and one element of each operand to the result's. None is an unknown result.
@@ -32,43 +32,16 @@ def signed(site: Site, value: Dim) -> Dim:
 def unsigned(site: Site, value: Dim) -> Dim:
     if site.source is dtypes.BOOL:
         return value
-    return value + (1 << site.source.bits) * site.simplify(dims.less(value, 0))
+    return value + (1 << site.source.bits) * site.cx.simplify(dims.less(value, 0))
 
 
-def wrapped(value: Dim, dtype: DType) -> Dim:
-    low, high = elements.limits_of(dtype)
-    least, most = dims.bounds(value)
-    return value if low <= least and most <= high else (value - low) % (high - low + 1) + low
+def _held(site: Site, value: Dim | None) -> Dim | None:
+    return None if value is None else wrapped(site.cx, value, site.target)
 
 
-def is_of_sizes(value: Dim) -> bool:
-    return all(symbol.low >= 0 for symbol in dims.symbols_in(value))
-
-
-def held(site: Site, value: Dim | None, *operands: Dim) -> Dim | None:
-    """A result that may have overflowed. Sizes are taken not to, but data does, as in a hash."""
-    target = site.target
-    if value is None or isinstance(value, int) or target.bits < 32:
-        return None if value is None else wrapped(value, target)
-    if any(isinstance(each, int) and abs(each) >> target.bits // 2 for each in operands):
-        return None
-    if target is dtypes.INDEX or is_of_sizes(value):
-        return elements.wrapped(site.cx, value, target)
-    return None
-
-
-def _growing(function: Callable[..., Dim | None]) -> Meaning:
-    return lambda site, *values: held(site, function(*values), *values)
-
-
-def _bounded(function: Callable[..., Dim | None]) -> Meaning:
-    """For a function of signed values whose result is no larger than they are."""
-
+def _wrapping(function: Callable[..., Dim | None]) -> Meaning:
     def meaning(site: Site, *values: Dim) -> Dim | None:
-        found = function(*(signed(site, value) for value in values))
-        if found is None or not (isinstance(found, int) or site.target is dtypes.BOOL):
-            return found
-        return wrapped(found, site.target)
+        return _held(site, function(*(signed(site, value) for value in values)))
 
     return meaning
 
@@ -76,27 +49,24 @@ def _bounded(function: Callable[..., Dim | None]) -> Meaning:
 def _unsigned_division(function: Callable[[Dim, Dim], Dim]) -> Meaning:
     def meaning(site: Site, a: Dim, b: Dim) -> Dim | None:
         if isinstance(a, int) and isinstance(b, int):
-            return wrapped(function(unsigned(site, a), unsigned(site, b)), site.target)
-        if not (site.is_natural(a) and site.is_natural(b)):
-            if site.source is not dtypes.INDEX or not (is_of_sizes(a) and is_of_sizes(b)):
-                return None
-            if min(dims.bounds(a)[1], dims.bounds(b)[1]) < 0:
-                return None
-            site.cx.assume("a size that is divided as an unsigned number is not negative")
-        return function(a, b)
+            return _held(site, function(unsigned(site, a), unsigned(site, b)))
+        reason = "a size that is divided as an unsigned number is not negative"
+        most = site.source.limits[1]
+        natural = all(provided_within(site.cx, each, 0, most, reason) for each in (a, b))
+        return function(a, b) if natural else None
 
     return meaning
 
 
 def _trunc_div(site: Site, a: Dim, b: Dim) -> Dim | None:
     natural = site.is_natural(a) and site.is_natural(b)
-    found: Dim | None = _bounded(operator.floordiv if natural else dims.trunc_div)(site, a, b)
+    found: Dim | None = _wrapping(operator.floordiv if natural else dims.trunc_div)(site, a, b)
     return found
 
 
 def _trunc_mod(site: Site, a: Dim, b: Dim) -> Dim | None:
     natural = site.is_natural(a) and site.is_natural(b)
-    found: Dim | None = _bounded(operator.mod if natural else dims.trunc_mod)(site, a, b)
+    found: Dim | None = _wrapping(operator.mod if natural else dims.trunc_mod)(site, a, b)
     return found
 
 
@@ -134,7 +104,11 @@ def _on_bits(function: Callable[[int, int], int]) -> Meaning:
 
     def meaning(site: Site, a: Dim) -> Dim | None:
         bits = site.source.bits
-        return wrapped(function(a % (1 << bits), bits), site.target) if type(a) is int else None
+        return (
+            wrapped_exactly(function(a % (1 << bits), bits), site.target)
+            if type(a) is int
+            else None
+        )
 
     return meaning
 
@@ -143,16 +117,16 @@ def _power(site: Site, base: Dim, exponent: Dim) -> Dim | None:
     base, exponent = signed(site, base), signed(site, exponent)
     if isinstance(base, int) and isinstance(exponent, int):
         if exponent >= 0:
-            return wrapped(pow(base, exponent, 1 << site.target.bits), site.target)
-        return wrapped(base ** (exponent % 2) if abs(base) == 1 else 0 // base, site.target)
-    return held(site, elements.POW.whole and elements.POW.whole(base, exponent))
+            return wrapped_exactly(pow(base, exponent, 1 << site.target.bits), site.target)
+        return wrapped_exactly(base ** (exponent % 2) if abs(base) == 1 else 0 // base, site.target)
+    return _held(site, elements.POW.whole and elements.POW.whole(base, exponent))
 
 
 def _resize(view: Callable[[Site, Dim], Dim]) -> Meaning:
     def meaning(site: Site, value: Dim) -> Dim | None:
         if site.target.bits > site.source.bits:
             return view(site, value)
-        return value if site.target.bits == site.source.bits else held(site, value)
+        return value if site.target.bits == site.source.bits else _held(site, value)
 
     return meaning
 
@@ -160,7 +134,11 @@ def _resize(view: Callable[[Site, Dim], Dim]) -> Meaning:
 def _high_half(view: Callable[[Site, Dim], Dim], function: Callable[[Dim, Dim], Dim]) -> Meaning:
     def meaning(site: Site, a: Dim, b: Dim) -> Dim | None:
         whole = function(view(site, a), view(site, b))
-        return wrapped(whole >> site.source.bits, site.target) if isinstance(whole, int) else None
+        return (
+            wrapped_exactly(whole >> site.source.bits, site.target)
+            if isinstance(whole, int)
+            else None
+        )
 
     return meaning
 
@@ -191,12 +169,12 @@ def _affine(pick: Callable[[Dim, Dim], Dim]) -> Meaning:
         found, *others = map.apply(values[: map.dims], values[map.dims :])
         for other in others:
             found = pick(found, other)
-        return found if dims.is_symbolic(found) else wrapped(found, dtypes.INDEX)
+        return wrapped(site.cx, found, dtypes.INDEX)
 
     return meaning
 
 
-_ADD, _SUB, _MUL = map(_growing, (operator.add, operator.sub, operator.mul))
+_ADD, _SUB, _MUL = map(_wrapping, (operator.add, operator.sub, operator.mul))
 
 MEANINGS: dict[str, Meaning | tuple[Meaning, ...]] = {
     "arith.addi index.add": _ADD,
@@ -204,13 +182,13 @@ MEANINGS: dict[str, Meaning | tuple[Meaning, ...]] = {
     "arith.muli index.mul": _MUL,
     "arith.divsi index.divs": _trunc_div,
     "arith.remsi index.rems": _trunc_mod,
-    "arith.floordivsi index.floordivs": _bounded(operator.floordiv),
-    "arith.ceildivsi index.ceildivs": _bounded(dims.ceil_div),
+    "arith.floordivsi index.floordivs": _wrapping(operator.floordiv),
+    "arith.ceildivsi index.ceildivs": _wrapping(dims.ceil_div),
     "arith.divui index.divu": _unsigned_division(operator.floordiv),
     "arith.remui index.remu": _unsigned_division(operator.mod),
     "arith.ceildivui index.ceildivu": _unsigned_division(dims.ceil_div),
-    "arith.maxsi index.maxs": _bounded(dims.maximum),
-    "arith.minsi index.mins": _bounded(dims.minimum),
+    "arith.maxsi index.maxs": _wrapping(dims.maximum),
+    "arith.minsi index.mins": _wrapping(dims.minimum),
     "arith.maxui index.maxu": _unsigned_extreme(dims.maximum),
     "arith.minui index.minu": _unsigned_extreme(dims.minimum),
     "arith.andi index.and": _bitwise(elements.BIT_AND),
@@ -227,7 +205,7 @@ MEANINGS: dict[str, Meaning | tuple[Meaning, ...]] = {
     "arith.subui_extended": (_SUB, _high_half(unsigned, operator.sub)),
     "arith.mulsi_extended": (_MUL, _high_half(signed, operator.mul)),
     "arith.mului_extended": (_MUL, _high_half(unsigned, operator.mul)),
-    "math.absi": _bounded(lambda a: dims.maximum(a, -a)),
+    "math.absi": _wrapping(lambda a: dims.maximum(a, -a)),
     "math.ipowi": _power,
     "math.ctpop": _on_bits(lambda a, bits: a.bit_count()),
     "math.ctlz": _on_bits(lambda a, bits: bits - a.bit_length()),

@@ -64,7 +64,7 @@ def arithmetic(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     if tensors := [each for each in seen if isinstance(each, Tensor)]:
         return _on_tensors(cx, tensors)
     values = [each.value if isinstance(each, Scalar) else None for each in seen]
-    found = evaluated(cx, op, values, cx.simplify)
+    found = evaluated(cx, op, values)
     return tuple(as_value(cx, element, result.type) for element, result in zip(found, op.results))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, dims
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred
 from transfer_functions.mlir.bodies import Body, Point, blank, element_at, points
 from transfer_functions.mlir.linalg.maps import Maps
@@ -43,6 +43,8 @@ def with_contents(
         reads, outer = [True] * len(inputs) + [op.name == "linalg.reduce"], []
     if step is None:
         return tuple(results)
+    numbers = (each.value for each in known if isinstance(each, Scalar))
+    reads_sizes = any(map(dims.is_symbolic, numbers)) or bool(body and body.reads_sizes)
     used = [at for at, each in enumerate(known[: len(reads)]) if reads[at]]
     sources = {at: each for at in used if isinstance(each := known[at], Tensor)}
 
@@ -66,7 +68,8 @@ def with_contents(
         def one(*given: Any) -> Any:
             return run(*given)[at]
 
-        return results[at].computed(one, *sources.values(), *outer, symbolic=one)
+        made = results[at].computed(one, *sources.values(), *outer, symbolic=one)
+        return made.settled() if reads_sizes else made
 
     return tuple(map(computed, range(len(results))))
 

@@ -77,12 +77,11 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         state = list(carried[:count])
         condition, *handed = cx.run(0, state)
 
-        def go_on() -> Values:
+        def go_on() -> None:
             state[:] = cx.run(1, handed, yields=count)
-            return ()
 
         flag = cx.flag(condition)
-        cx.branch(flag, go_on, tuple)
+        cx.perhaps(flag, go_on)
         return flag, [*state, *handed]
 
     cx.may_fail()  # it may never end

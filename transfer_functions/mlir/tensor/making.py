@@ -87,7 +87,8 @@ def splat(cx: Context, input: Abstract, *sizes: Dim) -> Tensor:
 
 def filled(result: Tensor, element: Abstract) -> Tensor:
     value = element.value if isinstance(element, Scalar) else None
-    return result if value is None else result.mapped(lambda: value)
+    made = result if value is None else result.mapped(lambda: value)
+    return made.settled() if dims.is_symbolic(value) else made
 
 
 def _solve_yielding_body(cx: Context, result: Tensor) -> None:

@@ -49,8 +49,8 @@ def fold_into_maker(cx: FoldContext) -> Value | Op | None:
     if not (only_use and _takes_sizes(source.op, cx.op)):
         return None
     sizes = (size if stated is None else stated for size, stated in zip(known.shape, new))
-    rewriter.solution.values[source] = known.with_shape(tuple(sizes))
     retyper = Retyper(rewriter)
+    rewriter.solution.values[source] = known.with_shape(tuple(sizes))
     retyper.visit(source.op)
     retyper.accept(cx.op)
     if not retyper.finish():

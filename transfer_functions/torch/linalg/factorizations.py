@@ -7,7 +7,7 @@ from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dims,
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import matrices, square
-from transfer_functions.torch.operands import is_empty
+from transfer_functions.torch.operands import has_elements, is_empty
 from transfer_functions.torch.promotion import to_complex, to_real
 
 Results = tuple[Tensor, ...]
@@ -30,7 +30,7 @@ def of_square(cx: Context, A: Tensor) -> Results:
 
 @rule("aten.cholesky")
 def cholesky(cx: Context, self: Tensor) -> Tensor:
-    if self.shape is not None and len(set(self.shape[-2:])) > 1 and is_empty(cx, self):
+    if self.shape is not None and len(set(self.shape[-2:])) > 1 and not has_elements(cx, self):
         return self.with_shape(self.shape)
     return square(cx, self, "self").tensor
 
@@ -156,8 +156,10 @@ def _tolerated(cx: Context, A: Tensor, options: tuple[object, ...]) -> Tensor:
     tolerances = [each.shape for each in options if isinstance(each, Tensor)]
     if a.batch is None or None in tolerances:
         return A.with_shape(None)
-    if not any(tolerances) or is_empty(cx, A):
+    if not any(tolerances) or (empty := is_empty(cx, A)):
         return A
+    if empty is None:
+        return A.with_shape(None)
     return a._replace(batch=broadcast_shapes(cx, a.batch, *tolerances)).tensor
 
 

@@ -7,7 +7,7 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.operands import (
-    is_empty,
+    has_elements,
     require_rank,
     shape_at_rank,
     shared_dtype,
@@ -52,7 +52,7 @@ def _added(*, ranks: tuple[int, int], summed: bool = False) -> Callable[..., Ten
         shape = _product_shape(cx, a, b, ranks)[summed:]
         require_broadcastable(cx, self.shape, shape, "`self`")
         dtype = widened_dtype(cx, a, b) or shared_dtype(cx, self, a, b, lenient=ranks != (2, 2))
-        if ranks == (2, 1) and self.shape != shape and is_empty(cx, a):
+        if ranks == (2, 1) and self.shape != shape and not has_elements(cx, a):
             return Tensor(None, dtype)  # `addmv` then may not broadcast `self`
         return Tensor(shape, dtype)
 

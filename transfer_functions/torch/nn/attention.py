@@ -48,6 +48,23 @@ def _plainly_fits(query: Ranked, key: Ranked, value: Ranked, mask: Tensor | None
     )
 
 
+def _empty_or_not(
+    cx: Context, query: Ranked, key: Ranked, value: Ranked, mask: Tensor | None
+) -> Shape | None:
+    """The query's own sizes, but for those that another operand may stretch."""
+    others = [each.shape for each in (key, value, mask) if each]
+    if any(shape is None or len(shape) > query.rank for shape in others):
+        return None
+    require_min_rank(cx, query, "query", 2)
+    require_min_rank(cx, value, "value", 2)
+    sizes = [*query.shape[:-1], value.shape[-1]]
+    for axis in range(-query.rank, -2):
+        beside = {shape[axis] for shape in others if shape and -axis <= len(shape)}
+        if cx.equal(sizes[axis], 1) is not False and not beside <= {1, sizes[axis]}:
+            sizes[axis] = cx.unknown_size()
+    return tuple(sizes)
+
+
 def _outline(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     ranks = [operand.rank for operand in (query, key, value)]
     same = ranks[0] is not None and all(rank is not None and rank <= ranks[0] for rank in ranks)
@@ -68,8 +85,11 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     dtype = shared_dtype(cx, query, key, value)
     cx.may_fail()
-    if not _plainly_fits(query, key, value, attn_mask) and not is_empty(cx, query, key, value):
-        return Tensor(_attended(cx, query, key, value, attn_mask, enable_gqa)[0], dtype)
+    if not _plainly_fits(query, key, value, attn_mask):
+        if (empty := is_empty(cx, query, key, value)) is False:
+            return Tensor(_attended(cx, query, key, value, attn_mask, enable_gqa)[0], dtype)
+        if empty is None:
+            return Tensor(_empty_or_not(cx, query, key, value, attn_mask), dtype)
     # With an empty operand, PyTorch checks and broadcasts nothing.
     require_min_rank(cx, query, "query", 2)
     require_min_rank(cx, value, "value", 2)

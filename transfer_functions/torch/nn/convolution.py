@@ -47,11 +47,9 @@ def convolved(
     *batch, channels = input[:-count]
     sizes, kernel, transposed = input[-count:], weight[2:], output_padding is not None
     made = windows.convolved_channels(cx, channels, weight, groups, transposed=transposed)
-    if not transposed and not cx.proves(dims.at_least(channels, 1)):
-        if cx.equal(channels, 0):  # PyTorch makes no channels from none
-            made = 0
-        else:
-            cx.assume("the input of a convolution has at least one channel")
+    some = dims.at_least(channels, 1)
+    if not (transposed or cx.provided_filled(some, "the input of a convolution has channels")):
+        made = dims.select(cx.simplify(some), made, 0)  # PyTorch makes no channels from none
     if padding == "same":
         for step in stride:
             cx.require_exactly(step, 1, "the stride, with the padding `same`,")

@@ -20,7 +20,7 @@ from transfer_functions.common.reductions import reduced
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import (
     accumulator,
-    is_empty,
+    has_elements,
     is_half,
     require_min_rank,
     require_numel,
@@ -56,13 +56,13 @@ def _statistics_dtype(cx: Context, input: Tensor, *parameters: Tensor | None) ->
 def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
     """The size of axis 1, for which each parameter has an entry."""
     cx.may_fail()
-    if not isinstance(input, Ranked) or (input.rank < 2 and is_empty(cx, input)):
+    if not isinstance(input, Ranked) or (input.rank < 2 and not has_elements(cx, input)):
         return cx.unknown_size()
     require_min_rank(cx, input, "input", 2)
     channels = input.shape[1]
     for name, parameter in zip(("weight", "bias", *STATISTICS), parameters):
         if isinstance(parameter, Ranked) and parameter.numel != channels:
-            if not is_empty(cx, input):
+            if has_elements(cx, input):
                 require_numel(cx, parameter, channels, name)
     return channels
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from math import isfinite
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, rule
+from transfer_functions.common.overflow import provided_within
+from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import per_axis
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import require_min_rank, require_shape, shape_at_rank
@@ -37,6 +39,8 @@ def scaled(cx: Context, size: Dim, scale: float) -> Dim:
     if float(meant) != scale:
         return cx.unknown_size()
     top, bottom = meant.as_integer_ratio()
+    if not provided_within(cx, size, 0, 2**50 // top, IS_EXACT):
+        return cx.unknown_size()
     # A double that falls short of its fraction can leave a whole product one too low: 90 * 0.7 is
     # 62.99.... It cannot if it is within half of the finest spacing of doubles.
     if exact >= meant * (1 - Fraction(1, 2**54)):

@@ -4,6 +4,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dtypes, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.torch.arguments import Code, aten, checked_axis
+from transfer_functions.torch.operands import has_elements
 from transfer_functions.torch.pointwise.operands import evaluated
 from transfer_functions.torch.pointwise.unary import declare
 from transfer_functions.torch.promotion import chosen_dtype
@@ -85,10 +86,7 @@ def dropout(cx: Context, input: Tensor, p: Scalar, train: Dim) -> Tensor:
 @rule("aten.native_dropout", effects=True)
 def native_dropout(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
     """For an empty input, PyTorch's mask has the input's dtype; its tracer says bool."""
-    is_empty = cx.equal(input.numel, 0) if isinstance(input, Ranked) else None
-    if is_empty is None:
-        cx.assume("the input of `native_dropout` is not empty")
-    return input.without_data(), input.with_dtype(None if is_empty else dtypes.BOOL)
+    return input.without_data(), input.with_dtype(dtypes.BOOL if has_elements(cx, input) else None)
 
 
 @rule("aten.rrelu", effects=True)

@@ -6,6 +6,7 @@ from typing import Any
 from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, ir, np, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import Kernel, compute, converted
+from transfer_functions.common.overflow import provided_within, wrapped
 from transfer_functions.torch.arguments import aten
 
 DTYPE_OF_KIND = {
@@ -159,9 +160,9 @@ def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
     if not (isinstance(declared, ir.ScalarType) and declared.kind == "int"):
         return calculated(cx, el.TRUNC_MOD, Scalar("int", a), Scalar("int", b), gives="float")
     cx.require_nonzero(b, "the divisor")
-    if not (cx.proves(dims.at_least(a, 0)) and cx.proves(dims.at_least(b, 1))):
-        cx.assume("`aten.fmod.int` that gives an int is Python's `%`, as the fx importer writes it")
-    return Scalar("int", a % b)
+    reason = "a remainder is of numbers that are not negative, where C and Python agree"
+    agree = all(provided_within(cx, each, 0, dims.INT64_MAX, reason) for each in (a, b))
+    return number(cx, "int", a % b if agree else None)
 
 
 @rule("aten.pow.int_to_int")
@@ -184,4 +185,4 @@ def range_length(cx: Context, lo: Dim, hi: Dim, step: Dim) -> Dim:
 
 @rule("aten.__derive_index")
 def derive_index(cx: Context, index: Dim, start: Dim, step: Dim) -> Dim:
-    return start + index * step
+    return wrapped(cx, start + index * step, dtypes.INT64)

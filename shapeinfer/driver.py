@@ -1,0 +1,41 @@
+"""Refinement as the command and the library both run it."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+
+from shapeinfer.diagnostics import Analysis, ConflictError, Finding, diagnose, reported, status_of
+from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.ir import Diagnostic, Program
+from shapeinfer.report.constraints import conditions_of
+from shapeinfer.rewrite import Refinement, refine_in_place
+from shapeinfer.solver import Belief, Options
+
+
+def refined(
+    program: Program, options: Options, *, fold: bool, keep_signatures: bool, bind_symbols: bool
+) -> tuple[Refinement, list[Finding]]:
+    """Change the program, and return the warnings. A `ConflictError` leaves it as it was."""
+    analysis = Analysis(program, options, Belief.HINTS)
+    found = diagnose(analysis)
+    if status_of(found):
+        raise ConflictError([each for each in found if each.severity == "error"])
+    done = refine_in_place(
+        analysis.solutions, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
+    )
+    found += reported(analysis, done.diagnostics)
+    if done.held_back:
+        found.append(_what_would_fold_more(analysis, done))
+    return done, found
+
+
+def _what_would_fold_more(analysis: Analysis, done: Refinement) -> Finding:
+    assert done.conditional
+    conditions = [each.condition for each in conditions_of(analysis, done.conditional)]
+    wanted = [text for texts in done.conditional.assumptions.values() for text in texts]
+    wanted += [f"({text})" if " or " in text else text for text in conditions]
+    message = f"{counted(len(done.held_back), 'more op')} would fold at ordinary sizes"
+    help = f"if your inputs meet it, give `--assume {shlex.quote(' and '.join(wanted))}`"
+    note = Diagnostic("note", "conditional", message, done.held_back[0], help=help)
+    return replace(analysis.finding(note), affected=len(done.held_back))

@@ -1,0 +1,54 @@
+"""Integers as a type holds them. Every dialect's arithmetic wraps here."""
+
+from shapeinfer.rules import Context, Dim, DType, dims
+
+# A bound is worth stating only if ordinary inputs meet it: any one size large, the others small.
+_LARGE, _SMALL = 1024, 16
+_WIDE = 32  # bits; a narrower integer is no size, and is meant to wrap
+
+
+def wrapped_exactly(value: Dim, dtype: DType) -> Dim:
+    low, high = dtype.limits
+    least, most = dims.bounds(value)
+    return value if low <= least and most <= high else (value - low) % (high - low + 1) + low
+
+
+def wrapped(cx: Context, value: Dim, dtype: DType) -> Dim:
+    """The integer in this dtype: itself where it fits, or else a remainder or a new symbol."""
+    low, high = dtype.limits
+    if isinstance(value, int):
+        return wrapped_exactly(value, dtype)
+    if cx.fits(value, low, high):
+        return value
+    is_of_inputs = all(symbol.name for symbol in dims.symbols_in(value))
+    if dtype.bits < _WIDE or (is_of_inputs and not _is_ordinarily_within(value, low, high)):
+        return wrapped_exactly(value, dtype)
+    if provided_within(cx, value, low, high, f"arithmetic on sizes does not overflow {dtype}"):
+        return value
+    made = cx.unknown_int(0 if low == 0 else None, like=value)
+    cx.held(made, low, high)
+    return made
+
+
+def provided_within(cx: Context, value: Dim, low: int, high: int, reason: str) -> bool:
+    """Whether an answer may rest on this range. A bound that is proved is not stated."""
+    if cx.fits(value, low, high):
+        return True
+    if not _is_ordinarily_within(value, low, high):
+        return False
+    above = cx.fits(value, low, None) or cx.provided(dims.at_least(value, low), reason)
+    return above and (cx.fits(value, None, high) or cx.provided(dims.at_least(high, value), reason))
+
+
+def _is_ordinarily_within(value: Dim, low: int, high: int) -> bool:
+    symbols = dims.symbols_in(value)
+    for large in symbols:
+        wishes = {each: _LARGE if each is large else _SMALL for each in symbols}
+        sizes = {each: int(min(max(size, each.low), each.high)) for each, size in wishes.items()}
+        try:
+            least, most = dims.bounds(dims.substitute(value, sizes))
+        except ZeroDivisionError:
+            continue
+        if least < low or most > high:
+            return False
+    return not isinstance(value, int)

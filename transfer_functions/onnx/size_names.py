@@ -1,0 +1,74 @@
+"""The names that a .onnx model gives its dynamic sizes.
+
+onnxruntime gives two values one buffer if their sizes have the same names. So a name belongs to
+one size as it is proved. Another size that has the same expression in ordinary runs is `batch #2`.
+"""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+from shapeinfer.rules import Dim, dims
+
+# A symbol of another origin stands only for what we failed to find, and gets no name.
+WORTH_A_NAME = ("data-dependent", "disagreement")
+
+
+class SizeNames:
+    def __init__(self, in_file: Iterable[str]) -> None:
+        self._in_file = set(in_file)
+        self._numbers = count()
+        self._spellings: dict[Any, Dim] = {}  # for symbols without a name
+        self._texts: dict[Dim, str | None] = {}  # of sizes as they are in ordinary runs
+        self._names: dict[Dim, str] = {}  # of sizes as they are proved
+        self._bearers: dict[str, int] = {}  # how many of those have each text
+
+    def keep(self, proved: Dim, ordinary: Dim, name: str) -> None:
+        """An input's name stays, as it was written."""
+        self._texts.setdefault(ordinary, name)
+        if name not in self._bearers and proved not in self._names:
+            self._names[proved], self._bearers[name] = name, 1
+
+    def adopt(self, ordinary: Dim, name: str) -> None:
+        """A size that no input gives takes the name that an output has for it."""
+        is_nameless = ordinary in dims.symbols_in(ordinary) and not getattr(ordinary, "name", None)
+        is_new = name not in self._bearers and name not in map(str, self._spellings.values())
+        if is_nameless and is_new and name.isidentifier() and ordinary not in self._spellings:
+            self._spellings[ordinary] = dims.symbol(name)
+
+    def text(self, size: Dim) -> str | None:
+        if isinstance(size, int):
+            return None
+        if size not in self._texts:
+            nameless = sorted((s for s in size.symbols if not s.name), key=lambda s: s.birth)
+            self._texts[size] = None
+            if all(s in self._spellings or _is_worth_a_name(s) for s in nameless):
+                for symbol in nameless:
+                    if symbol not in self._spellings:
+                        self._spellings[symbol] = dims.symbol(self._free_name(), symbol.low)
+                spelled = dims.substitute(size, self._spellings) if nameless else size
+                self._texts[size] = str(spelled)
+        return self._texts[size]
+
+    def _free_name(self) -> str:
+        return next(name for n in self._numbers if (name := f"u{n}") not in self._in_file)
+
+    def name(self, proved: Dim, ordinary: Dim, stated: object) -> str | None:
+        """Where we know nothing, the name that the file has `stated` stays, if it is free."""
+        if proved not in self._names:
+            text = self.text(ordinary)
+            if text is None and isinstance(stated, str) and stated not in self._bearers:
+                text = stated
+            if text is None:
+                return None
+            name, self._bearers[text] = text, self._bearers.get(text, 0) + 1
+            if self._bearers[text] > 1:
+                while (name := f"{text} #{self._bearers[text]}") in self._bearers:
+                    self._bearers[text] += 1
+                self._bearers[name] = 1
+            self._names[proved] = name
+        return self._names[proved]
+
+
+def _is_worth_a_name(symbol: Any) -> bool:
+    return bool(symbol.origin and symbol.origin.kind in WORTH_A_NAME)
