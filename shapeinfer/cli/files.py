@@ -66,6 +66,8 @@ def _attempt(work: Callable[[Program], T], reader: _Reader, name: str) -> T | In
     try:
         return work(reader.read(name))
     except InputError as error:
+        if isinstance(error.__cause__, BrokenPipeError):  # behind `-o /dev/stdout`
+            raise error.__cause__ from None
         error.__context__ = error.__cause__ = None  # their frames hold the file
         return error.with_traceback(None)
     except OSError:  # the output is closed or full, so that the other files would fare no better

@@ -27,7 +27,14 @@ def rules(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", [["refine"], ["infer", "--format", "html"], ["check", "-j2", CONFLICT]], ids=str
+    "words",
+    [
+        ["refine"],
+        ["refine", "-o", "/dev/stdout"],
+        ["infer", "--format", "html"],
+        ["check", "-j2", CONFLICT],
+    ],
+    ids=str,
 )
 def test_a_closed_pipe_ends_quietly(words):
     reader, writer = os.pipe()
