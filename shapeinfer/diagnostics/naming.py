@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections import ChainMap
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -13,38 +16,53 @@ from shapeinfer.solver import Solution
 from shapeinfer.symbolic import Dim, Fact, dims
 
 if TYPE_CHECKING:
+    from shapeinfer.symbolic.glossary import Glossary
     from shapeinfer.symbolic.printing import Printer
 
 # A symbol of another origin stands only for what we failed to find, and is shown as unknown.
 _MEANINGFUL = ("data-dependent", "disagreement")
+_WORD = re.compile(r"(?<![%\w])\w+")
 
 
-def _is_meaningful(dim: Dim) -> bool:
-    origins = (symbol.origin for symbol in dims.symbols_in(dim) if symbol.name is None)
-    return all(origin and origin.kind in _MEANINGFUL for origin in origins)
+def _is_meaningful(symbol: Any) -> bool:
+    return bool(symbol.origin and symbol.origin.kind in _MEANINGFUL)
 
 
 class SizeNames:
-    """Symbols that no input gives are `u0`, `u1`... in the order of the values that have them."""
+    """Symbols that no input gives are `u0`, `u1`..., and sizes too long to read `d0`, `d1`...
+
+    Each kind is named all at once, in the order of the values, so that all reports agree.
+    """
 
     def __init__(self, solution: Solution) -> None:
         self._solution = solution
-        taken = {name for symbols in solution.symbols.values() for name in symbols}
-        self._free = (name for n in count() if (name := f"u{n}") not in taken)
+        self._taken = {name for symbols in solution.symbols.values() for name in symbols}
+        self._free = (name for n in count() if (name := f"u{n}") not in self._taken)
         self._texts: dict[Dim, str | None] = {}
-        self.given: dict[Any, str] = {}
+        self._unnamed: dict[Any, str] = {}
+        self._all_written = False
+
+    @cached_property
+    def _sizes(self) -> list[Any]:
+        """The symbolic sizes of all tensors, but for those that are shown as unknown."""
+        shapes = (getattr(known, "shape", None) for known in self._solution.values.values())
+        sizes = dict.fromkeys(size for shape in shapes for size in shape or ())
+        symbolic: list[Any] = [size for size in sizes if not isinstance(size, int)]
+        return [size for size in symbolic if self._glossary.can_write(size)]
 
     def _name(self, symbol: Any) -> str:
-        if not self.given:  # name them all at once, so that every report calls them the same
-            shapes = (getattr(known, "shape", None) for known in self._solution.values.values())
-            for size in dict.fromkeys(size for shape in shapes for size in shape or ()):
-                if _is_meaningful(size):
-                    for each in sorted(dims.symbols_in(size), key=lambda s: s.birth):
-                        if each.name is None and each not in self.given:
-                            self.given[each] = next(self._free)
-        if symbol not in self.given:
-            self.given[symbol] = next(self._free)
-        return self.given[symbol]
+        if not self._unnamed:
+            for size in self._sizes:
+                for each in sorted(dims.symbols_in(size), key=lambda s: s.birth):
+                    if each.name is None and _is_meaningful(each) and each not in self._unnamed:
+                        self._unnamed[each] = next(self._free)
+        if symbol not in self._unnamed:
+            self._unnamed[symbol] = next(self._free)
+        return self._unnamed[symbol]
+
+    @cached_property
+    def _glossary(self) -> Glossary:
+        return dims.glossary(self._name, _is_meaningful, self._taken)
 
     @cached_property
     def _printer(self) -> Printer:
@@ -52,19 +70,52 @@ class SizeNames:
 
         return Printer(self._name)
 
+    def _write_all(self) -> None:
+        if not self._all_written:
+            self._all_written = True
+            for size in self._sizes:
+                self.size(size)
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        """What `d0`, `d1`... stand for. Read it last: what else is shown may add to it."""
+        self._write_all()
+        return dict(self._glossary.definitions) if "_glossary" in vars(self) else {}
+
+    def definitions_for(self, text: str) -> dict[str, str]:
+        """Those of the names in the text, and of the names in those."""
+        if "_glossary" not in vars(self):
+            return {}
+        wanted, found = set(_WORD.findall(text)), {}
+        for name, definition in reversed(self._glossary.definitions.items()):
+            if name in wanted:
+                found[name] = definition
+                wanted.update(_WORD.findall(definition))
+        return dict(reversed(found.items()))
+
     def size(self, dim: Dim) -> int | str | None:
         """A number, an expression, or None for unknown."""
         if isinstance(dim, int):
             return dim
         if dim not in self._texts:
-            self._texts[dim] = self._printer.text(dim) if _is_meaningful(dim) else None
+            if not self._glossary.can_write(dim):
+                return None
+            if self._glossary.needs_names(dim):
+                self._write_all()
+            self._texts[dim] = self._glossary.text(dim)
         return self._texts[dim]
+
+    @property
+    def given(self) -> Mapping[Any, str]:
+        """The names of the symbols and long sizes that have been shown."""
+        return ChainMap(self._unnamed, self._glossary.names)
 
     def text(self, dim: Dim) -> str:
         size = self.size(dim)
         return "?" if size is None else str(size)
 
     def fact(self, fact: Fact) -> str:
+        """In full, so that it can be evaluated, or given to `--assume`."""
         return self._printer.relation(fact.size, fact.relation)
 
     def value(self, value: Abstract) -> str:

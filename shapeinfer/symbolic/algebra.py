@@ -6,11 +6,11 @@ Every function takes the ranges that it may rely on: by default, those of the sy
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from math import gcd
 
+from shapeinfer import limits
+from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.nodes import (
-    MEMO,
     Atom,
     Broadcast,
     Dim,
@@ -23,6 +23,8 @@ from shapeinfer.symbolic.nodes import (
     Size,
     Symbol,
     Test,
+    abbreviated,
+    abbreviations_in,
     atom,
     atoms_of,
     common_factors,
@@ -35,16 +37,8 @@ from shapeinfer.symbolic.nodes import (
 from shapeinfer.symbolic.ranges import FREE, Ranges, floor_by
 
 
+@budgeted
 def floor_div(a: Dim, b: Dim, known: Ranges = FREE) -> Dim:
-    return _free_floor_div(a, b) if known is FREE else _floor_div(a, b, known)
-
-
-@lru_cache(MEMO)
-def _free_floor_div(a: Dim, b: Dim) -> Dim:
-    return _floor_div(a, b, FREE)
-
-
-def _floor_div(a: Dim, b: Dim, known: Ranges) -> Dim:
     if isinstance(b, Size):
         return _by_size(a, b, known)
     if not isinstance(a, Size) or b == 0:
@@ -111,6 +105,7 @@ def modulo(a: Dim, b: Dim, known: Ranges = FREE) -> Dim:
     return a - b * quotient
 
 
+@budgeted
 def ramp(a: Dim, known: Ranges = FREE) -> Dim:
     """`max(a, 0)`"""
     low, high = known.of(a)
@@ -118,6 +113,8 @@ def ramp(a: Dim, known: Ranges = FREE) -> Dim:
         return a if low >= 0 else 0
     assert isinstance(a, Size)
     for part in atoms_of(a):
+        if budget.is_spent():
+            break
         if isinstance(part, Ramp) and (flat := _unnested(a, part, known)) is not None:
             return flat
     scale, core, offset = primitive(a)
@@ -197,6 +194,7 @@ def select(flag: Dim, yes: Dim, no: Dim, known: Ranges = FREE) -> Dim:
     return atom(Select, flag, yes, no)
 
 
+@budgeted
 def broadcast(*sizes: Dim, known: Ranges = FREE) -> Dim:
     """Right in every run in which the sizes do broadcast."""
     parts: dict[Size, None] = {}
@@ -212,7 +210,10 @@ def broadcast(*sizes: Dim, known: Ranges = FREE) -> Dim:
     for part in ordered:
         if len(ordered) == 1 or known.is_nonzero(part - 1):
             return part
-    return atom(Broadcast, *ordered) if ordered else 1
+    made = atom(Broadcast, *ordered) if ordered else 1
+    # Each question goes through all the operands, and a sum of many inputs adds one at a time.
+    is_wide = isinstance(made, Broadcast) and len(ordered) > limits.BROADCAST_OPERANDS
+    return abbreviated(made) if is_wide else made  # type: ignore[arg-type]
 
 
 def _age(size: Size) -> list[tuple[list[int], int]]:
@@ -262,6 +263,7 @@ def _unless_failing(change: Callable[[Dim], Dim], side: Dim, other: Dim) -> Dim:
         return change(other)
 
 
+@budgeted
 def substitute(dim: Dim, values: Mapping[Symbol, Dim]) -> Dim:
     memo: dict[Size, Dim] = {}
 
@@ -273,3 +275,18 @@ def substitute(dim: Dim, values: Mapping[Symbol, Dim]) -> Dim:
         return memo[part]
 
     return change(dim)
+
+
+def evaluate(size: Size, value_of: Callable[[Symbol], Dim]) -> Dim:
+    """Put each symbol's value in its place, inside the definitions of abbreviations too."""
+    defined: dict[Symbol, Dim] = {}
+
+    def changed(whole: Size) -> Dim:
+        values = {each: defined.get(each, value_of(each)) for each in whole.symbols}
+        return substitute(whole, {each: new for each, new in values.items() if new is not each})
+
+    for each in abbreviations_in(size):
+        assert each.definition is not None
+        if (new := changed(each.definition)) is not each.definition:
+            defined[each] = new
+    return changed(size)

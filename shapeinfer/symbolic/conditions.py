@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from shapeinfer.symbolic import algebra, dims
+from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.nodes import (
     Atom,
     Dim,
@@ -32,6 +33,7 @@ def is_always_defined(dim: Dim) -> bool:
     return all(isinstance(part.operands[1], int) for part in divisions)
 
 
+@budgeted
 def first_failure(flag: Dim, counter: Symbol, scope: Scope) -> Dim | None:
     """The flag must hold until any one of its tests on the counter turns."""
     turns: dict[Dim, Dim] = {}
@@ -43,7 +45,8 @@ def first_failure(flag: Dim, counter: Symbol, scope: Scope) -> Dim | None:
             before[test], turns[test] = found
     if not turns or _given(flag, before) != 1:
         return None
-    if any(_given(flag, {test: 1 - value}) != 0 for test, value in before.items()):
+    turned = ({test: 1 - value} for test, value in before.items())
+    if any(budget.is_spent() or _given(flag, each) != 0 for each in turned):
         return None
     first, *others = turns.values()
     for other in others:

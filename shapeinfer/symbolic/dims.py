@@ -5,7 +5,7 @@ A condition is a size that is 0 or 1, and is called a flag.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from shapeinfer.lazy import LazyModule
 
 if TYPE_CHECKING:
     from shapeinfer.symbolic import affine, algebra, conditions, nodes, ranges
+    from shapeinfer.symbolic.glossary import Glossary
     from shapeinfer.symbolic.nodes import Size, Symbol
     from shapeinfer.symbolic.scope import Scope
 
@@ -42,6 +43,11 @@ class Fact(NamedTuple):
 def symbol(name: str | None, low: float = 0, high: float = inf, origin: object = None) -> Symbol:
     """A new symbol, unlike every other."""
     return nodes.symbol(name, low, high, origin)
+
+
+def placeholder(role: str) -> Symbol:
+    """The one symbol that plays this role in every analysis, such as the index of a list's item."""
+    return nodes.placeholder(role)
 
 
 def is_symbolic(value: object) -> bool:
@@ -158,8 +164,18 @@ def substitute(dim: Dim, values: Mapping[Any, Dim]) -> Dim:
 
 def evaluate(dim: Dim, sizes: Mapping[str, int]) -> Dim:
     """Put numbers in the place of the symbols that have these names."""
-    named = (symbol for symbol in symbols_in(dim) if symbol.name in sizes)
-    return substitute(dim, {symbol: sizes[str(symbol.name)] for symbol in named})
+    if isinstance(dim, int):
+        return dim
+    return algebra.evaluate(dim, lambda symbol: sizes.get(symbol.name or "", symbol))
+
+
+def glossary(
+    name_of: Callable[[Symbol], str], can_name: Callable[[Symbol], bool], taken: Container[str] = ()
+) -> Glossary:
+    """Writes sizes as bounded texts, with a name and a definition for each that is too long."""
+    from shapeinfer.symbolic.glossary import Glossary
+
+    return Glossary(name_of, can_name, taken)
 
 
 def as_affine(dim: Dim, symbols: Sequence[Symbol]) -> Any:

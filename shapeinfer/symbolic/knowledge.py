@@ -1,4 +1,11 @@
-"""What a set of facts says about sizes: equalities, ranges and remainders."""
+"""What a set of facts says about sizes: equalities, ranges and remainders.
+
+An equation that can be solved for an atom replaces that atom from then on. One that fixes a
+remainder is kept as a residue. Any other fact narrows the range of its core, which is the size
+without its scale and offset. A question is simplified by the equalities, and then decided by its
+bounds, which draw on a few recent facts at a time. That is no decision procedure: what needs a long
+chain of inequalities, or more than the budget, stays open.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +15,7 @@ from math import gcd, inf
 from typing import Any
 
 from shapeinfer.symbolic import algebra
+from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.dims import Fact
 from shapeinfer.symbolic.nodes import (
     Atom,
@@ -31,6 +39,7 @@ from shapeinfer.symbolic.nodes import (
 from shapeinfer.symbolic.ranges import DEPTH, EVERYTHING, FREE, Range, Ranges, both
 
 RECENT = 8  # how many facts on one symbol a question consults
+STEPS_PER_BOUND = 2  # which take about as long
 _ABSENT = object()
 Mark = tuple[int, dict[tuple[Size, int], Range], dict[Size, Dim]]
 
@@ -43,7 +52,7 @@ class Knowledge(Ranges):
     """Every change goes through `_set`, so that `rewind` can take it back."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(definitions=0)
         self._equal: dict[Atom, Dim] = {}
         self._ranges: dict[Size, Range] = {}
         self._nonzero: dict[Size, bool] = {}
@@ -51,8 +60,13 @@ class Knowledge(Ranges):
         self._about: dict[Symbol, Any] = {}  # linked lists of facts, newest first
         self._simplified: dict[Size, Dim] = {}
         self._depth = 0
-        self.effort = 0
+        self._asked, self._first_step = 0, budget.steps
         self.trail: list[tuple[dict[Any, Any], Any, Any]] = []
+
+    @property
+    def effort(self) -> int:
+        """The bounds that have been asked for, and the steps that sizes have taken meanwhile."""
+        return self._asked + (budget.steps - self._first_step) // STEPS_PER_BOUND
 
     def _set(self, table: dict[Any, Any], key: object, value: object) -> None:
         self.trail.append((table, key, table.get(key, _ABSENT)))
@@ -84,7 +98,7 @@ class Knowledge(Ranges):
     # Questions
 
     def of(self, dim: Dim, depth: int = DEPTH) -> Range:
-        self.effort += 1
+        self._asked += 1
         return super().of(dim, depth) if self._concerns(dim) else FREE.of(dim, depth)
 
     def learned(self, core: Size) -> Range:
@@ -113,12 +127,16 @@ class Knowledge(Ranges):
             return dim
         found = self._simplified.get(dim)
         if found is None:
-            self._simplified[dim] = found = dim  # ends a circle of equalities
-            if self._concerns(dim):
-                found = self._rewritten(dim)
-            low, high = self.of(found)
-            self._simplified[dim] = found = int(low) if low == high else found
+            self._simplified[dim] = dim  # ends a circle of equalities
+            self._simplified[dim] = found = self._shortest(dim)
         return found
+
+    @budgeted
+    def _shortest(self, size: Size) -> Dim:
+        budget.steps += len(size.terms)
+        found = self._rewritten(size) if self._concerns(size) else size
+        low, high = self.of(found)
+        return int(low) if low == high else found
 
     def _rewritten(self, size: Size) -> Dim:
         if isinstance(size, Atom) and size in self._equal:
@@ -129,6 +147,8 @@ class Knowledge(Ranges):
             new = algebra.rebuild(size, self.simplify, self)
         except ZeroDivisionError:  # no run gets here
             return size
+        if budget.is_spent():
+            return new
         if isinstance(new, Size) and new is size:
             new = self._exactly_divided(size)
         return new if new is size else self.simplify(new)
@@ -173,8 +193,11 @@ class Knowledge(Ranges):
 
     # Learning
 
+    @budgeted
     def learn(self, relation: str, dim: Dim) -> None:
         """Add `dim == 0`, `>= 0` or `!= 0`, with what plainly follows from it."""
+        if self._depth and budget.is_spent():
+            return
         size = self.simplify(dim)
         fact = Fact(relation, size)
         decided = self.decide(fact)

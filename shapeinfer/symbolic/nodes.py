@@ -3,33 +3,37 @@
 sympy's `floor`, `Mod` and `Max` take milliseconds to build and are sometimes simplified wrongly,
 so a size is a polynomial with integer coefficients over the atoms below. Equal sizes are the same
 object, and a constant is a plain `int`.
+
+No table belongs to the process. Each size is interned, and all that is worked out about it is
+remembered, in the `memo` of its newest symbol. So a symbol keeps no later one alive, and the sizes
+of an analysis go when it does, with the program that their origins point into.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterable
+from functools import wraps
 from itertools import count
 from math import gcd, inf
 from operator import attrgetter, index
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
-from weakref import WeakValueDictionary
 
 from shapeinfer import limits
 from shapeinfer.lazy import LazyModule, import_part
+from shapeinfer.symbolic.budget import budget
 from shapeinfer.symbolic.clock import clock
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import algebra, printing, ranges
+    from shapeinfer.symbolic import algebra, pickling, printing, ranges
     from shapeinfer.symbolic import plain as plain
 
     class Expr:
         """sympy ships no type annotations."""
 else:
     Expr = import_part("sympy.core.expr").Expr
-    algebra, plain, printing, ranges = (
+    algebra, pickling, plain, printing, ranges = (
         LazyModule(f"shapeinfer.symbolic.{name}")
-        for name in ("algebra", "plain", "printing", "ranges")
+        for name in ("algebra", "pickling", "plain", "printing", "ranges")
     )
 
 Dim: TypeAlias = "int | Size"
@@ -37,22 +41,43 @@ Monomial: TypeAlias = "tuple[Atom, ...]"
 Terms: TypeAlias = "dict[Monomial, int]"
 Bound: TypeAlias = int | float  # a float only for the infinities
 
-MEMO = 1 << 16
+T = TypeVar("T")
+
 _serials = count()
-_interned: WeakValueDictionary[object, Any] = WeakValueDictionary()
 by_age = attrgetter("serial")
+_by_era = attrgetter("era")
+_nesting = attrgetter("nesting")
 
 
 def _operator(compute: Callable[[Any, Any], Dim]) -> Callable[[Size, Dim], Dim]:
     def method(self: Size, other: Dim) -> Dim:
+        memo = self.memo
         if not isinstance(other, Size):
             try:
                 other = index(other)
             except TypeError:
                 return NotImplemented  # type: ignore[no-any-return]
-        return compute(self, other)
+        elif other.era > self.era:
+            memo = other.memo
+        found: Dim | None = memo.get((compute, self, other))
+        if found is None:
+            found = memo[compute, self, other] = compute(self, other)
+        return found
 
     return method
+
+
+def remembered(compute: Callable[[Size], T]) -> Callable[[Size], T]:
+    """Keep the answers of a function of one size for as long as that size lives."""
+
+    @wraps(compute)
+    def recall(size: Size) -> T:
+        found: T | None = size.memo.get((compute, size))
+        if found is None:
+            found = size.memo[compute, size] = compute(size)
+        return found
+
+    return recall
 
 
 class Size(Expr):
@@ -63,22 +88,25 @@ class Size(Expr):
 
     terms: Terms
     symbols: frozenset[Symbol]
-    weight: int
+    weight: int  # how many symbols and operations it has when it is written out
+    nesting: int
+    era: int  # the birth of its newest symbol
+    memo: dict[object, Any]  # that symbol's
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
     __ne__ = object.__ne__
-    __add__ = __radd__ = _operator(lambda a, b: add(a, b))  # type: ignore[has-type]
-    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b))  # type: ignore[has-type]
-    __sub__ = _operator(lambda a, b: add(a, b, -1))  # type: ignore[has-type]
-    __rsub__ = _operator(lambda a, b: add(b, a, -1))  # type: ignore[has-type]
-    __floordiv__ = _operator(lambda a, b: algebra.floor_div(a, b))
-    __rfloordiv__ = _operator(lambda a, b: algebra.floor_div(b, a))
+    __add__ = __radd__ = _operator(lambda a, b: add(a, b))
+    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b))
+    __sub__ = _operator(lambda a, b: add(a, b, -1))
+    __rsub__ = _operator(lambda a, b: add(b, a, -1))
+    __floordiv__ = _operator(lambda a, b: algebra.floor_div(a, b))  # type: ignore[has-type]
+    __rfloordiv__ = _operator(lambda a, b: algebra.floor_div(b, a))  # type: ignore[has-type]
     __mod__ = _operator(lambda a, b: algebra.modulo(a, b))
     __rmod__ = _operator(lambda a, b: algebra.modulo(b, a))
 
     def __neg__(self) -> Dim:
-        return multiply(self, -1)
+        return self * -1
 
     def __abs__(self) -> Dim:
         return algebra.ramp(self) + algebra.ramp(-self)
@@ -105,8 +133,14 @@ class Size(Expr):
     def _sympystr(self, printer: object) -> str:
         return str(self)
 
+    def _latex(self, printer: Any) -> Any:
+        return printer.doprint(self.doit())
+
     def __deepcopy__(self, memo: object) -> Size:
         return self
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return pickling.restored, (pickling.flattened(self),)
 
     @property
     def free_symbols(self) -> set[Symbol]:
@@ -115,6 +149,10 @@ class Size(Expr):
     def doit(self, **hints: object) -> Any:
         """The same size in sympy's stock classes."""
         return plain.to_sympy(self)
+
+    def subs(self, *changes: Any, **options: Any) -> Any:
+        """As sympy's. A size in the place of a symbol gives a size; all else, stock sympy."""
+        return plain.substituted(self, [changes] if len(changes) == 2 else changes[0], options)
 
 
 N = TypeVar("N", bound=Size)
@@ -143,6 +181,12 @@ class Symbol(Atom):
     high: Bound
     origin: Any  # a `Cause`
     birth: int
+    definition: Size | None = None  # the size that it abbreviates
+    key: object = None  # by which it is known in a pickle
+
+
+class Placeholder(Symbol):
+    """Stands for one thing, such as an item's index, in every analysis. It is older than all."""
 
 
 class FloorDiv(Atom):
@@ -178,26 +222,60 @@ class Broadcast(Atom):
 
 
 def symbol(name: str | None, low: Bound = 0, high: Bound = inf, origin: object = None) -> Symbol:
-    made = _blank(Symbol)
-    made.name, made.low, made.high, made.origin, made.birth = name, low, high, origin, clock.tick()
-    made.serial, made.operands, made.weight = next(_serials), (), 1
+    return _symbol(Symbol, name, low, high, origin, clock.tick())
+
+
+def _symbol(
+    kind: type[Symbol], name: str | None, low: Bound, high: Bound, origin: object, birth: int
+) -> Symbol:
+    made = _blank(kind)
+    made.name, made.low, made.high, made.origin, made.birth = name, low, high, origin, birth
+    made.serial, made.operands, made.weight, made.nesting = next(_serials), (), 1, 0
     made.terms, made.symbols = {(made,): 1}, frozenset([made])
+    made.era, made.memo = birth, {}
     return made
+
+
+_placeholders: dict[str, Symbol] = {}
+
+
+def placeholder(role: str) -> Symbol:
+    if role not in _placeholders:
+        made = _symbol(Placeholder, None, 0, inf, None, birth=-1 - next(_serials))
+        made.key, made.serial = role, made.birth
+        _placeholders.setdefault(role, made)
+    return _placeholders[role]
 
 
 def atom(kind: type[Atom], *operands: Dim) -> Dim:
     """The node itself, with no simplification."""
-    made: Atom | None = _interned.get((kind, operands))
+    return _capped(whole_atom(kind, operands))
+
+
+def whole_atom(kind: type[Atom], operands: tuple[Dim, ...]) -> Atom:
+    """However long it is."""
+    sizes = [operand for operand in operands if isinstance(operand, Size)]
+    newest = max(sizes, key=_by_era)
+    made: Atom | None = newest.memo.get((kind, operands))
     if made is None:
-        sizes = [operand for operand in operands if isinstance(operand, Size)]
-        made = _interned[kind, operands] = _blank(kind)
+        made = _blank(kind)
         made.serial, made.operands, made.terms = next(_serials), operands, {(made,): 1}
-        made.symbols = frozenset().union(*(size.symbols for size in sizes))
-        made.weight = 1 + sum(size.weight for size in sizes)
-    return _capped(made)
+        numbers = [operand for operand in operands if not isinstance(operand, Size)]
+        twice = sizes if kind is Mod else sizes[:1] if kind is Select else []  # in stock sympy
+        made.nesting = 1 + max(map(_nesting, sizes))
+        made.weight = 1 + _weight(sizes + twice, numbers)
+        made = _interned(made, (kind, operands), sizes, newest)
+    return made
 
 
 def from_terms(terms: Terms) -> Dim:
+    made = whole_sum(terms)
+    return _capped(made) if isinstance(made, Size) else made
+
+
+def whole_sum(terms: Terms) -> Dim:
+    """However long it is."""
+    budget.steps += len(terms)
     terms = {monomial: factor for monomial, factor in terms.items() if factor}
     if len(terms) <= 1:
         monomial, factor = next(iter(terms.items()), ((), 0))
@@ -205,35 +283,61 @@ def from_terms(terms: Terms) -> Dim:
             return factor
         if factor == 1 and len(monomial) == 1:
             return monomial[0]
-    key = frozenset(terms.items())
-    made: Sum | None = _interned.get(key)
+    key, parts = frozenset(terms.items()), [part for term in terms for part in term]
+    newest = max(parts, key=_by_era)
+    made: Sum | None = newest.memo.get(key)
     if made is None:
-        made = _interned[key] = _blank(Sum)
+        made = _blank(Sum)
         made.terms = dict(sorted(terms.items(), key=_term_order))
-        made.symbols = frozenset().union(*(part.symbols for term in terms for part in term))
-        made.weight = sum(part.weight for term in terms for part in term)
-    return _capped(made)
+        made.weight, made.nesting = _weight(parts, terms.values()), max(map(_nesting, parts))
+        made = _interned(made, key, parts, newest)
+    return made
+
+
+def _weight(parts: Iterable[Size], numbers: Iterable[int]) -> int:
+    """A number that no run could hold counts by its length, which squaring would double."""
+    digits = sum([bits // 16 for number in numbers if (bits := number.bit_length()) > 128])
+    return digits + sum([part.weight for part in parts])
+
+
+def _interned(made: N, key: object, parts: Iterable[Size], newest: Size) -> N:
+    made.symbols = frozenset().union(*[part.symbols for part in parts])
+    made.era, made.memo = newest.era, newest.memo
+    first: N = made.memo.setdefault(key, made)  # another thread may share a placeholder
+    return first
 
 
 def _term_order(term: tuple[Monomial, int]) -> tuple[int, list[int]]:
     return -len(term[0]), [part.serial for part in term[0]]
 
 
-def _capped(size: Size) -> Dim:
+def _capped(size: Size) -> Size:
     """Products of sums grow without end, so a size that is too long becomes a symbol."""
-    return size if size.weight <= limits.EXPRESSION_SIZE else _abbreviation(size)
+    fits = size.weight <= limits.EXPRESSION_SIZE and size.nesting <= limits.EXPRESSION_NESTING
+    return size if fits else abbreviated(size)
 
 
-@lru_cache(MEMO)
-def _abbreviation(size: Size) -> Symbol:
-    return symbol(None, *ranges.FREE.interval(size))
+def abbreviated(size: Size) -> Size:
+    """A symbol that is defined as the size. Reasoning sees only the bounds of that."""
+    found: Size | None = size.memo.get((Symbol, size))
+    if found is not None:
+        return found
+    if any(isinstance(each, Placeholder) for each in size.symbols):  # which must stay in sight
+        return size
+    made = size.memo[Symbol, size] = symbol(None, -inf, inf)
+    made.definition = size
+    made.low, made.high = ranges.of_definition(size)
+    return made
+
+
+def weight_of(dim: Dim) -> int:
+    return dim.weight if isinstance(dim, Size) else 0
 
 
 def terms_of(dim: Dim) -> Terms:
     return dim.terms if isinstance(dim, Size) else {(): dim} if dim else {}
 
 
-@lru_cache(MEMO)
 def add(a: Dim, b: Dim, times: int = 1) -> Dim:
     """`a + times*b`"""
     terms = dict(terms_of(a))
@@ -242,8 +346,12 @@ def add(a: Dim, b: Dim, times: int = 1) -> Dim:
     return from_terms(terms)
 
 
-@lru_cache(MEMO)
-def multiply(a: Dim, b: Dim) -> Dim:
+def multiply(a: Size, b: Dim) -> Dim:
+    if isinstance(b, Size):
+        if a.weight * len(b.terms) + b.weight * len(a.terms) > 2 * limits.EXPRESSION_SIZE:
+            light, heavy = sorted((a, b), key=attrgetter("weight"))
+            if (short := abbreviated(heavy)) is not heavy:
+                return short * (short if light is heavy else light)
     terms: Terms = {}
     for left, left_factor in terms_of(a).items():
         for right, right_factor in terms_of(b).items():
@@ -270,15 +378,17 @@ def without(monomial: Monomial, part: Atom) -> Monomial:
     return monomial[:at] + monomial[at + 1 :]
 
 
-@lru_cache(MEMO)
 def split(size: Size, part: Atom) -> tuple[Dim, Dim]:
-    """`(rest, slope)` such that `size == rest + slope*part`."""
-    rest = {term: factor for term, factor in size.terms.items() if part not in term}
-    slope = {without(term, part): factor for term, factor in size.terms.items() if part in term}
-    return from_terms(rest), from_terms(slope)
+    """`(rest, slope)` such that `size == rest + slope*part`. The part is one of the size's own."""
+    found: tuple[Dim, Dim] | None = size.memo.get((size, part))
+    if found is None:
+        rest = {term: factor for term, factor in size.terms.items() if part not in term}
+        slope = {without(t, part): factor for t, factor in size.terms.items() if part in t}
+        found = size.memo[size, part] = from_terms(rest), from_terms(slope)
+    return found
 
 
-@lru_cache(MEMO)
+@remembered
 def primitive(size: Size) -> tuple[int, Size, int]:
     """`(scale, core, offset)` with `size == scale*core + offset`; a core starts positive."""
     varying = {term: factor for term, factor in size.terms.items() if term}
@@ -298,3 +408,15 @@ def common_factors(*dims: Dim) -> list[Atom]:
             for other in others:
                 other.remove(part)
     return shared
+
+
+def abbreviations_in(size: Size, known: Container[Size] = ()) -> list[Symbol]:
+    """Those that it needs, at any depth, each after its own. Known ones are not looked into."""
+    found: set[Symbol] = set()
+    pending = [size]
+    while pending:
+        for each in pending.pop().symbols:
+            if each.definition is not None and each not in known and each not in found:
+                found.add(each)
+                pending.append(each.definition)
+    return sorted(found, key=by_age)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
-import warnings
+import threading
 from collections.abc import Callable
 from functools import reduce
 
@@ -13,6 +13,11 @@ from shapeinfer.symbolic import dims
 from shapeinfer.symbolic.dims import Dim
 
 LONGEST = 2000
+_ALLOWED = "it may hold only integers, names, + - * // %, min, max and comparisons"
+# Python warns of odd escapes in strings and of `1if`, and only the whole process can silence that.
+_QUOTE = re.compile("['\"]")
+_NUMBER_BEFORE_KEYWORD = re.compile(r"\b(\d[\w.]*?)(?=and|else|for|i[fns]|not|or)")
+_parsing = threading.Lock()  # some releases of Python count the depth of all threads' trees as one
 
 Binary = Callable[[Dim, Dim], Dim]
 _OPERATORS: dict[type, Binary] = {
@@ -39,9 +44,11 @@ def parse_size(text: str, symbol: Callable[[str], Dim]) -> Dim:
     """`symbol` gives the size that a name stands for. A condition comes back as a flag."""
     if len(text) > LONGEST:
         raise SizeSyntaxError(f"it is longer than {LONGEST} characters")
+    if _QUOTE.search(text):
+        raise SizeSyntaxError(_ALLOWED)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval").body
+        with _parsing:
+            tree = ast.parse(_NUMBER_BEFORE_KEYWORD.sub(r"\1 ", text.strip()), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         hint = "; `==` compares" if re.search(r"(?<![=!<>])=(?!=)", text) else ""
         raise SizeSyntaxError(f"it is not an expression{hint}") from error
@@ -80,4 +87,4 @@ def _size(node: ast.expr, symbol: Callable[[str], Dim]) -> Dim:
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             if name in _FUNCTIONS and args:
                 return reduce(_FUNCTIONS[name], (_size(arg, symbol) for arg in args))
-    raise SizeSyntaxError("it may hold only integers, names, + - * // %, min, max and comparisons")
+    raise SizeSyntaxError(_ALLOWED)

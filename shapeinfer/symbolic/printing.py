@@ -1,10 +1,16 @@
-"""Sizes as short Python expressions. `%`, `min` and `max` are found again in the normal form."""
+"""Sizes as short Python expressions. `%`, `min` and `max` are found again in the normal form.
+
+A sum has several spellings, each made of smaller sizes that have several in turn, and the shortest
+wins. That search has a budget. Past it, a sum is spelled term by term, or as a `min` or `max` if
+that has fewer symbols, so that no text is longer than the size's weight allows.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from math import gcd
 
+from shapeinfer import limits
 from shapeinfer.symbolic.nodes import (
     Atom,
     Broadcast,
@@ -20,13 +26,16 @@ from shapeinfer.symbolic.nodes import (
     atoms_of,
     from_terms,
     plain,
+    remembered,
     split,
     terms_of,
+    weight_of,
 )
 
 # How tightly a piece of text binds.
 CHOICE, COMPARISON, SUM, QUOTIENT, PRODUCT, ATOM = range(6)
 Text = tuple[str, int]
+FEW_TERMS = 8  # of a sum that may be shorter with its terms on both sides of a `min` or `max`
 
 
 def _within(piece: Text, needed: int) -> str:
@@ -39,12 +48,25 @@ class Printer:
     def __init__(self, name_of: Callable[[Symbol], str] = lambda made: f"u{made.birth}") -> None:
         self.name_of = name_of
         self._memo: dict[Size, Text] = {}
+        self._steps_left = 0
 
     def text(self, dim: Dim) -> str:
-        return self._piece(dim)[0]
+        self._steps_left = limits.SPELLING_STEPS
+        return self._text(dim)
+
+    def call(self, size: Size, name: str) -> None:
+        """From now on, write this name for the size."""
+        self._memo[size] = name, ATOM
 
     def relation(self, dim: Dim, operator: str) -> str:
         """`dim >= 0`, `== 0` or `!= 0`, with each term on the side where it is positive."""
+        self._steps_left = limits.SPELLING_STEPS
+        return self._relation(dim, operator)
+
+    def _text(self, dim: Dim) -> str:
+        return self._piece(dim)[0]
+
+    def _relation(self, dim: Dim, operator: str) -> str:
         if isinstance(dim, Size):
             for remainder, slope, rest in self._remainders(dim):
                 if isinstance(rest, int) and abs(slope) == 1:
@@ -70,12 +92,12 @@ class Printer:
             return part.name or self.name_of(part), ATOM
         if isinstance(part, Test):
             operator = "==" if isinstance(part, IsZero) else ">="
-            return self.relation(part.operands[0], operator), COMPARISON
+            return self._relation(part.operands[0], operator), COMPARISON
         if isinstance(part, FloorDiv | Mod):
             top, bottom = part.operands
             return self._division(top, bottom, "//" if isinstance(part, FloorDiv) else " % ")
         if isinstance(part, Ramp):
-            return f"max({self.text(part.operands[0])}, 0)", ATOM
+            return f"max({self._text(part.operands[0])}, 0)", ATOM
         operands = [self._piece(operand) for operand in part.operands]
         if isinstance(part, Select):
             flag, yes = (_within(piece, COMPARISON) for piece in operands[:2])
@@ -89,24 +111,40 @@ class Printer:
         return left + operator + right, QUOTIENT
 
     def _forms(self, size: Size) -> Iterator[Text]:
+        self._steps_left -= len(size.terms)
         for remainder, times, rest in self._remainders(size):
             yield self._sum([(times, [remainder]), *self._terms(rest)])
         for part in atoms_of(size)[:2]:
             rest, slope = split(size, part)
             if isinstance(part, Ramp) and isinstance(slope, int) and rest != 0:
                 sides = sorted((rest, rest + slope * part.operands[0]), key=_is_constant)
-                name = "max" if slope > 0 else "min"
-                yield f"{name}({self.text(sides[0])}, {self.text(sides[1])})", ATOM
-                yield from self._beside_extremum(size, part, slope)
+                is_lighter = sum(map(weight_of, sides)) < size.weight
+                may_be_shorter = is_lighter or (len(size.terms) <= FEW_TERMS and self._may_try())
+                if may_be_shorter and _is_made_of(size, *sides):
+                    name = "max" if slope > 0 else "min"
+                    yield f"{name}({self._text(sides[0])}, {self._text(sides[1])})", ATOM
+                    if is_lighter and not self._may_try():
+                        return
+                if self._may_try():
+                    yield from self._beside_extremum(size, part, slope)
             if isinstance(part, FloorDiv) and slope == 1 and isinstance(part.operands[1], int):
-                yield self._division(part.operands[0] + rest * part.operands[1], part.operands[1])
+                if self._may_try():
+                    top = part.operands[0] + rest * part.operands[1]
+                    if _is_made_of(size, top):
+                        yield self._division(top, part.operands[1])
         yield self._sum(self._terms(size))
-        if len(size.terms) > 1 and any(len(term) > 1 for term in size.terms):
+        if len(size.terms) == 1 or not self._may_try():
+            return
+        if any(len(term) > 1 for term in size.terms):
+            self._steps_left -= plain.STEPS_PER_TERM * len(size.terms)
             constant, factors = plain.factors(size)
-            if len(factors) > 1:
+            if len(factors) > 1 and _is_made_of(size, *factors):
                 yield self._sum([(constant, [self._piece(factor) for factor in factors])])
-        elif len(size.terms) > 1 and (shared := gcd(*size.terms.values())) > 1:
+        elif (shared := gcd(*size.terms.values())) > 1 and _is_made_of(size, size // shared):
             yield self._sum([(shared, [self._piece(size // shared)])])
+
+    def _may_try(self) -> bool:
+        return self._steps_left > 0
 
     def _beside_extremum(self, size: Size, part: Ramp, slope: int) -> Iterator[Text]:
         """`min(n, 3) + m`, and not `min(n + m, m + 3)`."""
@@ -116,9 +154,10 @@ class Printer:
             side = from_terms({t: sign * f for t, f in inner.items() if sign * f > 0})
             extremum = part + side if sign < 0 else side - part
             rest = size + sign * slope * extremum
-            if side != 0 and len(terms_of(rest)) < len(size.terms) - 1:
-                other = side - sign * part.operands[0]
-                first, last = map(self.text, sorted((side, other), key=_is_constant))
+            other = side - sign * part.operands[0]
+            is_shorter = side != 0 and len(terms_of(rest)) < len(size.terms) - 1
+            if is_shorter and _is_made_of(size, rest, side, other):
+                first, last = map(self._text, sorted((side, other), key=_is_constant))
                 call = f"{'min' if sign > 0 else 'max'}({first}, {last})", ATOM
                 yield self._sum([(-sign * slope, [call]), *self._terms(rest)])
 
@@ -127,10 +166,11 @@ class Printer:
         for part in atoms_of(size):
             if isinstance(part, FloorDiv) and isinstance(divisor := part.operands[1], int):
                 factor, top = size.terms.get((part,), 0), part.operands[0]
-                if factor and factor % divisor == 0:
+                if factor and factor % divisor == 0 and self._may_try():
+                    self._steps_left -= len(size.terms)
                     slope = -factor // divisor
                     rest = size - slope * (top - divisor * part)
-                    if _varying_terms(rest) < _varying_terms(size) - 1:
+                    if _varying_terms(rest) < _varying_terms(size) - 1 and _is_made_of(size, rest):
                         yield self._division(top, divisor, " % "), slope, rest
 
     def _terms(self, dim: Dim) -> list[tuple[int, list[Text]]]:
@@ -155,9 +195,15 @@ def _is_constant(dim: Dim) -> bool:
     return isinstance(dim, int)
 
 
+def _is_made_of(size: Size, *parts: Dim) -> bool:
+    """Whether rearranging the size has brought in no new abbreviation."""
+    return all(part.symbols <= size.symbols for part in parts if isinstance(part, Size))
+
+
 def _varying_terms(dim: Dim) -> int:
     return sum(map(bool, terms_of(dim)))
 
 
-def text(dim: Dim) -> str:
-    return Printer().text(dim)
+@remembered
+def text(size: Size) -> str:
+    return Printer().text(size)

@@ -1,12 +1,18 @@
-"""The least and greatest value of a size."""
+"""The least and greatest value of a size.
+
+Interval arithmetic gives a first answer. It is sharpened by opening the newest atom, which puts
+what the atom means in its place so that terms cancel, and by subtracting sizes that facts bound.
+Both branch, so they stop at a fixed depth, or when the budget is spent.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from math import inf
+from typing import Any
 
+from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.nodes import (
-    MEMO,
     Atom,
     Bound,
     Broadcast,
@@ -20,11 +26,14 @@ from shapeinfer.symbolic.nodes import (
     atoms_of,
     primitive,
     split,
+    weight_of,
 )
 
 Range = tuple[Bound, Bound]
 EVERYTHING: Range = (-inf, inf)
 DEPTH = 5  # how many atoms one question may open
+HASTY = -1  # in place of a depth: intervals alone, all the way down
+HUGE = 1 << 128
 
 
 def plus(a: Range, b: Range) -> Range:
@@ -67,7 +76,9 @@ def either(*parts: Range) -> Range:
 class Ranges:
     """Bounds that follow from the symbols' own ranges. A scope adds what it has learned."""
 
-    def __init__(self) -> None:
+    def __init__(self, definitions: int = 4) -> None:
+        """It looks through this many abbreviations, one inside the other."""
+        self.definitions_left = definitions
         self.memo: dict[tuple[Size, int], Range] = {}
 
     def learned(self, core: Size) -> Range:
@@ -85,17 +96,23 @@ class Ranges:
     def of(self, dim: Dim, depth: int = DEPTH) -> Range:
         if not isinstance(dim, Size):
             return dim, dim
-        found = self.memo.get((dim, depth))
+        memo: dict[Any, Range] = dim.memo if self is FREE else self.memo
+        found = memo.get((dim, depth))
         if found is None:
-            scale, core, offset = primitive(dim)
-            if core is dim:
-                found = self._of_core(core, depth)
-            else:
-                found = plus(times(self.of(core, depth), (scale, scale)), (offset, offset))
-            if len(self.memo) > MEMO:
-                self.memo.clear()
-            self.memo[dim, depth] = found
+            if depth != HASTY and budget.is_spent():
+                return self.of(dim, HASTY)
+            found = self._sought(dim, depth)
+            if depth == HASTY or not budget.is_spent():  # or asking again may do better
+                memo[dim, depth] = found
         return found
+
+    @budgeted
+    def _sought(self, size: Size, depth: int) -> Range:
+        budget.steps += len(size.terms)
+        scale, core, offset = primitive(size)
+        if core is size:
+            return self._of_core(core, depth)
+        return plus(times(self.of(core, depth), (scale, scale)), (offset, offset))
 
     def interval(self, size: Size) -> Range:
         """The bounds that hold if no atom has anything to do with another."""
@@ -110,10 +127,12 @@ class Ranges:
     def _of_core(self, core: Size, depth: int) -> Range:
         alone = self._of_atom(core) if isinstance(core, Atom) else self.interval(core)
         found = both(alone, self.learned(core))
-        if depth and len(core.terms) > 1:
+        if depth > 0 and len(core.terms) > 1:
             found = both(found, self._opened(core, depth - 1))
         if depth >= DEPTH - 1:  # only near the top, or facts would lead round in circles
             for related in self.relations(core):
+                if budget.is_spent():
+                    break
                 shared = next((term for term in related.terms if term in core.terms), None)
                 if shared and core.terms[shared] % related.terms[shared] == 0:
                     scale = core.terms[shared] // related.terms[shared]
@@ -121,9 +140,22 @@ class Ranges:
                     found = both(found, plus(known, self.of(core - scale * related, depth - 1)))
         return found
 
+    def _of_defined(self, symbol: Symbol) -> Range:
+        if symbol.definition is None or not self.definitions_left or budget.is_spent():
+            return EVERYTHING
+        self.definitions_left -= 1
+        found = self._of_long(symbol.definition)
+        self.definitions_left += 1
+        return found
+
+    def _of_long(self, size: Size) -> Range:
+        """Of a size that is too long to keep, whose core would only be abbreviated again."""
+        budget.steps += len(size.terms)
+        return both(self._of_core(size, 0), self._opened(size, 1))
+
     def _of_atom(self, part: Atom) -> Range:
         if isinstance(part, Symbol):
-            return part.low, part.high
+            return both((part.low, part.high), self._of_defined(part))
         operands = [self.of(operand, DEPTH - 2) for operand in part.operands]
         if isinstance(part, Ramp):
             return max(operands[0][0], 0), max(operands[0][1], 0)
@@ -147,10 +179,12 @@ class Ranges:
 
     def _opened(self, size: Size, depth: int) -> Range:
         """Bounds from what one atom means, which see that `n - n//2` is never negative."""
+        if budget.is_spent():
+            return EVERYTHING
         parts = atoms_of(size)
         for part in parts:
             if isinstance(part, Ramp | Select | FloorDiv | Broadcast):
-                found = self._through(part, *split(size, part), depth)
+                found = self._through(part, size, depth)
                 if found is not None:
                     return found
         for part in parts:
@@ -158,13 +192,17 @@ class Ranges:
                 return self._at_ends(part, *split(size, part), depth)
         return EVERYTHING
 
-    def _through(self, part: Atom, rest: Dim, slope: Dim, depth: int) -> Range | None:
+    def _through(self, part: Atom, size: Size, depth: int) -> Range | None:
+        rest, slope = split(size, part)
         if isinstance(part, Select | Broadcast):
             choices = part.operands[isinstance(part, Select) :]
             return either(*(self.of(rest + slope * choice, depth) for choice in choices))
         slopes = self.of(slope, depth)
         if isinstance(part, Ramp):
-            flat, rising = self.of(rest, depth), self.of(rest + slope * part.operands[0], depth)
+            sides = rest, rest + slope * part.operands[0]
+            if sum(map(weight_of, sides)) < size.weight:  # taking a `min` apart does not branch
+                depth = max(depth, 1)
+            flat, rising = self.of(sides[0], depth), self.of(sides[1], depth)
             pick = max if slopes[0] >= 0 else min if slopes[1] <= 0 else None
             if pick is None:
                 return either(flat, rising)
@@ -189,4 +227,11 @@ class Ranges:
         )
 
 
-FREE = Ranges()
+FREE = Ranges(definitions=0)  # an abbreviation has been given these bounds already
+
+
+@budgeted
+def of_definition(size: Size) -> Range:
+    """The bounds that an abbreviation is given. Huge ones would grow with each product."""
+    low, high = FREE._of_long(size)
+    return -inf if low < -HUGE else min(low, HUGE), inf if high > HUGE else max(high, -HUGE)

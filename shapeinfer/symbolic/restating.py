@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from itertools import product
+from collections.abc import Iterator
+from itertools import chain, islice, product
 from math import prod
 
-from shapeinfer.symbolic.dims import Fact, bounds
+from shapeinfer.symbolic.budget import budget, budgeted
+from shapeinfer.symbolic.dims import Fact, bounds, symbols_in
 from shapeinfer.symbolic.nodes import (
     Atom,
     FloorDiv,
@@ -22,12 +24,16 @@ from shapeinfer.symbolic.scope import Scope
 
 MOST_TESTS = 6  # whose truth table is worth making
 MOST_GROUPS = 8
+MOST_CHOICES = 16  # in one group
 
 Groups = list[list[Fact]]  # all the groups must hold, each by any one of its facts
 
 
+@budgeted
 def restated(fact: Fact) -> Groups:
     """Simpler facts that hold exactly when this one does."""
+    if budget.is_spent():
+        return [[fact]]
     decided = Scope().decide(fact)
     if decided is not None:
         return [] if decided else [[]]
@@ -37,13 +43,16 @@ def restated(fact: Fact) -> Groups:
     groups = _truth_table(relation, size) or steps[relation](size)
     if groups is None:
         return [[fact]]
-    simpler = [each for group in groups for each in _restated_choice(group)]
-    return simpler if len(simpler) <= MOST_GROUPS and all(simpler) else [[fact]]
+    simpler = list(islice(chain.from_iterable(map(_restated_choice, groups)), MOST_GROUPS + 1))
+    is_short = len(simpler) <= MOST_GROUPS and all(0 < len(g) <= MOST_CHOICES for g in simpler)
+    # An abbreviation that arose on the way would say nothing to a reader.
+    symbols = (symbols_in(each.size) for group in simpler for each in group)
+    return simpler if is_short and all(map(size.symbols.issuperset, symbols)) else [[fact]]
 
 
-def _restated_choice(group: list[Fact]) -> Groups:
-    choices = product(*map(restated, group))
-    return [list(dict.fromkeys(fact for part in parts for fact in part)) for parts in choices]
+def _restated_choice(group: list[Fact]) -> Iterator[list[Fact]]:
+    for parts in product(*map(restated, group)):
+        yield list(dict.fromkeys(fact for part in parts for fact in part))
 
 
 def _inequality(size: Size) -> Groups | None:
