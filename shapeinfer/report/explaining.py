@@ -14,7 +14,7 @@ from shapeinfer.diagnostics.tracing import Source, Tracer
 from shapeinfer.diagnostics.wording import help_for, operands_note, path_to, sentence, sides
 from shapeinfer.domain import Tensor
 from shapeinfer.ir import Value
-from shapeinfer.report.formats import columns
+from shapeinfer.report.formats import columns, where
 from shapeinfer.symbolic import dims
 
 STEPS = 6  # of one derivation: its start and its end
@@ -23,6 +23,14 @@ ROOTS = 3
 
 
 def explanation(analysis: Analysis, value: Value) -> Iterator[str]:
+    lines = list(_account(analysis, value))
+    yield from lines
+    if definitions := analysis.names.definitions_for("\n".join(lines)):
+        yield ""
+        yield from where(definitions)
+
+
+def _account(analysis: Analysis, value: Value) -> Iterator[str]:
     op = owner_of(value)
     at = analysis.remark(op, "", None if value.op else value)
     yield printable(f"`{value.name}` is `{analysis.names.in_full(analysis.known(value))}`")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Finding, printable
@@ -35,6 +35,7 @@ def json_report(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, An
         "constraints": [each.to_json() for each in constraints_of(analysis)],
         "provided": [each.condition for each in conditions],
         "assumptions": assumptions_of(analysis, conditions),
+        "definitions": analysis.names.definitions,
         "diagnostics": [each.to_json() for each in findings],
     }
 
@@ -65,6 +66,7 @@ def table(analysis: Analysis) -> Iterator[str]:
                 if not is_literal(analysis, value)
             ]
         )
+    yield from where(analysis.names.definitions)
     if constraints := constraints_of(analysis):
         yield "constraints:"
         yield from columns(
@@ -79,6 +81,12 @@ def table(analysis: Analysis) -> Iterator[str]:
     if assumptions := assumptions_of(analysis, conditions):
         yield "assumptions:"
         yield from columns([(each,) for each in assumptions])
+
+
+def where(definitions: Mapping[str, str]) -> Iterator[str]:
+    if definitions:
+        yield "where:"
+        yield from columns([(f"{name} = {text}",) for name, text in definitions.items()])
 
 
 def _type(analysis: Analysis, value: Value) -> str:

@@ -36,6 +36,7 @@ def page(analysis: Analysis, findings: Sequence[Finding]) -> str:
         unknown=sum(value["state"] in ("unknown", "conflict") for value in data["values"]),
         findings=[(each, listing.row_at(each)) for each in findings],
         constraints=[(each, listing.row_at(each)) for each in constraints_of(analysis)],
+        definitions=analysis.names.definitions,
         provided=conditions,
         assumptions=assumptions_of(analysis, conditions),
     )

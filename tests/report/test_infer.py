@@ -30,7 +30,8 @@ def test_the_table():
 
 def test_the_json():
     [report] = run("infer", "--format", "json", CUSTOM_OP).reports()
-    assert list(report) == ["file", "functions", "constraints", "assumptions", "diagnostics"]
+    keys = ["file", "functions", "constraints", "provided", "assumptions", "definitions"]
+    assert list(report) == [*keys, "diagnostics"]
     values = report["functions"]["main"]["values"]
     assert values["%x"] == {"dtype": "float32", "shape": ["x_dim0", 128]}
     assert (values["%gated"]["dtype"], values["%gated"]["shape"]) == (None, None)
