@@ -6,8 +6,16 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import LazyLoader, find_spec, module_from_spec
+from itertools import accumulate
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+
+
+def import_in_order(name: str) -> ModuleType:
+    """Packages first. Python locks the module first, so two threads can wait for each other."""
+    for package in accumulate(name.split("."), "{}.{}".format):
+        module = import_module(package)
+    return module
 
 
 class LazyModule:
@@ -19,7 +27,7 @@ class LazyModule:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        found = self.__dict__[name] = getattr(import_module(self.__module_name), name)
+        found = self.__dict__[name] = getattr(import_in_order(self.__module_name), name)
         return found
 
 
@@ -36,7 +44,7 @@ def import_part(name: str) -> ModuleType:
         with suppress(ImportError):  # a part that needs the whole gets it below
             import_module(name)
         LazyLoader(spec.loader).exec_module(package)
-    return import_module(name)
+    return import_module(name) if top in deferrable else import_in_order(name)
 
 
 if TYPE_CHECKING:
@@ -46,4 +54,4 @@ else:
     np = LazyModule("numpy")
     nx = LazyModule("networkx")
 
-__all__ = ["LazyModule", "deferrable", "import_part", "np", "nx"]
+__all__ = ["LazyModule", "deferrable", "import_in_order", "import_part", "np", "nx"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,6 +14,10 @@ from shapeinfer.ir import InputError, Location
 from shapeinfer.registry.rulesets import RuleSet, capturing, declared
 
 ENTRY_POINTS = "shapeinfer.rules"
+
+# Held while rules are declared, so that no thread finds half of an op's. Running a file also
+# changes `sys.path`, `sys.argv` and `sys.modules` for a while.
+loading = threading.RLock()
 
 
 @contextmanager
@@ -32,14 +37,15 @@ def rules_in_file(path: str) -> RuleSet:
 
     if not os.path.isfile(path):
         raise InputError("there is no such file of rules", file=path)
-    sys.path.append(folder := os.path.dirname(os.path.abspath(path)))
-    try:
-        with captured() as rules:
-            run_path(path, run_name="<rules>")
-    except (Exception, SystemExit) as error:
-        raise user_error(error, path) from error
-    finally:
-        sys.path.remove(folder)
+    with loading:
+        sys.path.append(folder := os.path.dirname(os.path.abspath(path)))
+        try:
+            with captured() as rules:
+                run_path(path, run_name="<rules>")
+        except (Exception, SystemExit) as error:
+            raise user_error(error, path) from error
+        finally:
+            sys.path.remove(folder)
     _read_hints(rules)
     return rules
 

@@ -10,7 +10,7 @@ from types import ModuleType
 
 from shapeinfer.ir import Op
 from shapeinfer.registry.entries import Clause, Entry, Rule
-from shapeinfer.registry.loading import captured, installed_rules, rules_in_file
+from shapeinfer.registry.loading import captured, installed_rules, loading, rules_in_file
 from shapeinfer.registry.rulesets import RuleSet, declared
 
 BUILT_IN = "transfer_functions"
@@ -63,18 +63,20 @@ class Registry:
     def entries(self, kind: str, name: str, version: int = 0) -> list[Entry]:
         """What is declared for this name at this opset, the most binding first. 0 is the newest."""
         key = kind, name, version
-        if key not in self._found:
-            dialect, short = name.partition(".")[0], name.removeprefix("torch.")
+        if (found := self._found.get(key)) is not None:
+            return found
+        dialect, short = name.partition(".")[0], name.removeprefix("torch.")
+        with loading:
             self._built_in.load(dialect)
             if kind == "rule" and (kind, short) not in declared[BUILT_IN]:
                 self._built_in.load(dialect, rare=True)
-            self._found[key] = [
+            found = self._found[key] = [
                 entry
                 for rules in self._sets
                 for entry in sorted(rules.get((kind, short), ()), key=lambda e: e.since)[::-1]
                 if entry.since <= version or not version
             ]
-        return self._found[key]
+        return found
 
     def rule(self, op: Op) -> Rule | None:
         key = op.name, op.version
@@ -110,7 +112,8 @@ class Registry:
 
     def clauses(self, contract: str) -> list[Clause]:
         """The demands that are declared under this name, in the order of their declaration."""
-        import_module(f"{BUILT_IN}.contracts")
+        with loading:
+            import_module(f"{BUILT_IN}.contracts")
         found = (
             each for rules in self._sets[::-1] for each in rules.get(("contract", contract), ())
         )
@@ -118,5 +121,7 @@ class Registry:
 
     def names(self, kind: str = "rule") -> list[str]:
         """Every name with a declaration of this kind, in all dialects."""
-        self._built_in.load_all()
-        return sorted({name for rules in self._sets for each, name in rules if each == kind})
+        with loading:
+            self._built_in.load_all()
+        keys = [key for rules in self._sets for key in list(rules)]
+        return sorted({name for each, name in keys if each == kind})

@@ -19,14 +19,14 @@ from shapeinfer.solver.solution import Options, Solution
 from shapeinfer.solver.solver import Solver
 
 
+@limits.on_deep_stack
 def solve(program: Program, options: Options) -> Solution:
     run = _Run(options)
     run.solution.diagnostics += program.diagnostics
     token = budget.set(options.budget)
     try:
-        with limits.deep_stack():
-            for module in program.modules:
-                run.solve_module(module)
+        for module in program.modules:
+            run.solve_module(module)
     finally:
         budget.reset(token)
     if options.entries is None:

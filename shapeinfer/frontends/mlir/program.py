@@ -95,3 +95,8 @@ class MlirProgram(Program):
 
     def copy(self) -> MlirProgram:
         return MlirProgram(str(self), self.name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It travels as its text: ops hold closures, and nest deeper than `pickle` goes."""
+        state = {"mode": self.mode, "diagnostics": self.diagnostics}
+        return MlirProgram, (str(self), self.name), state

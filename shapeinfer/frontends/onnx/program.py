@@ -136,6 +136,12 @@ class OnnxProgram(Program):
     def copy(self) -> OnnxProgram:
         return self._like(self._written())
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """It travels as its bytes: ops hold closures. External weights stay where they are."""
+        given = b"".join(self._encoded(None)), self.name, self._weights.model_path
+        state = {"mode": self.mode, "diagnostics": self.diagnostics, "_text_form": self._text_form}
+        return OnnxProgram.from_bytes, given, state
+
     def _like(self, model: pb.ModelProto) -> OnnxProgram:
         made = OnnxProgram(model, self.name, self._weights.model_path, self._weights.inline)
         made.mode, made._text_form = self.mode, self._text_form
