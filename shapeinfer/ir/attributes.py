@@ -33,6 +33,16 @@ class Raw:
     text: str
 
 
+class UnreadAttributes(dict[str, Any]):
+    """Those of an op whose text we cannot take apart: one that is missing here may be there.
+
+    The first `operands` of the op are its own. The others are what its regions use.
+    """
+
+    def __init__(self, operands: int) -> None:
+        self.operands = operands
+
+
 # A constant, ("d", position), ("s", position), or (operator, left, right).
 AffineExpr = int | tuple[Any, ...]
 

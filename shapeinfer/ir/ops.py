@@ -32,12 +32,23 @@ class Value:
         return self.owner if isinstance(self.owner, Op) else None
 
 
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """What an op that is kept as text holds. Its operands are all the values that the text uses.
+
+    Another value can be put in the place of one, but no type in the text can change.
+    """
+
+    names: frozenset[str]  # of the values that it defines inside
+    symbols: frozenset[str]  # that it may call
+
+
 class Op:
     """One operation. `start` and `end` are offsets into the source, for the sake of messages."""
 
     __slots__ = (
         "attrs", "carrier", "edited", "end", "isolated", "label", "name", "operands", "parent",
-        "regions", "results", "source", "start", "successors", "version",
+        "regions", "results", "source", "start", "successors", "unread", "version",
     )  # fmt: skip
 
     def __init__(self, name: str, operands: list[Value], attrs: dict[str, Any]) -> None:
@@ -52,6 +63,7 @@ class Op:
         self.isolated = False  # a function or a module: solved by itself, not where it stands
         self.start = self.end = 0
         self.source: Any = None  # what the frontend needs to write it back; None in a new op
+        self.unread: Unread | None = None
         self.edited = False
 
     def __repr__(self) -> str:
@@ -149,6 +161,8 @@ class Module:
 
     body: Block
     functions: dict[str, Function] = field(default_factory=dict)
+    # Symbols that the file names from another module, or inside an attribute that is only text.
+    mentioned: set[str] = field(default_factory=set)
 
     def walk(self) -> Iterator[Op]:
         yield from self.body.walk()

@@ -19,6 +19,7 @@ from shapeinfer.domain import (
     Tuple,
     abstract,
 )
+from shapeinfer.ir import UnreadAttributes
 from shapeinfer.symbolic import Dim, Ratio, Scope, dims
 
 UNMET: Any = object()
@@ -159,9 +160,12 @@ class Signature:
         """`raw` holds the operands as they are, and `seen` with mutable objects read out.
 
         Operands beyond the parameters are ignored. A parameter beyond the operands is looked for
-        among the attributes, and one that is given None takes its default.
+        among the attributes, and one that is given None takes its default. An attribute that was
+        not read does not.
         """
         parameters = self.positional
+        if isinstance(attrs, UnreadAttributes):
+            seen = seen[: attrs.operands]
         if self.rest:
             parameters = parameters + [self.rest] * (len(seen) - len(parameters))
         args = []
@@ -186,7 +190,7 @@ def _attribute(parameter: Parameter, attrs: Mapping[str, Any], scope: Scope) -> 
     name = parameter.name if parameter.name in attrs else parameter.name.removesuffix("_")
     value = attrs.get(name, UNMET)
     if value is UNMET:
-        value = parameter.default
+        value = UNMET if isinstance(attrs, UnreadAttributes) else parameter.default
     elif parameter.convert and type(value) is not parameter.hint:
         value = parameter.convert(abstract(value), scope)
     if value is UNMET:

@@ -28,6 +28,7 @@ class ConstantPool:
     def __init__(self, rewriter: Rewriter) -> None:
         self._rewriter = rewriter
         self._numbers: dict[Op | Block, float] = {}
+        self._open: dict[Op, bool] = {}
         # The earliest of each constant, and what it is known to stand before.
         self._blocks: dict[Block, dict[Hashable, tuple[Op, Op | Block]]] = {}
 
@@ -51,13 +52,22 @@ class ConstantPool:
             self._numbers[op] = self._numbers.get(before, inf)
 
     def _outwards(self, place: Op | Block) -> Iterator[tuple[Block, Op | Block]]:
-        """The place in its block, and then each op around it. An unknown one may be isolated."""
+        """The place in its block, and then each op around it. Stops where that may be isolated."""
         while block := place if isinstance(place, Block) else place.parent:
             yield block, place
             holder = block.region and block.region.op
-            if not holder or holder.isolated or not self._rewriter.rule(holder):
+            if not holder or holder.isolated or not self._sees_outside(holder):
                 return
             place = holder
+
+    def _sees_outside(self, holder: Op) -> bool:
+        """Only a use of an outer value shows that an op's regions are not isolated."""
+        if holder not in self._open:
+            inside = self._rewriter.ops_within(holder)[1:]
+            owners = {*inside, *(op.parent for op in inside)}
+            used = (operand for op in inside for operand in op.operands)
+            self._open[holder] = any(operand.owner not in owners for operand in used)
+        return self._open[holder]
 
     def _constants(self, block: Block) -> dict[Hashable, tuple[Op, Op | Block]]:
         if block not in self._blocks:

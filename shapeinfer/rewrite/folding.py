@@ -129,6 +129,8 @@ class Folder:
         return folded
 
     def _fold_cast(self, op: Op) -> bool:
+        if op.unread:
+            return False
         source, wanted = op.operands[0], op.results[0].type
         if source.type == wanted:
             self._replace(op, [source])

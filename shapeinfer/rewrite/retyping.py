@@ -53,6 +53,19 @@ def common_type(types: Sequence[Type]) -> Type:
     return joined
 
 
+def _place_of_cast(user: Op, value: Value) -> Op:
+    """The user, or the op around it that stands in the value's own region.
+
+    A cast to the old type holds wherever the value does. A region further in may allow no cast, or
+    may need a value that is defined outside it, as the bounds of an affine loop do.
+    """
+    home = value.owner.parent if isinstance(value.owner, Op) else value.owner
+    place: Op | None = user
+    while place and place.parent and home and place.parent.region is not home.region:
+        place = place.enclosing
+    return place or user
+
+
 class Retyper:
     """What a `@retype` function is given. It is called for each op that some run reaches.
 
@@ -108,8 +121,9 @@ class Retyper:
     def visit(self, op: Op) -> None:
         entry = self.rewriter.registry.retyper(op)
         solution = self.rewriter.solution
-        step = solution.steps.get(op)
-        if entry and step and not step.ends and not (op.regions and op in solution.skipped):
+        if entry is None or op.unread or op not in solution.steps:
+            return
+        if not (op in solution.skipped and (op.regions or solution.steps[op].ends)):
             entry.function(self, op)
 
     def finish(self) -> bool:
@@ -125,9 +139,14 @@ class Retyper:
             if value.type != self.before(value):
                 rewriter.mark_edited(value)
                 changed = True
+            casts: dict[tuple[Op, Type], Value] = {}
             for (op, index), type in wanted.items():
                 if type is not None and type != value.type:
-                    rewriter.set_operand(op, index, self._cast(op, value, type))
+                    is_promised = type == self.before(value) and value.trust == "promise"
+                    place = _place_of_cast(op, value) if is_promised else op
+                    if (place, type) not in casts:
+                        casts[place, type] = self._cast(place, value, type)
+                    rewriter.set_operand(op, index, casts[place, type])
                     changed = True
         return changed
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from shapeinfer.domain import Abstract, Unknown
 from shapeinfer.ir import Block, Function, Module, Op, Program, Type, Value
 from shapeinfer.registry import Registry, Rule
 from shapeinfer.rewrite.constant_pool import ConstantPool
+from shapeinfer.rewrite.names import names_around, names_in
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
 
@@ -93,12 +95,11 @@ class Rewriter:
     # Names
 
     @cached_property
-    def _names(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for value in self.body.values():
-            name = value.name.partition("#")[0] if self.program.value_prefix else value.name
-            counts[name] = counts.get(name, 0) + (name == value.name or value.name.endswith("#0"))
-        return counts
+    def _names(self) -> Counter[str]:
+        """How often each is defined, wherever a value of this function could clash with it."""
+        if not self.program.value_prefix:
+            return Counter(value.name for value in self.body.values())
+        return Counter([*names_around(self.function.op), *names_in(self.body)])
 
     def fresh_name(self, hint: str) -> str:
         name = stem = self.program.value_prefix + hint
@@ -154,8 +155,10 @@ class Rewriter:
 
     def add_value(self, owner: Op | Block, type: Type, hint: str = "v") -> Value:
         """One more result of an op, or argument of a block."""
-        value = Value(self.fresh_name(hint), type, owner)
-        (owner.results if isinstance(owner, Op) else owner.args).append(value)
+        siblings = owner.results if isinstance(owner, Op) else owner.args
+        for sibling in siblings:  # an op names all its results, or none
+            sibling.name = sibling.name or self.fresh_name("unused")
+        siblings.append(value := Value(self.fresh_name(hint), type, owner))
         self.mark_edited(value)
         return value
 

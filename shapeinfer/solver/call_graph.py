@@ -26,7 +26,8 @@ class CallGraph:
     def __init__(self, module: Module, registry: Registry) -> None:
         self._functions = [function for function in module.functions.values() if function.body]
         self.sites: dict[Function, list[Op]] = {}
-        self.mentioned: set[Function] = set()  # named other than by a call: its callers are unseen
+        # Named other than by a call that we can change: their callers are unseen.
+        self.mentioned = {each for each in self._functions if each.name in module.mentioned}
         self._passed_around: set[Function] = set()
         # Calls that find their callee at run time, as a method: by a name and a first operand.
         self._by_name: set[tuple[str, Type | None]] = set()
@@ -36,6 +37,10 @@ class CallGraph:
         bodies = [(None, module.body), *((f, f.body) for f in self._functions)]
         for caller, body in bodies:
             for op in body.walk() if body else ():
+                for name in op.unread.symbols if op.unread else ():
+                    if callee := module.functions.get(name):
+                        self.mentioned.add(callee)
+                        self._passed_around.add(callee)
                 for key, attribute in op.attrs.items():
                     if type(attribute) is int:
                         continue

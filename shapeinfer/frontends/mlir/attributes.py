@@ -12,10 +12,12 @@ from shapeinfer.frontends.mlir.scanner import (
     IDENTIFIER,
     INTEGER,
     NUMBER,
+    STRING,
     SUFFIX,
     ParseError,
     quote,
     token,
+    unescape,
 )
 from shapeinfer.frontends.mlir.types import TypeParser, spell
 from shapeinfer.ir import dtypes
@@ -23,6 +25,7 @@ from shapeinfer.ir.attributes import AffineExpr
 
 ATTRIBUTE_NAME = token(rf"#{SUFFIX}")
 _SYMBOL_NAME = token(rf"@{SUFFIX}")
+_SYMBOLS = re.compile(rf"{STRING}|//[^\n]*+|@({SUFFIX})|@({STRING})")
 _AFFINE_PRODUCT = token(r"\*|(?:floordiv|ceildiv|mod)\b")
 _AFFINE_SUM = token(r"\+|-(?!>)")
 _AFFINE_NAME = token(r"%?[\w$.]++(?:#\d+)?")
@@ -31,11 +34,18 @@ _KEYWORDS = {"true": True, "false": False, "unit": True}
 _OPAQUE = ("affine_set", "distinct", "loc", "opaque", "sparse", "strided")
 
 
+def symbols_in(text: str) -> list[str]:
+    """The names after each `@` of a text that is not parsed."""
+    found = _SYMBOLS.findall(text) if "@" in text else ()
+    return [bare or unescape(quoted[1:-1]) for bare, quoted in found if bare or quoted]
+
+
 class AttributeParser(TypeParser):
     def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
         super().__init__(text, start, end)
         self.attribute_aliases: dict[str, Any] = {}
         self.resources: dict[str, tuple[int, int]] = {}  # filled in after the ops that use them
+        self.mentioned: set[str] = set()  # symbols inside raw attributes, or of other modules
         self._stated: ir.Type | None = None  # the type that the last attribute gave itself
 
     def key(self) -> str:
@@ -54,7 +64,7 @@ class AttributeParser(TypeParser):
         for _ in self.separated("{", "}"):
             start = self.next_offset()
             key = self.key()
-            entries[key] = self.attribute() if self.accept("=") else True
+            entries[key] = self.whole_attribute() if self.accept("=") else True
             if texts is not None:
                 texts[key] = self.text[start : self.pos]
         return entries
@@ -71,21 +81,33 @@ class AttributeParser(TypeParser):
             names = [self.symbol_name()]
             while self.accept("::"):
                 names.append(self.symbol_name())
+            self.mentioned.update(names[1:])
             return ir.SymbolRef("::".join(names))
         if first == "#":
             name = self.need(ATTRIBUTE_NAME, "an attribute")
             if name in self.attribute_aliases:
                 return self.attribute_aliases[name]
-            return ir.Raw(name + self._parameters())
+            return self._raw(name + self._parameters())
         with self.nested():
             if first == "[":
-                return [self.attribute() for _ in self.separated("[", "]")]
+                return [self.whole_attribute() for _ in self.separated("[", "]")]
             return self.dictionary() if first == "{" else self._keyword_attribute()
+
+    def whole_attribute(self) -> Any:
+        """Where a `:` cannot be the op's own, it starts the type of a dialect's attribute."""
+        value = self.attribute()
+        if isinstance(value, ir.Raw):
+            self._suffix_type()
+        return value
+
+    def _raw(self, text: str) -> ir.Raw:
+        self.mentioned.update(symbols_in(text))
+        return ir.Raw(text)
 
     def typed_attribute(self) -> tuple[Any, ir.Type | None]:
         """An attribute, and the type that is written after it."""
         self._stated = None
-        value = self.attribute()
+        value = self.whole_attribute()
         return value, self._stated or (value.type if isinstance(value, ir.Literal) else None)
 
     def _suffix_type(self) -> ir.Type | None:
@@ -128,7 +150,7 @@ class AttributeParser(TypeParser):
             type = self._suffix_type() if word in ("opaque", "sparse") else None
             if isinstance(type, ir.TensorType):
                 return ir.Literal(type, lambda: None)
-            return ir.Raw(self.text[start : self.pos])
+            return self._raw(self.text[start : self.pos])
         if word and word.isupper():  # a case of one of TOSA's enumerations
             return ir.Raw(word)
         self.pos = start

@@ -9,7 +9,7 @@
 | `<results>`     | the types of the results                                                    |
 | `<same>`        | one type, for the operands and the result                                   |
 | `<signature>`   | `(A, B) -> C`                                                               |
-| `#name`         | an attribute; `#name:int` is a number with no type after it                 |
+| `#name`         | an attribute; `#name:int` and `#name:str` have no type after them           |
 | `<name 1>`      | `[4, %n]`: the numbers go to this attribute, and the values to `%1*`        |
 | `<options>`     | any of `exact`, `fastmath<fast>`, `axis(2)` and `dimensions = [1]`          |
 | `<region>`, `{}`| a region, and the optional dictionary of attributes                         |
@@ -42,7 +42,7 @@ SEGMENTS = "operandSegmentSizes"
 # Gives the types of the results from the op and those that the text states.
 Results = Callable[[Op, Sequence[ir.Type]], Sequence[ir.Type]]
 
-_TOKENS = r"\(\?|\?\)|%\d\*?|\$[\d*]|<[\w ]+>|#\w+(?::int)?|\{\}|->|\w+|."
+_TOKENS = r"\(\?|\?\)|%\d\*?|\$[\d*]|<[\w ]+>|#\w+(?::int|:str)?|\{\}|->|\w+|."
 _OPTION = token(r"(?!(?:ins|outs|low|loc|into|inner_tiles)\b)[A-Za-z_]\w*+(?!\.)")
 _OPTION_NAMES = {"overflow": "overflowFlags", "exact": "isExact"}
 _ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
@@ -118,10 +118,12 @@ def _types(group: int | None) -> _Piece:
     return _Piece(read, lambda state: pieces.types(values(state)))
 
 
-def _attribute(name: str, *, bare: bool) -> _Piece:
+def _attribute(name: str, kind: str = "") -> _Piece:
     def read(parser: Parser, state: _State) -> None:
         start = parser.next_offset()
-        state.op.attrs[name] = parser.integer() if bare else parser.attribute()
+        state.op.attrs[name] = {"int": parser.integer, "str": parser.string, "": parser.attribute}[
+            kind
+        ]()
         state.op.source.extra[name] = parser.text[start : parser.pos]
 
     def write(state: _State) -> str:
@@ -242,7 +244,7 @@ class Format(Syntax):
             case "$":
                 return _types(None if word == "$*" else int(word[1]))
             case "#":
-                return _attribute(word[1:].removesuffix(":int"), bare=word.endswith(":int"))
+                return _attribute(*word[1:].split(":"))
             case "<":
                 return _mixed(word[1:-3], int(word[-2]))
         return _Piece(lambda parser, state: parser.expect(word), lambda state: word, word)

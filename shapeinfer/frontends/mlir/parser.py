@@ -10,7 +10,7 @@ from shapeinfer import ir
 from shapeinfer.frontends.mlir import repeats
 from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME
 from shapeinfer.frontends.mlir.chunks import next_unit
-from shapeinfer.frontends.mlir.forms import GENERIC, OPAQUE
+from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.operands import OperandParser
 from shapeinfer.frontends.mlir.scanner import (
     BLOCK_LABEL,
@@ -20,6 +20,7 @@ from shapeinfer.frontends.mlir.scanner import (
     token,
 )
 from shapeinfer.frontends.mlir.syntax import BlockSource, OpSource, RegionSource, syntax_of
+from shapeinfer.frontends.mlir.unread import OPAQUE, link_later_values
 from shapeinfer.ir import Block, Op, Region, Value
 
 _OP_NAME = r"[A-Za-z_][\w$.]*+"
@@ -78,7 +79,7 @@ class Parser(OperandParser):
         for function in functions:
             if by_name.setdefault(function.name, function) is not function:
                 raise ParseError(f"`@{function.name}` is defined twice", function.op.start)
-        self.modules.append(ir.Module(body, by_name))
+        self.modules.append(ir.Module(body, by_name, self.mentioned))
 
     def _alias(self) -> None:
         name = self.match(ATTRIBUTE_NAME) or self.need(_TYPE_ALIAS, "the name of an alias")
@@ -89,7 +90,7 @@ class Parser(OperandParser):
         elif self.accept("loc"):
             self.locations[name] = self.skip_brackets()
         else:
-            self.attribute_aliases[name] = self.attribute()
+            self.attribute_aliases[name] = self.whole_attribute()
 
     def attr_dict(self, op: Op, keyword: str | None = None) -> None:
         """The op's optional `{...}`."""
@@ -187,6 +188,8 @@ class Parser(OperandParser):
                 self._block(region, Block(), BlockSource(self.pos, self.pos, self.pos), args)
             while self.next_character() == "^":
                 self._labelled_block(region)
+            if len(region.blocks) > 1:
+                link_later_values(self, region)
             rest = self.pos
             self.expect("}")
         region.source = RegionSource(start, rest, self.pos)

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 TRIVIA = r"\s*+(?://[^\n]*+\s*+)*+"
 SUFFIX = r"[\w$.\-]++"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE_NAME = rf"%{SUFFIX}(?:#\d++)?"
 
 

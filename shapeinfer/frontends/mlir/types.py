@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from shapeinfer import ir, limits
 from shapeinfer.frontends.mlir.scanner import ParseError, Scanner, token
+from shapeinfer.frontends.mlir.spellings import normal_form
 from shapeinfer.ir import DType, dtypes
 
 _NAME = r"[!A-Za-z_][\w$.]*+"
@@ -120,6 +121,7 @@ class TypeParser(Scanner):
         super().__init__(text, start, end)
         self.type_aliases: dict[str, ir.Type] = {}
         self._lists: dict[str, tuple[ir.Type, ...]] = {}
+        self._spellings: dict[str, str] = {}
         self._depth = 0
 
     @contextmanager
@@ -188,12 +190,23 @@ class TypeParser(Scanner):
             return self._builtin_tensor()
         if name in self.type_aliases:
             return self.type_aliases[name]
-        text = name + self._parameters()
+        text = self._as_first_spelled(name + self._parameters())
         dtype = dtype_of(text) if _BUILTIN_NAME.fullmatch(name) else None
         if dtype and dtype.kind != "other":
             kind: ir.types.ScalarKind = "int" if dtype.is_integer else dtype.kind  # type: ignore[assignment]
             return ir.ScalarType("builtin", kind, text, dtype)
         return ir.OtherType(name[1:].partition(".")[0] if name[0] == "!" else "builtin", text)
+
+    def _as_first_spelled(self, text: str) -> str:
+        """Types are compared by their text, so each must have only one."""
+        if "<" not in text:
+            return text
+        if text not in self._spellings:
+            aliases = self.type_aliases
+            form = normal_form(text, lambda word: spell(aliases[word]) if word in aliases else word)
+            first = form if form in _SPELLED else text
+            self._spellings[text] = self._spellings.setdefault(form, first)
+        return self._spellings[text]
 
     def _parameters(self) -> str:
         return self.skip_brackets() if self.text.startswith("<", self.pos, self.end) else ""
@@ -201,7 +214,7 @@ class TypeParser(Scanner):
     def _element(self) -> tuple[DType, str]:
         with self.nested():
             text = spell(self.type())
-        return dtype_of(text.replace(" ", "") if text.startswith("complex") else text), text
+        return dtype_of(text), text
 
     def _encoding(self) -> str | None:
         """The rest of a tensor type, up to its `>`."""

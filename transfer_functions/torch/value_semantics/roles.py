@@ -57,6 +57,8 @@ def _role_of(rewriter: Rewriter, op: Op) -> Role:
     rule, name, stem = rewriter.rule(op), known.short_name(op), parts(op.name)[0]
     if rule is None or rule.calls or rule.terminator or not op.name.startswith("torch."):
         return Role.OPAQUE
+    if op.unread:  # its text must keep its types
+        return Role.OPAQUE
     if op.regions:
         return _control_role(rewriter, op, name)
     if name.startswith("global_slot") or any(

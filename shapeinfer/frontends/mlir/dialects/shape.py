@@ -21,7 +21,7 @@ SHAPE, SIZE, WITNESS, VALUE_SHAPE = (
 formats("shape", {
     "add mul div max min concat any broadcast dim get_extent num_elements rank shape_of "
     "to_extent_tensor value_as_shape": "%0* {} : $0 -> <results>",
-    "meet": "%0* (?, error = #error?) {} : $0 -> <results>",
+    "meet": "%0*(?, error = #error:str?) {} : $0 -> <results>",
     "shape_eq is_broadcastable": ("%0* {} : $0", always(I1)),
     "from_extents from_extent_tensor": ("%0* {} : $0", SHAPE),
     "cstr_broadcastable cstr_eq": ("%0* {} : $0", WITNESS),

@@ -10,10 +10,10 @@ from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.declarative import formats
 from shapeinfer.frontends.mlir.dialects import scf
 from shapeinfer.frontends.mlir.dialects.builtin import read_terminator, write_terminator
-from shapeinfer.frontends.mlir.forms import OPAQUE
 from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
 from shapeinfer.frontends.mlir.types import spell, spell_results
+from shapeinfer.frontends.mlir.unread import OPAQUE
 from shapeinfer.ir import Op
 
 formats("tosa", {

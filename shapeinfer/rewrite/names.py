@@ -1,0 +1,35 @@
+"""The names that a new value must avoid. Results such as `%r#0` and `%r#1` share one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from shapeinfer.ir import Op, Region, Value
+
+
+def _stems(values: Iterable[Value]) -> Iterable[str]:
+    return {value.name.partition("#")[0] for value in values}
+
+
+def names_in(region: Region) -> Iterator[str]:
+    """One for each definition, however deep: in unread text too, and in inner functions."""
+    for block in region.blocks:
+        yield from _stems(block.args)
+        for op in block.ops:
+            yield from _stems(op.results)
+            if op.unread:
+                yield from op.unread.names
+            for inner in op.regions:
+                yield from names_in(inner)
+
+
+def names_around(op: Op) -> Iterator[str]:
+    """Those defined before the op. A function cannot use them, but may not hide them either."""
+    if op.parent:
+        yield from _stems(op.parent.args)
+        for earlier in takewhile(lambda each: each is not op, op.parent.ops):
+            if earlier.results:
+                yield from _stems(earlier.results)
+    if op.enclosing:
+        yield from names_around(op.enclosing)
