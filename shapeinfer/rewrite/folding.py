@@ -122,9 +122,10 @@ class Folder:
         rewriter, folded = self.rewriter, False
         for result in op.results:
             known = rewriter.known(result)
-            if isinstance(known, Scalar) and known.is_constant and rewriter.is_used(result):
-                if constant := rewriter.constant(op, known, result.type):
-                    rewriter.replace(result, constant, before=op)
+            if isinstance(known, Scalar) and known.is_constant:
+                uses = [use for use in rewriter.uses(result) if use not in rewriter.pinned]
+                if uses and (constant := rewriter.constant(op, known, result.type)):
+                    rewriter.replace(result, constant, before=op, only=uses)
                     folded = True
         return folded
 

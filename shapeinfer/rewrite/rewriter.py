@@ -41,6 +41,7 @@ class Rewriter:
         self.owns_signature = False  # whether its types may change without a word to anyone
         self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
         self.orphans: list[Op] = []  # ops that have lost a user, and may be dead
+        self.pinned: set[Use] = set()  # operands that must stay computed, though they be known
         self._waiting: dict[Op | Block, list[Op]] = {}  # new ops, by what they stand before
         self._stale: dict[Block, None] = {}
         self._counters: dict[str, int] = {}
@@ -229,9 +230,9 @@ class Rewriter:
                 return made
         return None
 
-    def replace(self, old: Value, new: Value, *, before: Op) -> None:
+    def replace(self, old: Value, new: Value, *, before: Op, only: Sequence[Use] = ()) -> None:
         """Make every user of `old` use `new`, through a cast at `before` if the types differ."""
-        if uses := self.uses(old):
+        if uses := only or self.uses(old):
             new = self.cast(before, new, old.type)
             self._inherit(new, old)
             for op, index in uses:

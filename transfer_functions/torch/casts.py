@@ -6,10 +6,12 @@ from shapeinfer.rules import (
     NONE,
     Abstract,
     Context,
+    Dim,
     Maybe,
     Op,
     Retyper,
     Rewriter,
+    Scalar,
     Tensor,
     Value,
     builder,
@@ -17,6 +19,7 @@ from shapeinfer.rules import (
     retype,
     rule,
 )
+from transfer_functions.torch.promotion import category, dtype_of_code
 
 
 @rule("tensor_static_info_cast", casts=True)
@@ -47,6 +50,15 @@ def overwrite(cx: Context, value: Tensor, overwritten: Tensor) -> None:
         cx.may_fail()
     else:
         cx.require_same_shape(value.shape, overwritten.shape, "the value and what it overwrites")
+
+
+@rule("aten.can_cast")
+def can_cast(cx: Context, from_: Dim, to: Dim) -> Scalar:
+    """No write lowers the kind of a dtype: complex, float, integer, bool."""
+    source, target = dtype_of_code(cx, from_), dtype_of_code(cx, to)
+    if source is None or target is None or "quantized" in (source.kind, target.kind):
+        return Scalar.flag(1 if from_ == to else cx.data_dependent(0, 1))
+    return Scalar.flag(int(category(source) <= category(target)))
 
 
 @builder("cast", "torch")

@@ -36,7 +36,7 @@ def test_types_conflict_where_mlir_says_so(compiler, first, second):
     "line",
     [
         '%r = shape.meet %a, %a, error="no" : !shape.shape, !shape.shape -> !shape.shape',
-        '%r = shape.rank %a {to = [#acme.device<"a"> : !acme.device]} : !shape.shape -> !shape.size',
+        '%r = shape.rank %a {to = [#acme.at<"a"> : !acme.device]} : !shape.shape -> !shape.size',
         "%r = arith.constant {unit = #acme.metre : i32} 3 : index",
     ],
 )

@@ -73,3 +73,13 @@ def same_dtype_and_place(cx: FoldContext, self: Tensor) -> Value | None:
     layout, device, pinned = (known.operand(cx.rewriter, cx.op, index) for index in (2, 3, 4))
     stays = layout == device == NONE and (pinned == NONE or known.as_int(pinned) == 0)
     return same_dtype(cx, self) if stays else None
+
+
+@fold("aten.copy")
+def copy_over_an_operand(cx: FoldContext, self: Ranked, src: Ranked) -> Value | None:
+    """What is left of a write in place, once its result proves to fit."""
+    maker = cx.operands[1].op
+    alike = self.dtype and (self.shape, self.dtype) == (src.shape, src.dtype)
+    if not (alike and maker and _operand(cx) in maker.operands[:1]):
+        return None
+    return cx.operands[1] if known.is_value_tensor(cx.operands[1]) else None

@@ -5,7 +5,7 @@ from math import inf
 
 from shapeinfer.rules import Op, Rewriter, Value, ir
 from transfer_functions.torch import known
-from transfer_functions.torch.value_semantics import strides, views
+from transfer_functions.torch.value_semantics import overlap, strides, views
 from transfer_functions.torch.value_semantics.holders import holds_mutable, immutable
 from transfer_functions.torch.value_semantics.identity import Identities
 from transfer_functions.torch.value_semantics.inverses import is_invertible
@@ -190,6 +190,18 @@ class Aliases:
             self._current[first] = self._derive(op, view)
         elif view.one_way:
             self.obstacles.append(Obstacle("one-way", op, target.value, memory, view.one_way))
+        else:
+            self._read_while_writing(op, target, view, uses)
+
+    def _read_while_writing(self, op: Op, target: Use, view: View, uses: Sequence[Use]) -> None:
+        for value, _, source in uses:
+            if source and source.memory is view.memory:
+                if overlap.may_overlap_in_part(self.rewriter, view, source):
+                    self.obstacles.append(
+                        Obstacle("own-source", op, target.value, view.memory, other=value)
+                    )
+            elif source and not overlap.are_pieces_of_one_split(view, source):
+                source.memory.last_read = self._time + 0.5  # the write has begun by then
 
     def _lose(self, op: Op, role: Role, uses: Sequence[Use]) -> None:
         """All that the op can reach stays mutable."""

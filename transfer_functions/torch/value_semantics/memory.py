@@ -61,7 +61,7 @@ class Nest:
 
 Reason = Literal[
     "callers-argument", "may-alias", "one-way", "overlapping", "no-twin", "reshapes", "inspects",
-    "escapes", "comes-from", "argument", "returned",
+    "own-source", "escapes", "comes-from", "argument", "returned",
 ]  # fmt: skip
 
 

@@ -34,6 +34,10 @@ _WORDS: dict[Reason, tuple[str, str]] = {
         "{op} writes into {value}, whose elements may overlap after {culprit}",
         "write into a clone",
     ),
+    "own-source": (
+        "{op} writes into {value} while it reads {other}, and the two may overlap in part",
+        "read from a clone",
+    ),
     "no-twin": (
         "{op} writes in place, and no op on values does the same",
         "use an op that returns its result",

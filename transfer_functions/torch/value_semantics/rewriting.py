@@ -1,29 +1,19 @@
 """Changes the ops on mutable tensors into ops on the values that they hold."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from shapeinfer.rules import Op, Rewriter, Value, ir, narrowed
 from transfer_functions.torch import known
-from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder
-from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.value_semantics.aliasing import Aliases
 from transfer_functions.torch.value_semantics.contents import Contents
+from transfer_functions.torch.value_semantics.fitting import Fitting
 from transfer_functions.torch.value_semantics.holders import immutable
 from transfer_functions.torch.value_semantics.memory import Memory, Use, View
-from transfer_functions.torch.value_semantics.roles import Role, target_of, twin_of
+from transfer_functions.torch.value_semantics.roles import Role, target_of
+from transfer_functions.torch.value_semantics.twins import REGISTERED, operands_of_twin, twin_of
 
 _ON_A_TARGET = (Role.RENAMES, Role.WRITES, Role.RESHAPES)
-# torch-mlir has these ops, but their in-place or `out=` forms only as `torch.operator`.
-_REGISTERED = aten("""
-    t transpose.int squeeze squeeze.dim detach pow.Tensor_Scalar pow.Tensor_Tensor addbmm addmm
-    cumprod cumsum deg2rad rad2deg float_power.Tensor_Tensor floor_divide floor_divide.Scalar
-    fmod.Tensor remainder.Scalar remainder.Tensor gelu mish ldexp.Tensor nan_to_num renorm
-    scatter.reduce xlogy.Tensor __and__.Scalar __and__.Tensor __or__.Tensor __lshift__.Scalar
-    __rshift__.Scalar exponential normal_functional random random.from add.Tensor sub.Tensor
-    mul.Tensor div.Tensor maximum minimum mm bmm matmul neg abs exp log sqrt sigmoid tanh clamp
-""")
 
 
 class Conversion:
@@ -123,29 +113,19 @@ class Conversion:
     def _change(self, op: Op, role: Role, target: View, following: Op) -> None:
         """Make an op on a tensor in place into one that returns the tensor's new value."""
         rewriter, result = self.rewriter, op.results[0]
-        old, before = op.operands[target_of(op)], known.operand(rewriter, op, target_of(op))
         rewriter.set_type(result, immutable(result.type))
         rewriter.orphans.append(op)
         if role is Role.RENAMES:
             self.contents.define(target, result)
             return
-        if target_of(op):
-            rewriter.set_operands(op, op.operands[:-1])
-        twin = twin_of(op) or op.name
-        rewriter.rename(op, twin, registered=twin.removeprefix("torch.") in _REGISTERED)
+        fitting, twin = Fitting(rewriter, op), twin_of(op) or op.name
+        rewriter.set_operands(op, list(map(Builder(rewriter, op).value, operands_of_twin(op))))
+        rewriter.rename(op, twin, registered=twin.removeprefix("torch.") in REGISTERED)
         if role is Role.RESHAPES:
             self._define([result])
-            return
-        # The twin may promote, but the target keeps its dtype. A fold drops a needless `to`.
-        type = narrowed(result.type, before)
-        assert isinstance(type, ir.TensorType)
-        rewriter.set_type(result, replace(type, dtype=None, element=None))
-        build, code = Builder(rewriter, following), code_of(type.dtype)
-        if code is None:
-            value = build.op("aten.type_as", [result, old], type)
         else:
-            value = build.op("aten.to.dtype", [result, code, False, False, None], type)
-        self.contents.write(target, value, following)
+            value = fitting.fitted(Builder(rewriter, following), result)
+            self.contents.write(target, value, following)
 
     def _end(self, op: Op, uses: Sequence[Use]) -> None:
         if op.parent is self.rewriter.body.blocks[0] and not self.rewriter.owns_signature:

@@ -5,7 +5,8 @@ from enum import Enum, auto
 from shapeinfer.rules import Op, Rewriter, Rule, ir
 from transfer_functions.torch import known
 from transfer_functions.torch.value_semantics.holders import holds_mutable, is_opaque
-from transfer_functions.torch.variants.names import parts, without_out, without_underscore
+from transfer_functions.torch.value_semantics.twins import twin_of
+from transfer_functions.torch.variants.names import parts, without_out
 
 
 class Role(Enum):
@@ -36,8 +37,6 @@ _READING_STRIDES = (
 _TRAINING_FLAGS = dict.fromkeys(
     ("batch_norm", "native_batch_norm", "_native_batch_norm_legit", "instance_norm"), 5
 )
-# Operands of these differ from those of the op that they are named after.
-_WITHOUT_TWIN = ("resize_", "resize_as_", "set_", "rrelu_with_noise_", "as_strided_")
 
 
 def roles_in(rewriter: Rewriter, block: ir.Block) -> dict[Op, Role]:
@@ -118,16 +117,6 @@ def _writing_role(rewriter: Rewriter, op: Op, rule: Rule) -> Role:
         fits = out.shape is not None and out.shape == after.shape and len(op.operands) > 1
         return Role.WRITES if fits and out.dtype and first.dtype is out.dtype else Role.CLOBBERS
     return Role.RESHAPES if twin.views else Role.WRITES
-
-
-def twin_of(op: Op) -> str | None:
-    """The op that returns what this one writes."""
-    name = known.short_name(op)
-    if name == "aten.bernoulli_.float":
-        return "torch.valsem.aten.bernoulli.float"
-    if not name.startswith("aten.") or parts(name)[0] in _WITHOUT_TWIN:
-        return None
-    return without_out(name) or without_underscore(name)
 
 
 def target_of(op: Op) -> int:
