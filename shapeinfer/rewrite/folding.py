@@ -10,7 +10,7 @@ from shapeinfer.ir import Op, TensorType, Type, Value
 from shapeinfer.registry import Entry
 from shapeinfer.registry.binding import UnmetError
 from shapeinfer.rewrite.dead_code import remove_dead_code
-from shapeinfer.rewrite.rewriter import Rewriter
+from shapeinfer.rewrite.rewriter import Rewriter, Use
 from shapeinfer.solver.solution import Step
 from shapeinfer.solver.transfer import crash_report
 from shapeinfer.symbolic import Scope
@@ -123,11 +123,17 @@ class Folder:
         for result in op.results:
             known = rewriter.known(result)
             if isinstance(known, Scalar) and known.is_constant:
-                uses = [use for use in rewriter.uses(result) if use not in rewriter.pinned]
+                uses = [use for use in rewriter.uses(result) if self._takes_constant(use)]
                 if uses and (constant := rewriter.constant(op, known, result.type)):
                     rewriter.replace(result, constant, before=op, only=uses)
                     folded = True
         return folded
+
+    def _takes_constant(self, use: Use) -> bool:
+        """An op that always fails might no longer verify, were its operand a constant."""
+        user, step = use[0], self.rewriter.solution.steps.get(use[0])
+        fails = step is not None and step.ends and bool(user.results) and not user.regions
+        return not (fails or use in self.rewriter.pinned)
 
     def _fold_cast(self, op: Op) -> bool:
         if op.unread:

@@ -121,9 +121,8 @@ class Retyper:
     def visit(self, op: Op) -> None:
         entry = self.rewriter.registry.retyper(op)
         solution = self.rewriter.solution
-        if entry is None or op.unread or op not in solution.steps:
-            return
-        if not (op in solution.skipped and (op.regions or solution.steps[op].ends)):
+        step = None if op.unread else solution.steps.get(op)
+        if entry and step and not step.ends and not (op.regions and op in solution.skipped):
             entry.function(self, op)
 
     def finish(self) -> bool:

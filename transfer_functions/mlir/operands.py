@@ -40,9 +40,10 @@ def segment_sizes(op: Op) -> list[int]:
 
 
 def integers_in(attribute: Any) -> list[int]:
-    """A list of numbers, which the generic form may spell as a dense tensor."""
+    """A list of numbers, which the generic form may spell as a dense tensor. No budget holds."""
     if isinstance(attribute, ir.Literal):
-        return Tensor.from_literal(attribute).elements or []
+        array = attribute.load()
+        return [] if array is None else list(map(int, array.flat))
     return attribute or []
 
 

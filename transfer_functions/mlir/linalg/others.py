@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Op, Ranked, Retyper, Tensor, dims, retype, rule
 from transfer_functions.mlir.bodies import solve_body
+from transfer_functions.mlir.linalg import winograd
 from transfer_functions.mlir.linalg.structured import retype_outs
 from transfer_functions.mlir.operands import DYNAMIC, mixed
 from transfer_functions.mlir.retyping import (
@@ -38,7 +39,10 @@ def _static_shapes(rx: Retyper, op: Op) -> dict[int, Sequence[int]] | None:
 @retype(*_WHOLE)
 def retype_whole(rx: Retyper, op: Op) -> None:
     """Their verifiers compare sizes as they are written, so all become static or none."""
-    if shapes := _static_shapes(rx, op):
+    shapes = _static_shapes(rx, op)
+    if shapes and "winograd" in op.name and not winograd.verifies(op, shapes[0], shapes.get(1, ())):
+        return
+    if shapes:
         retype_outs(rx, op)
         for at, shape in shapes.items():
             demand_shape(rx, op, at, shape)
@@ -62,9 +66,13 @@ def pack(
     cx.require_exactly(len(inner_dims_pos), len(tiles), "the number of tiled dims")
     cx.require_same_dtype(source.dtype, dest.dtype, what="the source and the destination")
     cx.require_same_shape(packed.shape[plain.rank :], tuple(tiles), "the inner dims and the tiles")
+    has_padding = cx.op.name == "linalg.unpack" or len(others) > len(dynamic)
     counts = list(plain.shape)
     for axis, tile in zip(cx.normalize_axes(inner_dims_pos, plain.rank), tiles):
         cx.require_at_least(tile, 1, "the size of a tile")
+        if not has_padding and cx.proves(dims.differs(counts[axis] % tile, 0)):
+            message = f"tiles of {tile} do not divide dim {axis}, and there is no `padding_value`"
+            cx.fail(message, counts[axis], tile)
         counts[axis] = dims.ceil_div(counts[axis], tile)
     order = cx.normalize_axes(outer_dims_perm or range(plain.rank), plain.rank)
     for axis, (size, at) in enumerate(zip(packed.shape, order)):
@@ -78,7 +86,13 @@ def retype_pack(rx: Retyper, op: Op) -> None:
     if not shapes or not op.results:
         return
     tiles = op.attrs["static_inner_tiles"]
-    packed = shapes[op.name == "linalg.pack"]
+    plain, packed = (shapes[0], shapes[1]) if op.name == "linalg.pack" else (shapes[1], shapes[0])
+    counts = list(plain)
+    for axis, tile in zip(op.attrs["inner_dims_pos"], packed[len(plain) :]):
+        counts[axis] = -(-counts[axis] // tile)
+    order = op.attrs.get("outer_dims_perm") or range(len(plain))
+    if [counts[at] for at in order] != list(packed[: len(plain)]):
+        return  # spare tiles verify only as `?`
     first = len(op.operands) - tiles.count(DYNAMIC)
     MixedLists(rx, op, first, "static_inner_tiles").make_static(packed[len(packed) - len(tiles) :])
     for at, shape in shapes.items():

@@ -2,12 +2,24 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Retyper, Scalar, Tensor, retype, rule
+from shapeinfer.rules import (
+    Abstract,
+    Context,
+    Dim,
+    Op,
+    Retyper,
+    Scalar,
+    Tensor,
+    Value,
+    retype,
+    rule,
+)
 from transfer_functions.mlir.bodies import run_perhaps
-from transfer_functions.mlir.operands import mixed, segments
+from transfer_functions.mlir.operands import mixed, number, segment_sizes, segments
 from transfer_functions.mlir.regions import tie
-from transfer_functions.mlir.retyping import is_solved
+from transfer_functions.mlir.retyping import best_sizes, is_solved, seen
 from transfer_functions.mlir.scf.loops import trip_count
+from transfer_functions.mlir.tensor.slices import fits_as_written
 
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
@@ -47,12 +59,19 @@ def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
 @retype("scf.forall")
 def retype_forall(rx: Retyper, op: Op) -> None:
     """No cast may stand among the insertions, so each must be one that takes the new type."""
+    if not op.results:
+        return
     body, count = op.regions[0].blocks[0], len(op.results)
-    inserts = [each for last in body.ops[-1:] for each in last.walk()]
-    if count and all(
-        each in rx.rewriter.solution.steps and is_solved(rx, each) for each in inserts
-    ):
-        for index, (result, arg) in enumerate(zip(op.results, body.args[-count:])):
+    inserts = [each for last in body.ops[-1:] for each in last.walk() if each is not last]
+
+    def takes(insert: Op, arg: Value) -> bool:
+        solved = insert in rx.rewriter.solution.steps and is_solved(rx, insert)
+        if not solved or insert.name != "tensor.parallel_insert_slice":
+            return False
+        return insert.operands[1] is not arg or fits_as_written(insert, best_sizes(rx, arg) or ())
+
+    for index, (result, arg) in enumerate(zip(op.results, body.args[-count:])):
+        if all(takes(insert, arg) for insert in inserts):
             tie(rx, [result, arg], [(op, len(op.operands) - count + index)])
 
 
@@ -61,6 +80,15 @@ def parallel(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, _ = segments(cx, operands, 4)
     _solve_body(cx, [_sizes(cx, group) for group in groups], ())
     return tuple(cx.unknown(result.type) for result in cx.op.results)
+
+
+@retype("scf.parallel")
+def retype_parallel(rx: Retyper, op: Op) -> None:
+    """An empty loop may have a step of 0, but the verifier refuses that as a constant."""
+    count = sum(segment_sizes(op)[:1])
+    for at, step in enumerate(map(number, seen(rx, op)[2 * count : 3 * count]), 2 * count):
+        if step is not None and step <= 0:
+            rx.rewriter.pinned.add((op, at))
 
 
 @rule("scf.forall.in_parallel", "scf.reduce", effects=True)

@@ -2,13 +2,14 @@
 
 from itertools import islice, takewhile
 
-from shapeinfer.rules import FoldContext, Op, Ranked, Retyper, Value, fold
+from shapeinfer.rules import FoldContext, Op, Ranked, Retyper, Rewriter, Value, fold
 from transfer_functions.mlir.linalg.maps import NAMES, indexing_maps, is_windowed
 from transfer_functions.mlir.operands import shape_of
 from transfer_functions.mlir.tensor.making import same_encoding
 
-# These drop the operand that gave the size.
-_SIZED = ("tensor.empty", "tensor.splat", "tensor.generate", "tensor.extract_slice")
+# These drop the operand that gave the size. The cast promises that it is that number.
+_SIZED = ("tensor.empty", "tensor.splat")
+_READING = ("tensor.generate", "tensor.extract_slice")
 # These go on to assert the size, themselves or by a cast of their destination.
 _ASSERTING = {
     *NAMES, "tensor.cast", "tensor.insert", "tensor.insert_slice", "tensor.pad", "tensor.reshape",
@@ -16,23 +17,27 @@ _ASSERTING = {
 }  # fmt: skip
 
 
-def _follows(cast: Op, maker: Op) -> bool:
-    """Whether only constants stand between them. Other ops could learn from an earlier assertion,
-    and so change on a second run."""
+def _between(maker: Op, cast: Op) -> list[Op] | None:
+    """Those that have operands. None if the maker is too new to stand in its block."""
     ops = maker.parent.ops if maker.parent else []
     if maker not in ops:
-        return False
+        return None
     between = takewhile(lambda op: op.start < cast.start, islice(ops, ops.index(maker) + 1, None))
-    return not any(op.parent and op.operands for op in between)
+    return [op for op in between if op.parent and op.operands]
 
 
-def _takes_sizes(maker: Op, cast: Op) -> bool:
+def _takes_sizes(rewriter: Rewriter, maker: Op, cast: Op) -> bool:
     """In another block, the cast would speak for only some of the runs."""
     if maker.parent is not cast.parent:
         return False
     if maker.name in NAMES and is_windowed(indexing_maps(maker) or ()):
         return False  # the verifier would hold the new sizes against the inputs'
-    return maker.name in _SIZED or (maker.name in _ASSERTING and _follows(cast, maker))
+    if maker.name in _READING:  # it must not read more in a run that an assertion then ends
+        between = _between(maker, cast)
+        rules = (rewriter.rule(op) for each in between or () for op in each.walk())
+        return between is not None and all(r and (r.is_pure or r.terminator) for r in rules)
+    # Other ops could learn from an earlier assertion, and so change on a second run.
+    return maker.name in _SIZED or (maker.name in _ASSERTING and _between(maker, cast) == [])
 
 
 @fold("tensor.cast")
@@ -46,7 +51,7 @@ def fold_into_maker(cx: FoldContext) -> Value | Op | None:
     if any(isinstance(size, int) and n not in (None, size) for size, n in zip(known.shape, new)):
         return None  # no run gets here
     only_use = len(rewriter.uses(source)) == 1 and rewriter.is_used(result)
-    if not (only_use and _takes_sizes(source.op, cx.op)):
+    if not (only_use and _takes_sizes(rewriter, source.op, cx.op)):
         return None
     sizes = (size if stated is None else stated for size, stated in zip(known.shape, new))
     retyper = Retyper(rewriter)

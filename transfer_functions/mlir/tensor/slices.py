@@ -113,63 +113,86 @@ def insert_slice(cx: Context, source: Ranked, dest: Ranked, *operands: Dim) -> T
     return dest.computed(inserted, source, dest, symbolic=inserted)
 
 
-def _make_static(rx: Retyper, op: Op, first: int, whole: Sizes, part: Value, found: Sizes) -> Any:
-    """Returns the sizes that the whole tensor and its part must then be declared with.
+def _seems_outside(offset: int | None, size: int | None, stride: int | None, room: Any) -> bool:
+    """As the verifier judges one dim: by the static entries alone, though the slice be empty."""
+    if offset is None or room is None:
+        return False
+    last = offset if size is None or stride is None else offset + (size - 1) * stride
+    return max(offset, last) >= room
 
-    The verifier refuses a static slice that seems out of bounds, though it be empty.
-    """
-    lists = MixedLists(rx, op, first, *_LISTS)
-    offsets, sizes, strides = lists.numbers
-    kept = kept_axes(op.attrs["static_sizes"], shape_of(part) or ()) or []
-    for axis, size in zip(kept, found):
-        sizes[axis] = size if sizes[axis] is None else sizes[axis]
-    offsets = [None if each is None or each < 0 else each for each in offsets]
-    strides = [None if each is None or each <= 0 else each for each in strides]
-    allowed = list(whole)
-    for axis, (offset, size, stride, room) in enumerate(zip(offsets, sizes, strides, whole)):
-        reach = max(size - 1, 0) * stride if size and stride else 0
-        if offset is not None and room is not None and offset + reach >= room:
-            if op.attrs["static_offsets"][axis] == DYNAMIC:
-                offsets[axis] = None
-            else:
-                allowed[axis] = None
-    lists.make_static(offsets, sizes, strides)
-    return allowed, [sizes[axis] for axis in kept]
+
+def _written(op: Op) -> list[list[int | None]]:
+    return [[None if n == DYNAMIC else n for n in op.attrs[name]] for name in _LISTS]
+
+
+def fits_as_written(op: Op, whole: Sizes) -> bool:
+    """Whether the slice verifies, as it is, in a tensor that is declared with these sizes."""
+    return not any(map(_seems_outside, *_written(op), whole))
+
+
+class _Static:
+    """The entries that a slice can state as numbers, and the types that go with them."""
+
+    def __init__(self, rx: Retyper, op: Op, first: int, whole: Sizes, part: Value, found: Sizes):
+        self._lists = MixedLists(rx, op, first, *_LISTS)
+        (offsets, sizes, strides), written = self._lists.numbers, _written(op)
+        kept = kept_axes(op.attrs["static_sizes"], shape_of(part) or ()) or []
+        for axis, size in zip(kept, found):
+            sizes[axis] = size if sizes[axis] is None else sizes[axis]
+        offsets = [new if new is None or new >= 0 else old for old, new in zip(written[0], offsets)]
+        strides = [new if new is None or new > 0 else old for old, new in zip(written[2], strides)]
+        self.whole, self.part = list(whole), [sizes[axis] for axis in kept]
+        for axis, entries in enumerate(zip(offsets, sizes, strides, whole)):
+            if _seems_outside(*entries):
+                (offsets if written[0][axis] is None else self.whole)[axis] = None
+        self._numbers = offsets, sizes, strides
+
+    @staticmethod
+    def of_insertion(rx: Retyper, op: Op, whole: Sizes) -> "_Static":
+        source = op.operands[0]
+        as_it_was = Value(source.name, rx.before(source), source.owner)
+        return _Static(rx, op, 2, whole, as_it_was, static_sizes(seen(rx, op)[0], source) or ())
+
+    def write(self) -> None:
+        self._lists.make_static(*self._numbers)
 
 
 @retype("tensor.extract_slice")
 def retype_extract_slice(rx: Retyper, op: Op) -> None:
     result, whole = op.results[0], shape_of(op.operands[0])
     if is_solved(rx, op) and whole is not None:
-        whole, part = _make_static(rx, op, 1, whole, result, best_sizes(rx, result) or ())
-        demand_shape(rx, op, 0, whole)
-        give_shape(rx, result, part)
+        static = _Static(rx, op, 1, whole, result, best_sizes(rx, result) or ())
+        static.write()
+        demand_shape(rx, op, 0, static.whole)
+        give_shape(rx, result, static.part)
 
 
 @retype("tensor.insert_slice")
 def retype_insert_slice(rx: Retyper, op: Op) -> None:
     whole = best_sizes(rx, op.results[0])
     if is_solved(rx, op) and whole is not None:
-        whole, part = _make_source_static(rx, op, whole)
-        demand_shape(rx, op, 0, part)
-        demand_shape(rx, op, 1, whole)
-        give_shape(rx, op.results[0], whole)
-
-
-def _make_source_static(rx: Retyper, op: Op, whole: Sizes) -> Any:
-    source = op.operands[0]
-    as_it_was = Value(source.name, rx.before(source), source.owner)
-    return _make_static(rx, op, 2, whole, as_it_was, static_sizes(seen(rx, op)[0], source) or ())
+        static = _Static.of_insertion(rx, op, whole)
+        static.write()
+        demand_shape(rx, op, 0, static.part)
+        demand_shape(rx, op, 1, static.whole)
+        give_shape(rx, op.results[0], static.whole)
 
 
 @retype("tensor.parallel_insert_slice")
 def retype_parallel_insert_slice(rx: Retyper, op: Op) -> None:
-    """No cast may stand beside it, so that of the source goes before the op around it."""
+    """No cast may stand beside it, so that of the source goes before the op around it.
+
+    The destination cannot be cast at all.
+    """
     (source, dest), around = op.operands[:2], op.enclosing
     whole, type = shape_of(dest), source.type
     if is_solved(rx, op) and around and whole is not None and isinstance(type, ir.TensorType):
-        _, part = _make_source_static(rx, op, whole)
-        cast = rx.rewriter.cast(around, source, type.with_shape(tuple(part)))
+        rx.accept(op, 1)
+        static = _Static.of_insertion(rx, op, whole)
+        if static.whole != list(whole):
+            return
+        static.write()
+        cast = rx.rewriter.cast(around, source, type.with_shape(tuple(static.part)))
         if cast is not source and cast.op:
             rx.rewriter.set_operand(op, 0, cast)
             rx.accept(cast.op)

@@ -6,7 +6,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, rule
 from transfer_functions.common import elements
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import folded, reduced
-from transfer_functions.mlir.tosa.operands import made, names
+from transfer_functions.mlir.tosa.operands import made, names, requantized, stored_alike
 
 _KERNELS = {
     "tosa.abs": elements.ABS,
@@ -61,14 +61,14 @@ def _broadcast(cx: Context, *operands: Tensor) -> Shape | None:
 
 
 def _paired(cx: Context, a: Tensor, b: Tensor, *others: Tensor) -> Tensor:
-    dtype = cx.require_same_dtype(a.dtype, b.dtype, what=f"the operands of `{cx.op.name}`")
+    dtype = stored_alike(cx, a, b, f"the operands of `{cx.op.name}`")
     return Tensor(_broadcast(cx, *others, a, b), dtype)
 
 
 @rule(*names("abs bitwise_not ceil clamp clz cos erf exp floor log logical_not negate"))
 @rule(*names("reciprocal rsqrt sigmoid sin tanh"))
 def unary(cx: Context, input: Tensor) -> Tensor:
-    return _with_elements(cx, input.without_data(), input)
+    return _with_elements(cx, requantized(cx, input.without_data()), input)
 
 
 @rule(*names("add sub intdiv int_div div pow maximum minimum arithmetic_right_shift"))
@@ -95,7 +95,7 @@ def mul(cx: Context, input1: Tensor, input2: Tensor, shift: Dim | Tensor = 0) ->
 @rule("tosa.select")
 def select(cx: Context, condition: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
     cx.require_same_dtype(condition.dtype, dtypes.BOOL, what="the condition and a bool")
-    result = _paired(cx, on_true, on_false, condition)
+    result = requantized(cx, _paired(cx, on_true, on_false, condition))
     return elements.mapped(cx, elements.SELECT, result, condition, on_true, on_false)
 
 

@@ -1,13 +1,25 @@
 """Convolutions, pools, products, transforms and resizing. The channels come last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Retyper, Tensor, retype, rule
+from shapeinfer.rules import (
+    Abstract,
+    Context,
+    Dim,
+    Op,
+    Ranked,
+    Retyper,
+    Tensor,
+    Tuple,
+    retype,
+    rule,
+)
 from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.windows import per_axis, transposed_size, window_count, window_extent
 from transfer_functions.mlir.retyping import is_solved, seen
-from transfer_functions.mlir.tosa.operands import made, names, sizes
+from transfer_functions.mlir.tosa.operands import made, names, requantized, sizes
 from transfer_functions.mlir.tosa.retyping import retype_op
 
 Dims = Sequence[Dim]
@@ -88,7 +100,8 @@ def transpose_conv(
 @rule(*names("max_pool2d max_pool2d_adaptive"))
 def max_pool(cx: Context, input: Tensor, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
     batch, *image, channels = sizes(cx, input, 4, "the input")
-    return input.with_shape((batch, *_windows(cx, image, kernel, stride, pad), channels))
+    shape = (batch, *_windows(cx, image, kernel, stride, pad), channels)
+    return requantized(cx, input.with_shape(shape))
 
 
 @rule("tosa.avg_pool2d")
@@ -121,6 +134,10 @@ def retype_windowed(rx: Retyper, op: Op) -> None:
     extents = map(window_extent, kernel, op.attrs.get("dilation", [1, 1]))
     axes = zip(input.shape[1:], pad[::2], pad[1::2], extents, op.attrs["stride"])
     rests = [(size + before + after - extent) % step for size, before, after, extent, step in axes]
+    _retype_unless_any(rx, op, rests)
+
+
+def _retype_unless_any(rx: Retyper, op: Op, rests: Iterable[Dim]) -> None:
     if any(isinstance(rest, int) and rest for rest in rests):
         rx.refine(*op.results)
     else:
@@ -137,6 +154,20 @@ def resize(cx: Context, input: Tensor, scale: Dims, offset: Dims, border: Dims) 
     axes = zip(image, scale[::2], scale[1::2], *edges)
     found = [((size - 1) * up - start + end) // down + 1 for size, up, down, start, end in axes]
     return made(cx, (batch, *found, channels))
+
+
+@retype("tosa.resize")
+def retype_resize(rx: Retyper, op: Op) -> None:
+    """The same holds where the scale leaves a rest. Older versions, with attributes, allow that."""
+    input, *operands = seen(rx, op)
+    shapes = (each.items for each in operands if isinstance(each, Tuple))
+    lists: list[list[Any]] = [[getattr(item, "value", 1) for item in items] for items in shapes]
+    if not (is_solved(rx, op) and isinstance(input, Ranked) and len(lists) == 3):
+        return retype_op(rx, op)
+    scale, offset, border = lists
+    axes = zip(input.shape[1:], scale[::2], scale[1::2], offset, border)
+    rests = [((size - 1) * up - start + end) % down for size, up, down, start, end in axes]
+    return _retype_unless_any(rx, op, rests)
 
 
 def _product(cx: Context, a: Tensor, b: Tensor, *, transposed: bool) -> Tensor:
@@ -183,3 +214,11 @@ def rfft2d(cx: Context, real: Tensor) -> tuple[Tensor, Tensor]:
     batch, height, width = sizes(cx, real, 3, "the input")
     result = real.with_shape((batch, height, width // 2 + 1))
     return result, result
+
+
+@retype("tosa.fft2d", "tosa.rfft2d")
+def retype_fft(rx: Retyper, op: Op) -> None:
+    """A static height or width must be a power of two."""
+    known = (each.shape[1:] for each in seen(rx, op) if isinstance(each, Ranked))
+    if all(n.bit_count() == 1 for shape in known for n in shape if isinstance(n, int)):
+        retype_op(rx, op)

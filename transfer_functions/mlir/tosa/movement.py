@@ -8,7 +8,7 @@ from transfer_functions.common.padding import padded
 from transfer_functions.common.reshaping import in_shape, reshaped, tiled, transposed
 from transfer_functions.common.slicing import sliced
 from transfer_functions.mlir.operands import DYNAMIC
-from transfer_functions.mlir.tosa.operands import made, sizes
+from transfer_functions.mlir.tosa.operands import made, requantized, sizes, stored_alike
 
 
 @rule("tosa.const")
@@ -24,7 +24,7 @@ def const(cx: Context) -> Tensor:
 
 @rule("tosa.identity")
 def identity(cx: Context, input: Tensor) -> Tensor:
-    return input
+    return requantized(cx, input)
 
 
 @rule("tosa.reshape", dtype_from="input")
@@ -49,10 +49,10 @@ def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
 def reverse(cx: Context, input: Tensor, *, axis: int) -> Tensor:
     if input.rank:
         cx.normalize_axis(axis, input.rank)
-    return input.moved(lambda array: np.flip(array, axis), input)
+    return requantized(cx, input.moved(lambda array: np.flip(array, axis), input))
 
 
-@rule("tosa.slice", dtype_from="input", rank_from="input")
+@rule("tosa.slice", rank_from="input")
 def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]) -> Tensor:
     """A size of -1 takes the rest."""
     cx.require_exactly(len(start), len(size), "the number of starts")
@@ -67,18 +67,18 @@ def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]
         cx.require_at_most(first + length, room, f"the end of the slice in dim {axis}")
         assert isinstance(result, Ranked)
         result = sliced(result, axis, first, length)
-    return result
+    return requantized(cx, result)
 
 
-@rule("tosa.tile", dtype_from="input", rank_from="input")
+@rule("tosa.tile", rank_from="input")
 def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
     """A multiple of -1 is not known."""
     counts = [cx.unknown_size() if count == -1 else count for count in multiples]
     result = input.with_shape(tiled(cx, sizes(cx, input, len(counts), "the input"), counts))
-    return result.moved(lambda array: np.tile(array, np.array(counts, int)), input)
+    return requantized(cx, result.moved(lambda array: np.tile(array, np.array(counts, int)), input))
 
 
-@rule("tosa.pad", dtype_from="input", rank_from="input")
+@rule("tosa.pad", rank_from="input")
 def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
     """The amounts once stood in a tensor with a row for each dim. One of -1 is not known."""
     given = padding.elements if isinstance(padding, Ranked) else padding
@@ -87,25 +87,26 @@ def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
     amounts = [cx.unknown_size() if dims.bounds(each)[0] < 0 else each for each in given]
     cx.require_divisible(len(amounts), 2, "the number of amounts")
     shape = sizes(cx, input, len(amounts) // 2, "the input")
-    return input.with_shape(padded(cx, shape, zip(range(len(shape)), amounts[::2], amounts[1::2])))
+    pads = zip(range(len(shape)), amounts[::2], amounts[1::2])
+    return requantized(cx, input.with_shape(padded(cx, shape, pads)))
 
 
-@rule("tosa.gather", "tosa.row_gather", dtype_from="values")
+@rule("tosa.gather", "tosa.row_gather")
 def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> Tensor:
     batch, _, channels = sizes(cx, values, 3, "the values")
     other, width = sizes(cx, indices, 2, "the indices")
     cx.may_fail()
     batch = cx.require_equal(batch, other, "the batch")
-    return values.with_shape((batch, width * row_count, channels))
+    return requantized(cx, values.with_shape((batch, width * row_count, channels)))
 
 
 @rule("tosa.scatter")
 def scatter(cx: Context, values: Tensor, indices: Tensor, input: Tensor) -> Tensor:
-    dtype = cx.require_same_dtype(values.dtype, input.dtype, what="the values and the input")
+    dtype = stored_alike(cx, values, input, "the values and the input")
     shape = sizes(cx, values, 3, "the values")
     batch, width, channels = sizes(cx, input, 3, "the input")
     picked = sizes(cx, indices, 2, "the indices")
     cx.require_same_shape(picked, (batch, width), "the indices and the input")
     cx.require_same_shape((batch, channels), shape[::2], "the input and the values")
     cx.may_fail()
-    return Tensor(shape, dtype)
+    return requantized(cx, Tensor(shape, dtype))

@@ -5,15 +5,35 @@ Its twin checks neither, so ops that follow it do. Folds remove those that prove
 
 from dataclasses import replace
 
-from shapeinfer.rules import Op, Rewriter, Shape, Tensor, Value, ir, narrowed
+from shapeinfer.rules import NONE, Op, Rewriter, Shape, Tensor, Value, ir, narrowed
 from transfer_functions.torch import known
+from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import BOOL, INT, Builder
 from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.value_semantics.roles import target_of
 from transfer_functions.torch.variants.names import parts
 
-# These count in the dtype of their target, where their twins would widen it.
-_ACCUMULATING = ("cumprod", "cumsum", "nansum", "prod", "sum")
+# These count in the dtype of their target, unless their last input names one: it must be that.
+_ACCUMULATING = ("cumprod", "cumsum", "mean", "nanmean", "nansum", "prod", "sum")
+# These convert nothing: the result must have the very dtype of the target.
+_EXACT = aten("""
+    abs_ absolute_ all any argmax argmin argsort bincount binary_cross_entropy_with_logits bucketize
+    count_nonzero dist fft_hfft fft_hfft2 fft_hfftn fft_irfft fft_irfft2 fft_irfftn float_power
+    float_power_ frobenius_norm hash_tensor isin isinf isnan isneginf isposinf linalg_matrix_norm
+    linalg_norm linalg_svdvals linalg_vector_norm log_softmax multinomial nonzero nonzero_static
+    norm nuclear_norm searchsorted signbit softmax trace view_as_real_copy view_copy
+    __lshift__ __rshift__ rsub prod.out sum.out
+""")
+
+
+def dtype_test(name: str, *, names_a_dtype: bool) -> str | None:
+    """The op that tells whether a write may go from its result's dtype to its target's."""
+    stem = parts(name)[0]
+    if f"aten.{stem}" in _EXACT or name.removeprefix("torch.") in _EXACT:
+        return "aten.eq.int"
+    if stem.removesuffix("_") in _ACCUMULATING:
+        return "aten.eq.int" if names_a_dtype else None
+    return "aten.can_cast"
 
 
 def _stretches_to(shape: Shape | None, target: Shape | None) -> bool:
@@ -32,7 +52,8 @@ class Fitting:
         may_fail = step is not None and step.checks and stem != "copy"
         others = (each.shape for each in seen[1:] if isinstance(each, Tensor) and not at)
         self._may_grow = may_fail and not all(_stretches_to(each, shape) for each in others)
-        self._may_rise = may_fail and stem not in _ACCUMULATING
+        test = dtype_test(op.name, names_a_dtype=seen[at - 1] != NONE)
+        self._test = test if may_fail else None
         self._old, self._known = op.operands[at], seen[at]
 
     def fitted(self, build: Builder, result: Value) -> Value:
@@ -41,11 +62,11 @@ class Fitting:
         assert isinstance(type, ir.TensorType)
         shape = None if self._may_grow else type.shape
         build.rewriter.set_type(result, replace(type, shape=shape, dtype=None, element=None))
-        if self._may_rise:
+        if self._test:
             codes = [build.op("prim.dtype", [each], INT, "dtype") for each in (result, old)]
-            fits = build.op("aten.can_cast", codes, BOOL, "fits")
+            fits = build.op(self._test, codes, BOOL, "fits")
             assert fits.op
-            fits.op.carrier = "torch.operator"
+            fits.op.carrier = "torch.operator" if self._test == "aten.can_cast" else None
             attrs = {"message": "the result cannot be cast to the dtype of its target"}
             build.rewriter.build(build.anchor, "torch.runtime.assert", [fits], [], attrs)
         if self._may_grow:

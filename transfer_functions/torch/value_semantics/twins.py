@@ -5,9 +5,10 @@ from transfer_functions.torch import known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.variants.names import parts, without_out, without_underscore
 
-# The ops that these are named after take other operands, or may give another shape.
+# The ops that these are named after take other operands, or may give another result.
 _WITHOUT_TWIN = (
     "resize_", "resize_as_", "set_", "rrelu_with_noise_", "as_strided_", "linspace", "logspace",
+    "resize", "resize_as", "set", "_reshape_alias_copy", "_cholesky_solve_helper",
     *aten("copy_.Tensor copy_.int copy_.float _index_put_impl_.hacked_twin"),
 )  # fmt: skip
 # The `out=` form of these has no dtype, layout, device and pinning. How many operands follow those.

@@ -119,8 +119,10 @@ def test_a_result_must_still_have_the_shape_of_its_target(compiler, x):
 
 
 @pytest.mark.parametrize(
-    "write", ["mul_.Tensor %m, %other", "add_.Scalar %m, 1, 1", "sin_ %m", "cumsum_ %m, 0, none"]
-)
+    "write",
+    ["mul_.Tensor %m, %other", "add_.Scalar %m, 1, 1", "sin_ %m", "abs_ %m", "cumsum_ %m, 0, none",
+     "cumsum_ %m, 0, 6"],
+)  # fmt: skip
 def test_a_result_must_still_have_a_dtype_that_its_target_can_take(write):
     text = program(f"%w = aten.{write} -> M", "T<[2],unk>", "T<[2],unk>")
     after = refined(text)
@@ -144,7 +146,10 @@ def test_no_check_is_left_where_the_result_is_proved_to_fit():
 def test_can_cast_agrees_with_pytorch():
     codes = {0: torch.uint8, 4: torch.int64, 5: torch.half, 8: torch.chalf, 11: torch.bool}
     for a, b in ((a, b) for a in codes for b in codes):
-        text = f"func.func @main() -> Bool {{\n%r = aten.can_cast {a}, {b} -> Bool\nreturn %r : Bool\n}}"
+        text = f"""func.func @main() -> Bool {{
+          %r = aten.can_cast {a}, {b} -> Bool
+          return %r : Bool
+        }}"""
         assert f"return %{torch.can_cast(codes[a], codes[b])}".lower() in refined(sketch(text))
 
 
