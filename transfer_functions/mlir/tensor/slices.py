@@ -113,7 +113,9 @@ def insert_slice(cx: Context, source: Ranked, dest: Ranked, *operands: Dim) -> T
     return dest.computed(inserted, source, dest, symbolic=inserted)
 
 
-def _seems_outside(offset: int | None, size: int | None, stride: int | None, room: Any) -> bool:
+def _seems_outside(
+    offset: int | None, size: int | None, stride: int | None, room: int | None
+) -> bool:
     """As the verifier judges one dim: by the static entries alone, though the slice be empty."""
     if offset is None or room is None:
         return False
