@@ -47,7 +47,7 @@ def test_a_replaced_file_keeps_its_owner(path):
 @pytest.mark.parametrize("bits", [0o600, 0o400], ids=oct)
 def test_what_a_private_file_is_refined_into_is_private(path, bits):
     path.chmod(bits)
-    shapeinfer.load(path).save(out := path.with_name("b.mlir"))
+    refine(path, out := path.with_name("b.mlir"))
     assert mode(out) == 0o600
 
 

@@ -27,6 +27,9 @@ def read(source: str | os.PathLike[str] | ModelProto) -> Program:
 
 
 def read_text(text: str, name: str, *, path: str | None = None) -> Program:
+    from shapeinfer.frontends.mlir import MlirProgram
+    from shapeinfer.frontends.mlir.blobs import whole
+
     if not re.search(r"[^\s\ufeff]", text):
         raise InputError("the text is empty", file=name)
     if re.match(r"[^\r\n]*+\r[^\r\n]", text):  # a comment would run on to the end
@@ -34,9 +37,7 @@ def read_text(text: str, name: str, *, path: str | None = None) -> Program:
     if form := recognising.onnx_text_form(text):
         from shapeinfer.frontends.onnx import OnnxProgram
 
-        return OnnxProgram.from_text(text, form, name, path)
-    from shapeinfer.frontends.mlir import MlirProgram
-
+        return OnnxProgram.from_text(whole(text), form, name, path)
     try:
         return MlirProgram(text, name)
     except InputError:
@@ -84,9 +85,11 @@ def read_bytes(content: bytes, name: str, *, path: str | None = None) -> Program
 
 
 def _decoded(content: bytes, name: str) -> str:
+    from shapeinfer.frontends.mlir.blobs import abridged
+
     try:
-        return content.decode()
+        return abridged(content)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         message = f"this is neither an ONNX model nor UTF-8 text: see line {line}"
         raise InputError(message, file=name) from None

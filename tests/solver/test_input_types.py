@@ -1,6 +1,7 @@
 import pytest
 
-from shapeinfer import InputError
+from shapeinfer import InputError, infer
+from shapeinfer import parse as parse_program
 from shapeinfer.cli.arguments import parse
 from shapeinfer.solver.input_types import parse_input
 
@@ -24,6 +25,12 @@ SPELLINGS = {
 )
 def test_other_tools_spellings_mean_what_ours_does(ours, theirs):
     assert parse_input("x", theirs) == parse_input("x", ours)
+
+
+@pytest.mark.parametrize("given", ["3x_x_", "(3, null, null)", (3, -1, -1), [3, "_", "_"]], ids=str)
+def test_the_library_takes_them_and_ties_no_axes(given):
+    program = parse_program("func.func @main(%x: tensor<*xf32>) { return }")
+    assert str(infer(program, inputs={"x": given})["%x"]) == "f32[3, x_dim1, x_dim2]"
 
 
 def test_placeholders_are_no_names():

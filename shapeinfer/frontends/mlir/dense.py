@@ -7,6 +7,7 @@ import struct
 from math import isfinite, prod
 from typing import TYPE_CHECKING, Any
 
+from shapeinfer.frontends.mlir.blobs import whole
 from shapeinfer.ir import DType, TensorType, dtypes
 from shapeinfer.lazy import np
 
@@ -42,7 +43,7 @@ def from_hex(digits: str, type: TensorType, *, header: int = 0) -> NDArray[Any] 
         return None
     shape: Any = type.shape
     try:
-        raw = bytes.fromhex(digits)[header:]
+        raw = bytes.fromhex(whole(digits))[header:]
         if name == "bool" and len(raw) != prod(shape):  # older versions pack eight into a byte
             if len(raw) == 1 and raw[0] in (0, 255):
                 return np.broadcast_to(raw[0] != 0, shape)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from shapeinfer import limits
 from shapeinfer.frontends.mlir.attributes import spell_entry
+from shapeinfer.frontends.mlir.blobs import Abridged, whole
 from shapeinfer.frontends.mlir.chunks import chunks
 from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.parser import Parser
@@ -48,7 +49,9 @@ class MlirProgram(Program):
 
     def position(self, offset: int) -> Location:
         line = bisect_right(self._line_starts, offset)
-        return Location(line, offset - self._line_starts[line - 1] + 1)
+        start = self._line_starts[line - 1]
+        missing = self.source.missing(start, offset) if isinstance(self.source, Abridged) else 0
+        return Location(line, offset - start + missing + 1)
 
     def locate(self, op: Op) -> Location:
         return self.position(op.start)
@@ -85,18 +88,28 @@ class MlirProgram(Program):
                 at = block.source.ops[-1].source.tail if block.source.ops else block.source.lead
         printer.copy(at, len(self.source))
 
-    def write(self, stream: BinaryIO) -> None:
-        self._print(lambda text: stream.write(text.encode()))
-
-    def __str__(self) -> str:
+    def _text(self) -> str:
+        """As it stands now, and abridged if the source is."""
         parts: list[str] = []
         self._print(parts.append)
-        return "".join(parts)
+        text = "".join(parts)
+        return Abridged.of(text, self.source.blobs) if isinstance(self.source, Abridged) else text
+
+    def write(self, stream: BinaryIO) -> None:
+        if isinstance(self.source, Abridged):
+            stream.writelines(self.source.blobs.pieces(self._text()))
+        else:
+            self._print(lambda text: stream.write(text.encode()))
+
+    def __str__(self) -> str:
+        return whole(self._text())
 
     def copy(self) -> MlirProgram:
-        return MlirProgram(str(self), self.name)
+        made = MlirProgram(self._text(), self.name)
+        made.mode = self.mode
+        return made
 
     def __reduce__(self) -> tuple[object, ...]:
         """It travels as its text: ops hold closures, and nest deeper than `pickle` goes."""
         state = {"mode": self.mode, "diagnostics": self.diagnostics}
-        return MlirProgram, (str(self), self.name), state
+        return MlirProgram, (self._text(), self.name), state
