@@ -25,17 +25,19 @@ def refined(
         analysis.solutions, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
     )
     found += reported(analysis, done.diagnostics)
-    if done.held_back:
-        found.append(_what_would_fold_more(analysis, done))
+    if done.held_back or done.left_open:
+        found.append(_what_conditions_would_add(analysis, done))
     return done, found
 
 
-def _what_would_fold_more(analysis: Analysis, done: Refinement) -> Finding:
+def _what_conditions_would_add(analysis: Analysis, done: Refinement) -> Finding:
     assert done.conditional
     conditions = [each.condition for each in conditions_of(analysis, done.conditional)]
     wanted = [text for texts in done.conditional.assumptions.values() for text in texts]
     wanted += [f"({text})" if " or " in text else text for text in conditions]
-    message = f"{counted(len(done.held_back), 'more op')} would fold at ordinary sizes"
+    gains = {"would fold": done.held_back, "would get a fuller type": done.left_open}
+    said = (f"{counted(len(ops), 'more op')} {gain}" for gain, ops in gains.items() if ops)
+    message, ops = f"at ordinary sizes, {' and '.join(said)}", [*done.held_back, *done.left_open]
     help = f"if your inputs meet it, give `--assume {shlex.quote(' and '.join(wanted))}`"
-    note = Diagnostic("note", "conditional", message, done.held_back[0], help=help)
-    return replace(analysis.finding(note), affected=len(done.held_back))
+    note = Diagnostic("note", "conditional", message, ops[0], help=help)
+    return replace(analysis.finding(note), affected=len(set(ops)))

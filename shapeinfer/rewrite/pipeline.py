@@ -7,10 +7,10 @@ from itertools import chain
 
 from shapeinfer import limits
 from shapeinfer.domain.data import budget
-from shapeinfer.ir import Diagnostic, Op, OtherType, Program, ScalarType, TensorType
+from shapeinfer.ir import Diagnostic, Op, OtherType, Program, ScalarType, TensorType, Type
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.foresight import would_fold
-from shapeinfer.rewrite.retyping import Retyper
+from shapeinfer.rewrite.retyping import Retyper, narrowed
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.rewrite.signatures import Signatures
 from shapeinfer.solver import Belief, Options, Solution, Solutions
@@ -48,6 +48,7 @@ class Refinement:
     diagnostics: list[Diagnostic] = field(default_factory=list)  # of the rewrites and folds
     # The ops that would have folded under the conditions of this other solution.
     held_back: list[Op] = field(default_factory=list)
+    left_open: list[Op] = field(default_factory=list)  # and those whose types would say more
     conditional: Solution | None = None
 
 
@@ -95,8 +96,8 @@ class _Pipeline:
 
     def _adopt(self, solutions: Solutions) -> None:
         self.done.solution = solution = solutions.proved
-        solution.hinted = solutions.best(Belief.HINTS).values
-        solution.ordinary = solutions.best(Belief.ORDINARY).values
+        solution.hinted = solutions.best(Belief.HINTS)
+        solution.ordinary = solutions.best(Belief.ORDINARY)
         self.done.conditional = solutions.best(Belief.ORDINARY & ~Belief.HINTS)
         self.calls = {module: CallGraph(module, self.options.registry) for module in self.rewriters}
         for module, calls in self.calls.items():
@@ -119,6 +120,15 @@ class _Pipeline:
             self._adopt(Solutions(self.program, self.options))
         self.done.diagnostics += refusals
         self.done.held_back = [op for op in conditional if op.parent]
+        self.done.left_open = self._typed_under_conditions()
+
+    def _typed_under_conditions(self) -> list[Op]:
+        conditional = self.done.conditional
+        if conditional is None or conditional is self.done.solution:
+            return []
+        known = ((value, each) for value, each in conditional.values.items() if value.op)
+        sharper = (v.op for v, each in known if _numbers(narrowed(v.type, each)) > _numbers(v.type))
+        return [op for op in dict.fromkeys(sharper) if op and op.parent]
 
     def _folds_under_conditions(self) -> list[Op]:
         """The ops that proof alone does not fold, as the program stands."""
@@ -160,6 +170,14 @@ class _Pipeline:
                         break
                 self.done.folded += folder.count
         self.done.diagnostics += solution.diagnostics[before:]
+
+
+def _numbers(type: Type) -> int:
+    """How much a type says: its dtype, its rank, and each size that is a number."""
+    if not isinstance(type, TensorType):
+        return 0
+    sizes = sum(isinstance(size, int) for size in type.shape or ())
+    return (type.dtype is not None) + (type.shape is not None) + sizes
 
 
 def _retype(rewriter: Rewriter, signatures: Signatures) -> bool:

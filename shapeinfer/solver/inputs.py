@@ -150,6 +150,7 @@ class Inputs:
         for axis, (stated, wanted) in enumerate(zip(old or (), new)):
             if wanted is None and isinstance(stated, str):
                 shape.append(self._label(arg, axis, stated))
+                self.solver.solution.labels[shape[-1]] = stated
                 continue
             shape.append(size := self._stated(arg, axis, stated if wanted is None else wanted))
             self._is_resized |= isinstance(stated, int) and size != stated

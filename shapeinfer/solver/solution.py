@@ -87,9 +87,10 @@ class Solution:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     skipped: dict[Op, Cause] = field(default_factory=dict)  # ops without an answer from a rule
 
-    # For writing types alone: the values with what hints add, and as a report would give them.
-    hinted: Mapping[Value, Abstract] = field(default_factory=dict)
-    ordinary: Mapping[Value, Abstract] = field(default_factory=dict)
+    labels: dict[Dim, str] = field(default_factory=dict)  # as the file spells its inputs' sizes
+    # For writing types alone: the solutions with what hints add, and as a report would give it.
+    hinted: Solution | None = None
+    ordinary: Solution | None = None
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -21,7 +21,8 @@ from transfer_functions.onnx.sequences import as_tensor, stack
 
 Values = Sequence[Abstract]
 ELSE, THEN = 0, 1  # the regions of an If, in the order of their attributes' names
-RUNS_ONCE = "a Loop or Scan with scan outputs runs at least once; else runtimes make up their sizes"
+NO_ROUND = "there may be no round to give this output a shape"
+RUNS_ONCE = "a Loop with scan outputs runs at least once; else runtimes make up their sizes"
 
 
 def _run(cx: Context, region: int, args: Values = ()) -> list[Abstract]:
@@ -57,27 +58,27 @@ def _gathered(cx: Context, so_far: Values, outputs: Values) -> list[Abstract]:
     ]
 
 
-def _scan_output(cx: Context, items: Abstract, rounds: Dim, place: int, axis: int = 0) -> Abstract:
-    """`place` is that of the output among the body's, counted from the end."""
+def _stacked(cx: Context, items: Abstract, rounds: Dim, axis: int = 0) -> Abstract:
     if not isinstance(items, Items):
         return items
-    cause = cx.cause("data-dependent", "there may be no round to give this output a shape")
     if items.items == ():
-        return Tensor(cause=cause)
-    stacked = stack(cx, Items.alike(items.element, rounds) if items.element else items, axis)
-    if stacked.shape is None or cx.proves(dims.at_least(rounds, 1)):
+        return Tensor(cause=cx.cause("data-dependent", NO_ROUND))
+    return stack(cx, Items.alike(items.element, rounds) if items.element else items, axis)
+
+
+def _scan_output(cx: Context, items: Abstract, rounds: Dim, yielded: Value) -> Abstract:
+    """After no round, a runtime has only the type that the body declares, and makes up the rest."""
+    stacked = _stacked(cx, items, rounds)
+    if not isinstance(stacked, Ranked):
         return stacked
-    # After no round, a runtime has only the body's declared type: it makes up the rest.
-    declared = cx.op.regions[0].blocks[0].ops[-1].operands[place].type
-    stated = declared.shape if isinstance(declared, ir.TensorType) else None
-    sizes = with_size(stacked.shape, axis % len(stacked.shape))
-    if stated == sizes or cx.provided_filled(dims.at_least(rounds, 1), RUNS_ONCE):
+    stated = yielded.type.shape if isinstance(yielded.type, ir.TensorType) else None
+    if stated == stacked.shape[1:] or cx.provided_filled(dims.at_least(rounds, 1), RUNS_ONCE):
         return stacked
-    if stated is None or len(stated) != len(sizes):
-        return Tensor(None, stacked.dtype, None, cause)
-    kept = [size if size == said else cx.data_dependent() for size, said in zip(sizes, stated)]
-    kept.insert(axis % len(stacked.shape), rounds)
-    return stacked.with_shape(kept)
+    if stated is None or len(stated) != stacked.rank - 1:
+        return Tensor(None, stacked.dtype, None, cx.cause("data-dependent", NO_ROUND))
+    pairs = zip(stacked.shape[1:], stated)
+    kept = (size if size == said else cx.data_dependent() for size, said in pairs)
+    return stacked.with_shape([rounds, *kept])
 
 
 def _like_declared(arg: Value) -> tuple[int, ...]:
@@ -112,8 +113,8 @@ def loop(
     first = [Tensor(_like_declared(args[1]), dtypes.BOOL), *map(cx.read, initial), *scans]
     most = cx.unknown_int() if isinstance(trips, Tensor) else trips
     last, rounds = cx.loop(body, first, trips=most, start=1 if cond == NONE else cx.flag(cond))
-    gathered = enumerate(last[count + 1 :], -len(scans))
-    return *last[1 : count + 1], *(_scan_output(cx, each, rounds, at) for at, each in gathered)
+    gathered = zip(last[count + 1 :], cx.op.regions[0].blocks[0].ops[-1].operands[count + 1 :])
+    return *last[1 : count + 1], *(_scan_output(cx, each, rounds, at) for each, at in gathered)
 
 
 def _scan(
@@ -143,9 +144,10 @@ def _scan(
     last, rounds = cx.loop(
         body, [*state, *scans], trips=cx.unknown_size() if trips is None else trips
     )
-    axes = zip(last[len(state) :], range(-len(scans), 0), [*output_axes, *[0] * len(scans)])
-    gathered = [_scan_output(cx, each, rounds, place, axis) for each, place, axis in axes]
-    return [*last[: len(state)], *gathered]
+    if not cx.proves(dims.at_least(rounds, 1)):
+        cx.may_fail()  # onnxruntime refuses to scan nothing
+    axes = zip(last[len(state) :], [*output_axes, *[0] * len(scans)])
+    return [*last[: len(state)], *(_stacked(cx, each, rounds, axis) for each, axis in axes)]
 
 
 def _state_count(cx: Context, inputs: Sequence[Tensor], num_scan_inputs: int) -> int:

@@ -8,7 +8,6 @@ from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx.operands import one_dtype
 
 OPERANDS_FIT = "an operand of a Concat is not empty, or has the sizes of the others all the same"
-FEW_SIZES = 2  # that may be 0; with more, what a Concat requires is too long to be of use
 
 
 @rule("onnx.Concat", dtype_from="inputs")
@@ -46,6 +45,12 @@ def _is_checked(cx: Context, shape: Shape, across: Sequence[Shape]) -> bool:
     return all(cx.provided_filled(dims.any_of(*ways), OPERANDS_FIT) for ways in filled)
 
 
+def _is_simply_empty(cx: Context, shape: Shape) -> bool:
+    """Whether it is short to say when: otherwise the requirement would be of no use."""
+    open_sizes = [size for size in shape if cx.equal(size, 0) is None]
+    return len(open_sizes) <= 2 and all(size in dims.symbols_in(size) for size in open_sizes)
+
+
 def _with_empty_operands(cx: Context, shapes: Sequence[Shape], axis: int) -> Shape | None:
     """The first operand that has elements gives the other sizes; or else the first of all."""
     filled = [_is_filled(cx, shape) for shape in shapes]
@@ -66,7 +71,7 @@ def _with_empty_operands(cx: Context, shapes: Sequence[Shape], axis: int) -> Sha
                 break
             if flag == 1:
                 sizes[at] = cx.require_equal(sizes[at], shape[at], f"dim {at}")
-            elif sum(cx.equal(each, 0) is None for each in shape) <= FEW_SIZES:
+            elif _is_simply_empty(cx, shape):
                 agrees = dims.any_of(dims.equals(size, shape[at]), 1 - flag)
                 cx.require(agrees, f"dim {at} must agree, unless the operand is empty")
     return with_size(tuple(sizes), axis, sum(shape[axis] for shape in shapes))

@@ -4,6 +4,7 @@ onnxruntime gives two values one buffer if their sizes have the same names. So a
 one size as it is proved. Another size that has the same expression in ordinary runs is `batch #2`.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import count
 from typing import Any
@@ -15,8 +16,8 @@ WORTH_A_NAME = ("data-dependent", "disagreement")
 
 
 class SizeNames:
-    def __init__(self, in_file: Iterable[str]) -> None:
-        self._in_file = set(in_file)
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {word for name in taken for word in re.findall(r"\w+", name)}
         self._numbers = count()
         self._spellings: dict[Any, Dim] = {}  # for symbols without a name
         self._texts: dict[Dim, str | None] = {}  # of sizes as they are in ordinary runs
@@ -35,6 +36,7 @@ class SizeNames:
         is_new = name not in self._bearers and name not in map(str, self._spellings.values())
         if is_nameless and is_new and name.isidentifier() and ordinary not in self._spellings:
             self._spellings[ordinary] = dims.symbol(name)
+            self._taken.add(name)
 
     def text(self, size: Dim) -> str | None:
         if isinstance(size, int):
@@ -51,7 +53,7 @@ class SizeNames:
         return self._texts[size]
 
     def _free_name(self) -> str:
-        return next(name for n in self._numbers if (name := f"u{n}") not in self._in_file)
+        return next(name for n in self._numbers if (name := f"u{n}") not in self._taken)
 
     def name(self, proved: Dim, ordinary: Dim, stated: object) -> str | None:
         """Where we know nothing, the name that the file has `stated` stays, if it is free."""
@@ -68,6 +70,10 @@ class SizeNames:
                 self._bearers[name] = 1
             self._names[proved] = name
         return self._names[proved]
+
+
+def is_nameable(size: Dim) -> bool:
+    return all(symbol.name or _is_worth_a_name(symbol) for symbol in dims.symbols_in(size))
 
 
 def _is_worth_a_name(symbol: Any) -> bool:

@@ -21,7 +21,7 @@ from shapeinfer.rules import (
     ir,
     retype,
 )
-from transfer_functions.onnx.size_names import SizeNames
+from transfer_functions.onnx.size_names import SizeNames, is_nameable
 
 Stated = tuple[int | str | None, ...]
 
@@ -44,26 +44,32 @@ class ValueInfo:
     """The types of a .onnx model, which can state any size as a `dim_param`."""
 
     def __init__(self, rewriter: Rewriter, outputs: list[Value]) -> None:
-        self._rewriter, inputs = rewriter, rewriter.function.args
-        in_file = (size for value in rewriter.body.values() for size in _stated(value.type))
-        given = rewriter.solution.symbols.get(rewriter.function, {})
-        self._names = SizeNames([*given, *(size for size in in_file if isinstance(size, str))])
+        self._proved = rewriter.solution
+        self._hinted = self._proved.hinted or self._proved
+        self._ordinary = self._proved.ordinary or self._proved
+        given = self._proved.symbols.get(rewriter.function, {})
+        self._names = SizeNames([*given, *self._names_that_stay(rewriter)])
         self._types: dict[object, ir.TensorType] = {}
-        for value in inputs:
-            for proved, ordinary, name in _axes(*self._known(value), value.type):
-                if not isinstance(proved, int):
-                    # `batch size`, `past+seq` and `max` stay as they were, unless the user spoke
-                    is_kept = isinstance(name, str) and str(given.get(name)) == str(ordinary)
-                    self._names.keep(proved, ordinary, str(name if is_kept else ordinary))
+        for value in rewriter.function.args:
+            for proved, ordinary, _ in _axes(*self._known(value), value.type):
+                if not isinstance(proved, int):  # `batch size` and `past+seq` stay as they were
+                    self._names.keep(proved, ordinary, self._hinted.labels.get(proved, str(proved)))
         for value in outputs:
             for _, ordinary, name in _axes(*self._known(value), value.type):
                 if isinstance(name, str) and name not in given:
                     self._names.adopt(ordinary, name)
 
     def _known(self, value: Value) -> tuple[Abstract, Abstract]:
-        solution = self._rewriter.solution
-        proved = solution.hinted.get(value) or solution.values.get(value) or Unknown()
-        return proved, solution.ordinary.get(value, proved)
+        proved = self._hinted.values.get(value) or self._proved.values.get(value) or Unknown()
+        return proved, self._ordinary.values.get(value, proved)
+
+    def _names_that_stay(self, rewriter: Rewriter) -> Iterator[str]:
+        """Where we know nothing, the file's names are kept."""
+        for value in rewriter.body.values():
+            if names := [size for size in _stated(value.type) if isinstance(size, str)]:
+                axes = list(_axes(*self._known(value), value.type))
+                lost = (name for _, size, name in axes if name and not is_nameable(size))
+                yield from map(str, lost) if axes else names
 
     def of_inner(self, value: Value) -> ir.Type:
         return self._type(*self._known(value), value.type, shares_buffers=True)

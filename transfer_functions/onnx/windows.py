@@ -193,8 +193,6 @@ def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
         """The second result, which only MaxPool has, says where each maximum stands."""
         batch, channels, sides = image_of(cx, x, len(kernel_shape), channels_last)
         each = zip(sides, windows(cx, kernel_shape, strides, pads, dilations, auto_pad))
-        for size in sides:
-            cx.require_at_least(size, 1, "a side of the input")
         counts = [_pooled(cx, size, window, auto_pad, ceil_mode) for size, window in each]
         shape = arranged(batch, channels, counts, channels_last)
         cx.may_fail()

@@ -33,7 +33,7 @@ def refusal(source):
         pytest.param("float[-1,2] x, float[-1,2] y", "f32[x_dim0 + y_dim0, 2]", id="minus-one"),
         pytest.param("float[?,2] x, float[3,2] y", "f32[x_dim0 + 3, 2]", id="unnamed"),
         pytest.param('float["?",2] x, float["?",2] y', "f32[x_dim0 + y_dim0, 2]", id="named-?"),
-        pytest.param('float["a + b",2] x, float[a,b] y', "f32[2*a + 2, 2]", id="expression"),
+        pytest.param('float["a + b",2] x, float[a,b] y', "f32[a_b + a, 2]", id="expression"),
         pytest.param('float["a b",2] x, float["a b",2] y', "f32[2*a_b, 2]", id="with-a-space"),
         pytest.param("float[0,2] x, float[N,2] y", "f32[N, 2]", id="zero"),
     ],

@@ -61,9 +61,11 @@ def indices():
     values, divisors = of("index", -7, 0, 9), of("index", -2, 3)
     map = "affine_map<(a)[b] -> (a floordiv 2 + b, a mod 4, (a - b) ceildiv 3)>(%0)[%1]"
     return [
-        *cases("index.", "add sub mul divs divu rems remu ceildivs ceildivu floordivs maxs maxu "
-               "mins minu and or xor", "%0, %1", "index", values, divisors),
-        *cases("index.", "shl shrs shru", "%0, %1", "index", values, of("index", 2)),
+        *cases("index.", "add sub mul divs rems ceildivs floordivs maxs maxu mins minu and or xor",
+               "%0, %1", "index", values, divisors),
+        *cases("index.", "shl shrs", "%0, %1", "index", values, of("index", 2)),
+        # Of a negative number, these depend on the target's width.
+        *cases("index.", "divu remu ceildivu shru", "%0, %1", "index", values[1:], divisors[1:]),
         *cases("index.cmp ", INTEGER_PREDICATES, "(%0, %1)", "i1", of("index", -2, 3), divisors),
         *cases("index.", "casts castu", "%0 : i8 to index", "index", of("i8", -1)),
         *cases("affine.", "min max", map, "index", values, divisors),

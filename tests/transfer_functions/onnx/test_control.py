@@ -103,6 +103,8 @@ def test_random_graphs(seed):
     outer = {node.output[0] for node in proto.graph.node}
     found = shapeinfer.infer(shapeinfer.load(proto)).diagnostics
     # An op that cannot run may stand in a branch that none of our inputs takes.
-    assert all(each.kind == "conflict" and each.node not in outer for each in found)
-    if not found:
+    assert all(
+        each.kind in ("conflict", "dead-branch") and each.node not in outer for each in found
+    )
+    if all(each.kind == "dead-branch" for each in found):
         assert_refines_faithfully(proto, list(runs_of(proto)))

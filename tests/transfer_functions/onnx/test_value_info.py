@@ -18,15 +18,13 @@ def test_an_inputs_name_for_a_size_stays_as_it_was_written(name):
     assert stated_shapes(refined(proto)) == {"x": [name], "y": [name]}
 
 
-@pytest.mark.parametrize(
-    ("name", "larger"), [("seq-len", "max(seq_len, seq)"), ("seq - len", "seq")]
-)
-def test_a_hyphen_between_words_is_no_subtraction(name, larger):
+@pytest.mark.parametrize("name", ["seq-len", "seq - len"])
+def test_a_name_is_no_subtraction(name):
     proto = model(
         f'main (float["seq"] x, float["{name}"] y) => (float[?] z)'
         "{ a = Shape(x)  b = Shape(y)  c = Max(a, b)  z = ConstantOfShape(c) }"
     )
-    assert stated_shapes(refined(proto))["z"] == [larger]
+    assert stated_shapes(refined(proto))["z"] == ["max(seq_len, seq)"]
 
 
 @pytest.mark.parametrize("name", ["224", "0", "-2", "2*112", "True"])
@@ -37,9 +35,9 @@ def test_a_name_that_reads_as_a_number_does_not_fix_the_size(name):
     assert op_types(after) == ["Neg", "Shape"]
 
 
-def test_a_given_number_fixes_a_size_that_is_named_as_one():
+def test_a_given_number_fixes_only_its_own_axis():
     proto = model('main (float["4","4","5"] x) => (float[?,?,?] y) { y = Neg(x) }')
-    assert stated_shapes(refined(proto, inputs={"x": "[4,?,?]"}))["y"] == [4, 4, "5"]
+    assert stated_shapes(refined(proto, inputs={"x": "[4,?,?]"}))["y"] == [4, "4", "5"]
 
 
 def test_a_size_that_depends_on_contents_takes_the_outputs_name_for_it():

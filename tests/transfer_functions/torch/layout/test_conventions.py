@@ -85,16 +85,16 @@ def test_offset2bag_may_be_declared_empty_or_full(mode, size):
     assert (types["%r#0"], types["%r#1"]) == ("f32[2, 4]", f"i64[{size}]")
 
 
-def test_the_fx_importer_writes_pythons_remainder_as_fmod():
+@pytest.mark.parametrize(("sign", "padded"), [(1, "f32[8]"), (-1, "f32[u0 + 6]")])
+def test_an_int_from_fmod_is_known_only_where_c_and_python_agree(sign, padded):
     text = program(
         "%x: T<[?],f32>",
         "%n = aten.size.int %x, 0 -> Int",
-        "%i = aten.neg.int %n -> Int",
+        f"%i = aten.mul.int %n, {sign} -> Int",
         "%j = aten.fmod.int %i, 4 -> Int",
         "%y = aten.constant_pad_nd %x, [0, %j], 0 -> T",
     )
-    assert types_of(text, inputs={"%x": "[6]"})["%y"] == "f32[8]"
-    assert len(facts_of(text).assumptions) == 1
+    assert types_of(text, inputs={"%x": "[6]"})["%y"] == padded
 
 
 def test_the_product_that_transformers_exports_for_a_mixture_of_experts():
