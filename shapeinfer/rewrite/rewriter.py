@@ -240,11 +240,12 @@ class Rewriter:
 
     def _inherit(self, heir: Value, value: Value) -> None:
         """What the solver has not met is described by the value that it is the same as."""
-        solution = self.solution
-        if value in solution.values and heir not in solution.values:
-            solution.values[heir] = solution.values[value]
-            if value in solution.unstable:
-                solution.unstable[heir] = solution.unstable[value]
+        proved = self.solution
+        for solution in filter(None, (proved, proved.hinted, proved.ordinary)):
+            if value in solution.values and heir not in solution.values:
+                solution.values[heir] = solution.values[value]
+                if value in solution.unstable:
+                    solution.unstable[heir] = solution.unstable[value]
 
     def erase(self, op: Op) -> None:
         assert op.parent

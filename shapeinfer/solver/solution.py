@@ -66,7 +66,7 @@ class Record:
         self.asked: Belief | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Solution:
     """A value or an op that no run reaches is in neither `values` nor `steps`."""
 

@@ -13,6 +13,7 @@ from shapeinfer.rules import Dim, dims
 
 # A symbol of another origin stands only for what we failed to find, and gets no name.
 WORTH_A_NAME = ("data-dependent", "disagreement")
+LONGEST = 300  # characters; a longer expression gets a plain name
 
 
 class SizeNames:
@@ -27,6 +28,8 @@ class SizeNames:
     def keep(self, proved: Dim, ordinary: Dim, name: str) -> None:
         """An input's name stays, as it was written."""
         self._texts.setdefault(ordinary, name)
+        if proved != ordinary and proved in dims.symbols_in(proved):  # a name on a second axis
+            self._spellings[proved] = dims.symbol(str(ordinary))
         if name not in self._bearers and proved not in self._names:
             self._names[proved], self._bearers[name] = name, 1
 
@@ -42,14 +45,13 @@ class SizeNames:
         if isinstance(size, int):
             return None
         if size not in self._texts:
-            nameless = sorted((s for s in size.symbols if not s.name), key=lambda s: s.birth)
             self._texts[size] = None
-            if all(s in self._spellings or _is_worth_a_name(s) for s in nameless):
-                for symbol in nameless:
-                    if symbol not in self._spellings:
-                        self._spellings[symbol] = dims.symbol(self._free_name(), symbol.low)
-                spelled = dims.substitute(size, self._spellings) if nameless else size
-                self._texts[size] = str(spelled)
+            if all(each in self._spellings or is_nameable(each) for each in size.symbols):
+                for each in sorted(size.symbols, key=lambda symbol: symbol.birth):
+                    if not each.name and each not in self._spellings:
+                        self._spellings[each] = dims.symbol(self._free_name(), each.low)
+                text = str(dims.substitute(size, self._spellings))
+                self._texts[size] = text if len(text) <= LONGEST else self._free_name()
         return self._texts[size]
 
     def _free_name(self) -> str:
