@@ -33,7 +33,7 @@ _NEXT_OP = re.compile(
     rf"|[#!]{SUFFIX}\s*=|\{{-#|\Z)"
 )
 # Where the text surely defines values: results at the start of a line, or a block's arguments.
-_DEFINITION = rf"(?<=[\n{{])[ \t]*+(?:{_RESULTS}|\^{SUFFIX}\([^\n{{}}]*\):)"
+_DEFINITION = rf"(?<=[\n{{])[ \t]*+(?:{_RESULTS}(?=\s*[\w\"])|\^{SUFFIX}\([^\n{{}}]*\):)"
 _MARKS = re.compile(
     rf"{STRING}|//[^\n]*+|(?P<defined>{_DEFINITION})|(?P<value>{VALUE_NAME})"
     rf"|(?P<block>\^{SUFFIX})|(?P<brace>[{{}}])"

@@ -74,6 +74,15 @@ PROGRAMS = {
 ^case:
   return
 ^end:"""),
+    "a region that allows one op": function("""
+  %t = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  %v = arith.constant dense<1.0> : vector<4xf32>
+  %mask = arith.constant dense<true> : vector<4xi1>
+  %r = "vector.mask"(%mask) ({
+    %written = vector.transfer_write %v, %t[%k] : vector<4xf32>, tensor<?xf32>
+    vector.yield %written : tensor<?xf32>
+  }) : (vector<4xi1>) -> tensor<?xf32>
+  %n = tensor.dim %t, %k : tensor<?xf32>"""),
     "an affine symbol inside text": function(f"""{HALF_KNOWN}
   scf.for %j = %c0 to %k step %c1 {{
     affine.for %i = 0 to 4 {{{INNER_LOOP}
@@ -104,6 +113,10 @@ def test_a_name_that_an_isolated_region_defines_anew_is_no_use():
   }}""")
     )
     assert "acme.isolated %c4 {" in after and "acme.print %d" in after
+
+
+def test_a_value_before_an_equals_sign_may_be_a_use():
+    assert "%c4 = (%m)" in refined(function(f"{SIZE}\n  acme.bind [\n    %d = (%m)\n  ]"))
 
 
 CALLEE = """func.func private @"a callee"(%y: tensor<?xf32>) {

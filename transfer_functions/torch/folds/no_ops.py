@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import NONE, FoldContext, Ranked, Tensor, Value, fold
 from transfer_functions.torch import known
 from transfer_functions.torch.arguments import aten
+from transfer_functions.torch.variants.names import parts
 
 _REGROUPING = aten("""
     view reshape _unsafe_view view_as reshape_as view_copy flatten.using_ints unflatten.int ravel
@@ -82,4 +83,11 @@ def copy_over_an_operand(cx: FoldContext, self: Ranked, src: Ranked) -> Value | 
     alike = self.dtype and (self.shape, self.dtype) == (src.shape, src.dtype)
     if not (alike and maker and _operand(cx) in maker.operands[:1]):
         return None
-    return cx.operands[1] if known.is_value_tensor(cx.operands[1]) else None
+    stays = parts(maker.name)[0] not in (
+        "to",
+        "_to_copy",
+        "type_as",
+        "cpu",
+        "cuda",
+    )  # on its device
+    return cx.operands[1] if stays and known.is_value_tensor(cx.operands[1]) else None

@@ -31,6 +31,9 @@ def pin_first_conditions(rewriter: Rewriter) -> bool:
         if op.name == "torch.prim.Loop" and op.operands[_START:]:
             if not _is_literal(op.operands[_START]):
                 rewriter.pinned.add((op, _START))
+        elif op.name == "func.call":  # which may be inlined, and start a loop on its argument
+            read = (known.made_by(operand, "aten.Bool.Tensor") for operand in op.operands)
+            rewriter.pinned.update((op, at) for at, made in enumerate(read) if made)
     return False
 
 

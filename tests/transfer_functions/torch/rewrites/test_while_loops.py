@@ -54,3 +54,16 @@ def test_a_loop_that_never_ends_early_becomes_a_counted_one(name):
     after = refined(loop(STARTS[name], "aten.ge.int %round, 0 -> Bool"))
     assert re.findall(r"(?:Loop %\w+,|condition) %([a-z]+)", after) == ["true", "true"]
     assert "Bool.Tensor" not in after
+
+
+def test_no_literal_reaches_such_a_loop_through_a_call(compiler):
+    callee = loop("").replace("@main(", "private @run(%enter: Bool, ")
+    after = refined(f"""{callee}
+    func.func @main(%x: T<[2],f32>, %flag: Bool) -> T<[2],f32> {{
+      {STARTS["a tensor"]}
+      %a = func.call @run(%enter, %x) : (Bool, T<[2],f32>) -> T<[2],f32>
+      %b = func.call @run(%flag, %a) : (Bool, T<[2],f32>) -> T<[2],f32>
+      return %b : T<[2],f32>
+    }}""")
+    lowered = compiler("torch-mlir-opt", "--inline", "--convert-torch-to-scf", input=after)
+    assert lowered.stdout.count("scf.while") == 2, lowered.stderr

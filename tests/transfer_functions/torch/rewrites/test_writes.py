@@ -204,3 +204,16 @@ def test_drawn_writes_between_views_of_one_tensor_compute_the_same():
         assert outcome(after, *args) == before, text
         rewritten += "aten.add_" not in after
     assert rewritten > 15
+
+
+def test_a_branch_with_unnamed_results_can_yield_what_it_writes(compiler):
+    body = """%flag = aten.Bool.int %i -> Bool
+    torch.prim.If %flag -> (Int) {
+      %w = aten.zero_ %m -> M
+      torch.prim.If.yield %i : Int
+    } else {
+      torch.prim.If.yield %i : Int
+    }"""
+    after = refined(program(body))
+    assert "!torch.tensor" not in after
+    assert compiler("torch-mlir-opt", input=after).returncode == 0
