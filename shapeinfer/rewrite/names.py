@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
 
 from shapeinfer.ir import Op, Region, Value
 
@@ -28,8 +27,7 @@ def names_around(op: Op) -> Iterator[str]:
     """Those defined before the op. A function cannot use them, but may not hide them either."""
     if op.parent:
         yield from _stems(op.parent.args)
-        for earlier in takewhile(lambda each: each is not op, op.parent.ops):
-            if earlier.results:
-                yield from _stems(earlier.results)
+        for earlier in [each for each in op.parent.ops if each.results and each.start < op.start]:
+            yield from _stems(earlier.results)
     if op.enclosing:
         yield from names_around(op.enclosing)
