@@ -91,10 +91,10 @@ def refine(
     keep_signatures: bool = False,
     bind_symbols: bool = False,
 ) -> Program:
-    """A refined copy of the program. Raises `ConflictError` if the program cannot run."""
+    """A refined copy, with the warnings as its `diagnostics`. A conflict raises `ConflictError`."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
     refined = program.copy()
-    driver.refined(
+    _, refined.diagnostics = driver.refined(
         refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
     )
     return refined

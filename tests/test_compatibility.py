@@ -50,6 +50,8 @@ PARAMETERS = {
     rules.Tensor.with_dtype: "dtype",
     rules.Tensor.computed: "function operands",
     rules.Context.proves: "flag",
+    rules.Context.provided: "flag reason",
+    rules.Context.provided_filled: "flag reason",
     rules.Context.data_dependent: "low= high=",
     rules.Context.require: "flag what",
     rules.Context.require_equal: "a b what",
@@ -91,7 +93,7 @@ FLAGS = {
 }
 STABLE_KINDS = """conflict missing-transfer-function unknown-operand untyped-argument dynamic-input
     disagreement data-dependent mutation external-function unreachable limit contract unrefined
-    stale-type missing-data internal-error syntax input"""
+    stale-type missing-data internal-error syntax input dead-branch conditional renamed-data"""
 STEP = "message op line column node source"
 DIAGNOSTIC = f"{STEP} severity kind cause effects affected notes help"
 
@@ -142,7 +144,7 @@ def test_attributes():
     [finding] = raised.value.diagnostics
     for each, attributes in [
         (program, "name format"),
-        (facts, "diagnostics constraints assumptions"),
+        (facts, "diagnostics constraints provided assumptions definitions"),
         (facts["%x"], "dtype shape text"),
         (facts.constraints[0], f"{STEP} condition conditional"),
         (finding, f"{DIAGNOSTIC} file"),
@@ -179,7 +181,7 @@ def test_json_keys():
     [coverage] = run("coverage", "--format", "json", CUSTOM_OP).reports()
     sarif = json.loads(run("check", "--format", "sarif", CONFLICT).out)["runs"][0]
     for each, keys in [
-        (inferred, "file functions constraints assumptions diagnostics"),
+        (inferred, "file functions constraints provided assumptions definitions diagnostics"),
         (values["%x"], "dtype shape"),
         (values["%four"], "dtype shape value"),
         (inferred["constraints"][0], f"{STEP} condition conditional"),

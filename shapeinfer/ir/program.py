@@ -29,7 +29,8 @@ class Program(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.modules: list[Module] = []
-        self.diagnostics: list[Diagnostic] = []  # warnings from reading
+        self.reading_problems: list[Diagnostic] = []
+        self.diagnostics: list[Any] = []  # the findings of the `refine` that has made it
 
     def __repr__(self) -> str:
         return f"<{self.format} program {self.name!r}>"

@@ -98,7 +98,7 @@ class Context(Checks):
         function = self._solver.function
         known = self._solver.solution.symbols.get(function, {}) if function else {}
         if name in known and len(self._solver.stack) == 1:
-            return known[name]
+            return self.simplify(known[name])
         made = self.unknown_int() if low < -dims.INT64_MAX // 2 else self.data_dependent(low)
         if high < dims.INT64_MAX - 1:
             self._solver.scope.assume(Fact(">=", high - made))

@@ -22,7 +22,7 @@ from shapeinfer.solver.solver import Solver
 @limits.on_deep_stack
 def solve(program: Program, options: Options) -> Solution:
     run = _Run(options)
-    run.solution.diagnostics += program.diagnostics
+    run.solution.diagnostics += program.reading_problems
     token = budget.set(options.budget)
     try:
         for module in program.modules:

@@ -264,7 +264,8 @@ class Solver:
             value = as_declared(self, op, value, target.type, target.trust, f"`{target.name}`")
         except Conflict as conflict:
             # Neither side can be believed, and what follows from either would only be noise.
-            value = Unknown(self.conflict(op, conflict))
+            rule = self.options.registry.rule(op)  # a cast checks its type; others only state it
+            value = Unknown((self.failure if rule and rule.casts else self.conflict)(op, conflict))
         if isinstance(value, Tensor) and value.data is None and value.shape is not None:
             named = with_named_elements(op, target, value) if len(value.shape) <= 1 else value
             if named is not value:

@@ -60,6 +60,8 @@ def to_constant(cx: FoldContext) -> Value | None:
         return None
     if result.data.dtype.kind not in ("bool", "int", "uint") and op.name not in EXACT_ON_FLOATS:
         return None
+    if op.carrier and ("onnx.Loop", 1) in ((u.name, n) for u, n in cx.rewriter.uses(op.results[0])):
+        return None  # torch-mlir drops the exit of a loop that starts on a literal
     return _constant(cx, result, op.results[0]) if _is_written_back(cx) else None
 
 

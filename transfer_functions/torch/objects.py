@@ -33,6 +33,8 @@ class ObjectGraph:
             self._note(op, op.name.removeprefix("torch."))
 
     def _note(self, op: Op, name: str) -> None:
+        if op.unread:  # which may set any slot that it names
+            self.stored.update(map(ir.SymbolRef, op.unread.symbols))
         if name == "nn_module" and op.results:
             self.instances.setdefault(op.results[0].type, []).append(op)
         elif name in ("attr", "method") and op.enclosing:

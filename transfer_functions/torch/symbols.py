@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, ir, rule
+from shapeinfer.rules import (
+    Context,
+    Dim,
+    FoldContext,
+    Ranked,
+    Scalar,
+    Tensor,
+    Value,
+    fold,
+    ir,
+    rule,
+)
 
 
 @rule("symbolic_int")
@@ -18,3 +29,20 @@ def bind_symbolic_shape(
     sizes: Sequence[Dim] = shape_expressions.apply([], symbols)
     if isinstance(operand, Ranked):
         cx.require_same_shape(operand.shape, tuple(sizes), "the tensor and its binding")
+
+
+@fold("bind_symbolic_shape")
+def static_binding(cx: FoldContext) -> list[Value] | None:
+    """Once the type has numbers for all sizes, the binding says nothing."""
+    type = cx.operands[0].type
+    return [] if isinstance(type, ir.TensorType) and type.is_static and not cx.may_fail else None
+
+
+@fold("symbolic_int")
+def given_below_its_range(cx: FoldContext, *, min_val: int) -> Value | None:
+    """The exporter's least size has given way to the user's, and must not contradict the types."""
+    size = cx.result.value if isinstance(cx.result, Scalar) else None
+    if not isinstance(size, int) or size >= min_val:
+        return None
+    attrs = cx.op.attrs | {"min_val": size}
+    return cx.build(cx.op.name, [], cx.op.results[0].type, attrs, hint="size")

@@ -74,7 +74,7 @@ class OnnxProgram(Program):
             error.file = name
             raise
         for problem in self._weights.problems():
-            self.diagnostics.append(Diagnostic("warning", "missing-data", problem))
+            self.reading_problems.append(Diagnostic("warning", "missing-data", problem))
 
     def _read(self) -> None:
         if not self._model.HasField("graph"):
