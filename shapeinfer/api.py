@@ -22,11 +22,13 @@ if TYPE_CHECKING:
 Inputs = Mapping[str, str | Sequence[int | str | None]]
 
 
+@limits.on_deep_stack
 def load(source: str | os.PathLike[str] | ModelProto) -> Program:
     """Read a file or a model. Raises `InputError` if it cannot be read."""
     return frontends.read(source)
 
 
+@limits.on_deep_stack
 def parse(text: str, name: str = "<text>") -> Program:
     """Read MLIR from a string. `name` stands for it in messages."""
     _expect(text, str, "a str")
@@ -65,6 +67,7 @@ def _spelled(type: str | Sequence[int | str | None]) -> str:
     return f"[{', '.join('?' if size is None else str(size) for size in type)}]"
 
 
+@limits.on_deep_stack
 def infer(
     program: Program,
     *,
@@ -79,6 +82,7 @@ def infer(
     return Facts(Analysis(program, options))
 
 
+@limits.on_deep_stack
 def refine(
     program: Program,
     *,
@@ -100,6 +104,7 @@ def refine(
     return refined
 
 
+@limits.on_deep_stack
 def check(
     program: Program,
     contract: str | None = None,

@@ -60,9 +60,10 @@ def test_the_last_call_to_end_puts_the_recursion_limit_back():
 def test_a_deep_program_in_a_thread_with_a_small_stack():
     passes(f"""import threading, shapeinfer
 from concurrent.futures import ThreadPoolExecutor
-program = shapeinfer.parse({nested_branches(190)!r})
 
 def work():
+    program = shapeinfer.parse({nested_branches(190)!r})
+    assert str(shapeinfer.refine(program)) and not shapeinfer.check(program)
     facts = shapeinfer.infer(program)
     return facts["%y189"].dtype, facts.to_json()["diagnostics"], bool(facts.explain("%y189"))
 

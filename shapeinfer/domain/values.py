@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from math import prod
 from typing import Any, Self, overload
 
@@ -283,20 +282,18 @@ class Unknown(Abstract):
     cause: Cause | None = None
 
 
-@cache
 def varies() -> Dim:
     """In a list's `element`, a size that differs from item to item."""
-    return dims.symbol(None)
+    return dims.placeholder("varies")
 
 
 def is_varying(size: Dim) -> bool:
     return not isinstance(size, int) and varies() in size.symbols
 
 
-@cache
 def position() -> Dim:
     """In a list's `indexed`, the index of the item."""
-    return dims.symbol(None)
+    return dims.placeholder("position")
 
 
 def abstract(value: object) -> Abstract:

@@ -72,6 +72,7 @@ class Solver:
         self.surely_called: set[Function] = set()  # from code that runs cannot avoid
         self.hinted_sizes: dict[str, Dim] | None = {}  # by name; None if the hints are outdated
         self.fuel = limits.TRIAL_STEPS
+        self._settled_effort = 0  # what has been paid for, or is free
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
         self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
@@ -181,11 +182,13 @@ class Solver:
             if self.recording:
                 self.fuel += limits.TRIAL_STEPS_PER_OP
                 self.solution.steps[op] = self._standing(op) or self._run_op(op, rule, raw)
+                self._settled_effort = self.scope.effort
             elif not self._standing(op):
-                effort = self.scope.effort
                 self._run_op(op, rule, raw)
-                own = not (op.regions or (rule and rule.calls))  # or its ops have paid for it
-                self.fuel -= 1 + own * (self.scope.effort - effort) // limits.BOUNDS_PER_STEP
+                # The joins and facts between the passes are paid for too.
+                steps = (self.scope.effort - self._settled_effort) // limits.BOUNDS_PER_STEP
+                self._settled_effort += steps * limits.BOUNDS_PER_STEP
+                self.fuel -= 1 + steps
             else:
                 self.fuel -= 1
         return []

@@ -24,6 +24,7 @@ class MlirProgram(Program):
     format = "mlir"
     value_prefix = "%"
 
+    @limits.on_deep_stack
     def __init__(self, source: str, name: str) -> None:
         super().__init__(name)
         self.source = source
@@ -31,12 +32,11 @@ class MlirProgram(Program):
         self.locations: list[tuple[int, dict[str, str]]] = []  # each chunk's start and aliases
         spans, noisy = chunks(source)
         try:
-            with limits.deep_stack():
-                for start, end in spans:
-                    parser = Parser(source, start, end)
-                    self._chunks.append(parser.top_level(noisy=noisy))
-                    self.modules += parser.modules
-                    self.locations.append((start, parser.locations))
+            for start, end in spans:
+                parser = Parser(source, start, end)
+                self._chunks.append(parser.top_level(noisy=noisy))
+                self.modules += parser.modules
+                self.locations.append((start, parser.locations))
         except ParseError as error:
             location = self.position(error.offset)
             raise InputError(error.message, kind=error.kind, file=name, location=location) from None
@@ -76,16 +76,16 @@ class MlirProgram(Program):
         if op.source:
             op.source.syntax, op.source.attributes = syntax_of(op.name), None
 
+    @limits.on_deep_stack
     def _print(self, emit: Callable[[str], object]) -> None:
         printer, at = Printer(self.source, emit), 0
         if self.source.startswith("// -----//"):
             if any(op.edited for module in self.modules for op in module.walk()):
                 emit(printer.newline)  # --split-input-file misreads a marker at the very start
-        with limits.deep_stack():
-            for block in self._chunks:
-                printer.copy(at, block.source.lead)
-                printer.block(block)
-                at = block.source.ops[-1].source.tail if block.source.ops else block.source.lead
+        for block in self._chunks:
+            printer.copy(at, block.source.lead)
+            printer.block(block)
+            at = block.source.ops[-1].source.tail if block.source.ops else block.source.lead
         printer.copy(at, len(self.source))
 
     def _text(self) -> str:
