@@ -27,11 +27,16 @@ CONSTANT_ELEMENTS = 65_536  # of one evaluated tensor; the default of `--budget`
 SYMBOLIC_ELEMENTS = 256  # of a tensor whose elements are expressions
 FOLD_ROUNDS = 16
 
-# Ops that trial passes over loops and calls may run: a grant, and a share for each op of the file.
+# Ops that trial passes over loops and recursion may run: a grant, and a share for each op.
 TRIAL_STEPS = 30_000
 TRIAL_STEPS_PER_OP = 30
 STEPS_KEPT_FROM_PEELING = 15_000  # which only sharpens an answer, and must not starve other loops
 BOUNDS_PER_STEP = 10  # reasoning about sizes is paid for in steps too
+
+# Calls have an allowance of their own: the same grant and share, and more for a wide tree of calls.
+CALL_STEPS_PER_INLINED_OP = 10
+INLINED_OPS = 2_000_000  # a program that would have more, were its calls inlined, gets no more
+INLINED_OPS_PER_OP = 1_000
 
 
 # What the deepest nesting may take.

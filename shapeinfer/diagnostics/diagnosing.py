@@ -8,6 +8,7 @@ from dataclasses import replace
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.findings import Finding, arises_again
 from shapeinfer.diagnostics.kinds import MISSING
+from shapeinfer.diagnostics.limited import lacking
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import Diagnostic
 
@@ -15,14 +16,24 @@ TRACED = 20  # conflicts of one file whose sides are traced
 
 
 def diagnose(analysis: Analysis) -> list[Finding]:
-    """What the solver has reported, and a warning for each op without a rule."""
+    """What the solver has reported, and a warning for each op without a rule and each limit."""
     found = reported(analysis, analysis.solution.diagnostics)
     if any(cause.kind == MISSING for cause in analysis.solution.skipped.values()):
         from shapeinfer.diagnostics.roots import missing_rules
         from shapeinfer.diagnostics.wording import word
 
         found += [word(analysis, root) for root in missing_rules(analysis) if root.matters]
-    return found
+    return found + _limits(analysis)
+
+
+def _limits(analysis: Analysis) -> list[Finding]:
+    """A limit that has cost no answer is not worth a word."""
+    if not (unknowns := list(lacking(analysis))):
+        return []
+    from shapeinfer.diagnostics.roots import limits_reached
+    from shapeinfer.diagnostics.wording import word
+
+    return [word(analysis, root) for root in limits_reached(analysis, unknowns)]
 
 
 def reported(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
@@ -46,7 +57,7 @@ def reported(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Find
             groups[first].append(found)
         else:
             groups[found] = []
-            earlier += [found] * (each.kind == "internal-error" or bool(found.cause))
+            earlier += [found] * (each.kind in ("internal-error", "limit") or bool(found.cause))
     return [_with_repeats(first, repeats) for first, repeats in groups.items()]
 
 

@@ -57,7 +57,7 @@ def key_of(cause: Cause) -> object:
     op = cause.op
     if cause.kind == MISSING and op:
         return cause.kind, op.name
-    if cause.kind in ("internal-error", "contract", "external-function"):
+    if cause.kind in ("internal-error", "contract", "external-function", "limit"):
         return cause.kind, cause.message
     return cause.kind, op, cause.value if op and op.isolated else None
 
@@ -115,8 +115,12 @@ class Roots:
         if cause.because or cause.op is None:
             return cause.because
         if cause.kind == "unknown-operand" and cause not in self._because:
-            self._because[cause] = self._look_behind(cause.op, cause.value)
-        if cause.kind == "data-dependent" and cause not in self._because:
+            found = self._look_behind(cause.op, cause.value)
+            self._because[cause] = found or over_budget(self.analysis, cause.op, cause.value)
+        is_branch = cause.kind == "disagreement" and len(cause.op.operands) == 1 < len(
+            cause.op.regions
+        )
+        if (cause.kind == "data-dependent" or is_branch) and cause not in self._because:
             self._because[cause] = over_budget(self.analysis, cause.op)
         return self._because.get(cause)
 
@@ -177,6 +181,14 @@ class Roots:
         if op and op in solution.skipped:
             return solution.skipped[op]
         return Cause("unreachable", op, "no run reaches part of this")
+
+
+def limits_reached(analysis: Analysis, lacking: Iterable[tuple[Value, Cause]]) -> list[Root]:
+    """One root for each limit that some of these causes go back to."""
+    roots = Roots(analysis, sizes=True)
+    for value, cause in lacking:
+        roots.add(value, [cause])
+    return [root for root in roots if root.cause.kind == "limit"]
 
 
 def missing_rules(analysis: Analysis) -> list[Root]:

@@ -30,7 +30,7 @@ budget: ContextVar[int] = ContextVar("budget", default=limits.CONSTANT_ELEMENTS)
 class Data:
     __slots__ = (
         "_array", "_compute", "_operands", "_style", "_symbolic", "dtype", "shape", "symbolic",
-        "unknown",
+        "too_symbolic", "unknown",
     )  # fmt: skip
 
     def __init__(
@@ -49,6 +49,7 @@ class Data:
         # Whether it rests on contents that only a run gives. Such data is not worth folding.
         self.unknown: bool = any(operand.unknown for operand in operands)
         self.symbolic: bool = any(operand.symbolic for operand in operands)  # may hold symbols
+        self.too_symbolic = False  # whether it was asked for, and had too many expressions
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dtype: DType, elements: Sequence[object]) -> Data:
@@ -59,6 +60,11 @@ class Data:
     @property
     def is_settled_constant(self) -> bool:
         return self._compute is None and (self._array is None or self._array.dtype != object)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the elements were asked for in vain."""
+        return self._compute is None and self._array is None
 
     def get(self) -> Array | None:
         """The elements; None if they are over the budget, or cannot be computed after all."""
@@ -99,6 +105,7 @@ class Data:
             return None
         if any(array.dtype == object for array in arrays):
             if count > limits.SYMBOLIC_ELEMENTS and self._style != "moves":
+                self.too_symbolic = self._symbolic is not None
                 return None
             if self._style != "moves":
                 if self._symbolic is None:

@@ -15,18 +15,20 @@ State = dict["Ref", Abstract]
 class Ref(Abstract):
     """One mutable object. It may be the same object as any other in its `group`."""
 
-    __slots__ = ("contents", "escaped", "group", "reshaped", "serial")
+    __slots__ = ("contents", "escaped", "group", "reshaped", "serial", "watched")
 
     def __init__(self, contents: Abstract, serial: int) -> None:
         self.contents, self.serial = contents, serial
         self.group: list[Ref] | None = None
         self.escaped: Cause | None = None  # code that we cannot see may change it at any time
         self.reshaped: Cause | None = None  # its type is not the same throughout its life
+        self.watched = False  # whether it has been read as an item of another value
 
 
 class Heap:
     def __init__(self) -> None:
         self._serials = count()
+        self.version = object()  # another whenever a watched object has changed
         self._journals: list[tuple[int, State]] = []
         self._with_elements: list[Ref] = []
         self._summaries: dict[Ref, None] = {}
@@ -44,7 +46,12 @@ class Heap:
     def next_serial(self) -> int:
         return next(self._serials)
 
+    def changed(self, ref: Ref) -> None:
+        if ref.watched:
+            self.version = object()
+
     def _note(self, ref: Ref) -> None:
+        self.changed(ref)
         contents = ref.contents
         if isinstance(contents, Tensor) and contents.data:
             self._with_elements.append(ref)
@@ -104,6 +111,7 @@ class Heap:
     def _lose(self, ref: Ref, cause: Cause) -> None:
         if not ref.escaped:
             ref.escaped = ref.reshaped = cause
+            self.changed(ref)
             self.losses.append(ref.serial)
             self.escape(ref.contents, cause)
             if isinstance(ref.contents, Items) and isinstance(ref.contents.element, Tensor):
@@ -136,6 +144,8 @@ class Heap:
 def refs_in(value: Abstract) -> Iterator[Ref]:
     if isinstance(value, Ref):
         yield value
+    elif isinstance(value, Items) and value.kinds.isdisjoint((Ref, Items, Tuple, Maybe)):
+        return
     elif isinstance(value, Items | Tuple):
         for item in value.items or ():
             yield from refs_in(item)

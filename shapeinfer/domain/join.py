@@ -155,9 +155,13 @@ class Summary(Join):
     """Joins the items of one list, in which a symbol would wrongly say that they are all equal."""
 
     since: float = inf  # symbols made later differ from round to round
+    blurred = False  # whether the items of `of_all` differ in more than their elements
 
     def of_all(self, items: list[Abstract]) -> Abstract:
-        return reduce(self.values, (self.values(item, item) for item in map(self._plain, items)))
+        each = [self.values(item, item) for item in map(self._plain, items)]
+        element = reduce(self.values, each)
+        self.blurred = isinstance(element, Unknown) or any(item != element for item in each)
+        return element
 
     def of_lists(
         self, a: Items, b: Items, combine: Callable[[Dim, Dim], Dim]

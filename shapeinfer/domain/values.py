@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Self, overload
 
@@ -232,6 +232,25 @@ class Constant(Abstract):
 NONE = Constant(None)
 
 
+@dataclass(slots=True)
+class Reading:
+    """A list as it was read under some facts, and at some version of the heap."""
+
+    stamp: int
+    version: object
+    sizes: dict[Dim, Dim] | None  # what the facts made of each; None if some lie deeper
+    result: Items | None  # None if no item changed
+
+
+@dataclass(slots=True)
+class ListNotes:
+    """What spares each op on a long list a pass over its items."""
+
+    kinds: frozenset[type] | None = None
+    parts: Sequence[tuple[Items, slice]] = ()  # of other lists, of which it is made
+    reading: Reading | None = None  # the last
+
+
 @dataclass(frozen=True, slots=True)
 class Items(Abstract):
     """What a list holds: each item, or else a length and an `element` that describes them all.
@@ -246,11 +265,27 @@ class Items(Abstract):
     element: Abstract | None = None
     indexed: Tensor | None = None
     totals: Shape | None = None
+    notes: ListNotes = field(default_factory=ListNotes, init=False, compare=False, repr=False)
 
     @staticmethod
     def of(items: Iterable[Abstract]) -> Items:
         known = tuple(items)
         return Items(known, len(known))
+
+    @staticmethod
+    def joined(*parts: tuple[Items, slice]) -> Items:
+        """These slices, one after another, of lists that tell their items apart."""
+        made = Items.of(sum(((whole.items or ())[part] for whole, part in parts), ()))
+        made.notes.kinds = frozenset[type]().union(*(whole.kinds for whole, _ in parts))
+        made.notes.parts = parts
+        return made
+
+    @property
+    def kinds(self) -> frozenset[type]:
+        """The class of each item is among these."""
+        if self.notes.kinds is None:
+            self.notes.kinds = frozenset(map(type, self.items or ()))
+        return self.notes.kinds
 
     @staticmethod
     def alike(element: Abstract, length: Dim) -> Items:

@@ -71,6 +71,7 @@ class Folder:
             for op in pending:
                 if op.parent and self.fold(op):
                     self.count += 1
+            rewriter.flush()  # the blocks that go may leave more ops dead
             remove_dead_code(rewriter)
             rewriter.flush()
             pending = [*rewriter.touched, *(holders if self.count > earlier else ())]

@@ -118,6 +118,8 @@ class _Pipeline:
             if self.done.folded == folded or not (refusals or self._has_lost_a_call()):
                 break
             self._adopt(Solutions(self.program, self.options))
+        else:
+            self.done.diagnostics.append(_out_of_rounds(None))
         self.done.diagnostics += refusals
         self.done.held_back = [op for op in conditional if op.parent]
         self.done.left_open = self._typed_under_conditions()
@@ -168,8 +170,15 @@ class _Pipeline:
                     retyped = _retype(rewriter, signatures)
                     if not fold or (number and not retyped) or not folder.run():
                         break
+                else:
+                    self.done.diagnostics.append(_out_of_rounds(rewriter.function.op))
                 self.done.folded += folder.count
         self.done.diagnostics += solution.diagnostics[before:]
+
+
+def _out_of_rounds(op: Op | None) -> Diagnostic:
+    message = f"folding was stopped after {limits.FOLD_ROUNDS} rounds"
+    return Diagnostic("warning", "limit", message, op, help="refine the result again")
 
 
 def _numbers(type: Type) -> int:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from shapeinfer.domain import Abstract, Unknown
-from shapeinfer.ir import Block, Function, Module, Op, Program, Type, Value
+from shapeinfer.ir import Block, Function, Module, Op, Program, Region, Type, Value
+from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry, Rule
 from shapeinfer.rewrite.constant_pool import ConstantPool
 from shapeinfer.rewrite.names import names_around, names_in
@@ -44,6 +45,7 @@ class Rewriter:
         self.pinned: set[Use] = set()  # operands that must stay computed, though they be known
         self._waiting: dict[Op | Block, list[Op]] = {}  # new ops, by what they stand before
         self._stale: dict[Block, None] = {}
+        self._pruned: dict[Region, None] = {}
         self._counters: dict[str, int] = {}
         self._uses: dict[Value, dict[Use, None]] = {}
         self._passed: dict[Value, object] = {}  # the test that all its users have last passed
@@ -254,6 +256,10 @@ class Rewriter:
             self._unlink(inner)
             inner.parent = None
 
+    def prune(self, region: Region) -> None:
+        """At `flush`, erase the blocks that no branch leads to any more."""
+        self._pruned[region] = None
+
     def inline(self, block: Block, before: Op, args: Sequence[Value] = ()) -> list[Value]:
         """Move a block's ops out, but for its terminator, whose operands are returned."""
         _ = self._names  # counted while the ops still stand in their region
@@ -285,3 +291,15 @@ class Rewriter:
             block.ops = ops
         self._waiting.clear()
         self._stale.clear()
+        while self._pruned:
+            self._erase_dead_blocks(self._pruned.popitem()[0])
+
+    def _erase_dead_blocks(self, region: Region) -> None:
+        blocks = region.blocks
+        if not blocks[0].ops:  # the region has gone with its op
+            return
+        graph = nx.DiGraph({block: block.ops[-1].successors for block in blocks if block.ops})
+        live = {blocks[0], *nx.descendants(graph, blocks[0])}
+        for op in (op for block in blocks if block not in live for op in block.ops if op.parent):
+            self.erase(op)
+        region.blocks = [block for block in blocks if block in live]

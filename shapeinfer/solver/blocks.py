@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import compress, count
+from operator import ne
 from typing import TYPE_CHECKING, NamedTuple
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
 from shapeinfer.domain.join import Join
-from shapeinfer.ir import Block, Cause, Region
+from shapeinfer.ir import Block, Cause, Region, Value
 from shapeinfer.lazy import nx
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.widening import Widening
-from shapeinfer.symbolic import Fact
+from shapeinfer.symbolic import Fact, Scope
 
 if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
@@ -39,6 +41,47 @@ def _successors(block: Block) -> Sequence[Block]:
     return block.ops[-1].successors if block.ops else ()
 
 
+def _arrive(arrivals: Arrivals, block: Block | None, edge: Edge) -> None:
+    """An edge keeps only the facts that those before it have too, so the last has those of all."""
+    edges = arrivals.setdefault(block, [])
+    if edges:
+        on_both = set(edge.facts) if edges[-1].facts else ()
+        edge = Edge(edge.args, [fact for fact in edges[-1].facts if fact in on_both])
+    edges.append(edge)
+
+
+class Path:
+    """The facts on the way to a block. Those that the next block shares are not learned again."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._start = scope, len(scope.facts)
+        self._trials: list[ExitStack] = []  # one for each fact
+
+    @property
+    def facts(self) -> list[Fact]:
+        return self._scope.facts[self._start :]
+
+    def move_to(self, facts: Sequence[Fact]) -> bool:
+        """Returns whether they can all hold."""
+        held = self.facts
+        shared = next(compress(count(), map(ne, held, facts)), min(len(held), len(facts)))
+        while len(self._trials) > shared:
+            self._trials.pop().close()
+        return all(map(self._assume, facts[shared:]))
+
+    def _assume(self, fact: Fact) -> bool:
+        before = len(self._scope.facts)
+        with ExitStack() as trial:
+            trial.enter_context(self._scope.trial())
+            possible = self._scope.assume(fact)
+            if len(self._scope.facts) > before:
+                self._trials.append(trial.pop_all())
+        return possible
+
+    def leave(self) -> None:
+        self.move_to(())
+
+
 class Flow:
     """Runs blocks in topological order, and each cycle among them to a fixpoint."""
 
@@ -50,19 +93,18 @@ class Flow:
         self.graph.add_edges_from((a, b) for a in region.blocks for b in _successors(a))
         # In this order a block comes after those that define what it uses.
         self.order = list(nx.dfs_preorder_nodes(self.graph, self.entry))
-        self.shared = [
-            operand
-            for block in region.blocks[1:]
-            for op in block.walk()
-            for operand in op.operands
-            if (operand.op.parent if operand.op else operand.owner) is not block
-        ]
+        # What each block defines for others. The entry stands for all that is outside the region.
+        self.shared: dict[object, list[Value]] = {block: [] for block in region.blocks}
+        for block in region.blocks[1:]:
+            for operand in (operand for op in block.walk() for operand in op.operands):
+                if (home := operand.op.parent if operand.op else operand.owner) is not block:
+                    self.shared.get(home, self.shared[self.entry]).append(operand)
 
     def solve(self, args: list[Abstract]) -> list[Abstract]:
         solver, arrivals = self.solver, Arrivals()
-        self._leave(
-            self.entry, solver.run_block(self.entry, args), len(solver.scope.facts), arrivals
-        )
+        passed = solver.run_block(self.entry, args)
+        self.path = Path(solver.scope)
+        self._leave(self.entry, passed, arrivals)
         solver.checks = True
         solver.uncertainty += 1
         try:
@@ -71,16 +113,15 @@ class Flow:
                 if None not in arrivals:
                     raise Unreachable
         finally:
+            self.path.leave()
             solver.uncertainty -= 1
         return list(self._joined(arrivals[None]).args)
 
     def _joined(self, edges: list[Edge]) -> Edge:
-        args, facts = edges[0]
+        args = edges[0].args
         for edge in edges[1:]:
             args = list(map(Join(self.cause, self.solver.heap).values, args, edge.args))
-            on_both = set(edge.facts)
-            facts = [fact for fact in facts if fact in on_both]
-        return Edge(args, facts)
+        return Edge(args, edges[-1].facts)
 
     def _run_all(self, blocks: Collection[Block], arrivals: Arrivals) -> None:
         groups = nx.condensation(self.graph.subgraph(blocks))
@@ -110,6 +151,7 @@ class Flow:
                 self._run(head, Edge(args, facts), trial)
                 self._run_all(cycle[1:], trial)
             if head in trial:
+                self.path.move_to(facts)  # which hold in every round
                 args = list(map(widening.values, args, self._joined(trial[head]).args))
             if not widening.lost:
                 self._run(head, Edge(args, facts), arrivals)
@@ -126,24 +168,22 @@ class Flow:
             arrivals.pop(block, None)
 
     def _run(self, block: Block, edge: Edge, arrivals: Arrivals) -> None:
-        scope = self.solver.scope
-        before = len(scope.facts)
-        with suppress(Unreachable), scope.trial():
-            if all(map(scope.assume, edge.facts)):
-                self._leave(block, self.solver.run_block(block, edge.args), before, arrivals)
+        if self.path.move_to(edge.facts):
+            with suppress(Unreachable), self.solver.scope.trial():
+                self._leave(block, self.solver.run_block(block, edge.args), arrivals)
 
-    def _leave(self, block: Block, passed: list[Abstract], before: int, arrivals: Arrivals) -> None:
+    def _leave(self, block: Block, passed: list[Abstract], arrivals: Arrivals) -> None:
         """Mutable objects are not followed from block to block."""
         solver = self.solver
-        facts = solver.scope.facts[before:]
-        live = (solver.env[value] for value in self.shared if value in solver.env)
+        facts = self.path.facts
+        live = (solver.env[value] for value in self.shared[block] if value in solver.env)
         solver.heap.escape(Tuple((*passed, *live)), self.cause)
         solver.heap.forget_elements()
         if not _successors(block):
-            arrivals.setdefault(None, []).append(Edge([solver.read(x) for x in passed], facts))
+            _arrive(arrivals, None, Edge([solver.read(x) for x in passed], facts))
             return
         jumps = solver.jumps_of(block.ops[-1], passed)
         for index, successor in enumerate(_successors(block)):
             flag, args = jumps.get(index, (1, [Unknown(self.cause)] * len(successor.args)))
             if solver.scope.decide(taken := Fact("!=", flag)) is not False:
-                arrivals.setdefault(successor, []).append(Edge(args, [*facts, taken]))
+                _arrive(arrivals, successor, Edge(args, [*facts, taken]))

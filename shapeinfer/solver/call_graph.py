@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from shapeinfer import limits
 from shapeinfer.ir import Function, Module, Op, SymbolRef, Type, Value
 from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry
@@ -80,6 +81,26 @@ class CallGraph:
                 self._recursive.update(members)
             order += members
         return order
+
+    def steps_needed(self, callers_first: Sequence[Function]) -> int:
+        """The ops that two levels of calls run: a wide tree earns an allowance, a deep one none.
+
+        Nor does one that could not be followed to its end anyway.
+        """
+        if not self._edges:
+            return 0
+        callers: dict[Function, list[Function]] = {each: [] for each in callers_first}
+        for caller, callee in self._edges:
+            callers[callee].append(caller)
+        runs: dict[Function, int] = {}
+        written = near = whole = 0
+        for function, sources in callers.items():
+            size = sum(1 for _ in function.body.walk()) if function.body else 0
+            runs[function] = sum(runs.get(each, 1) for each in sources) or 1
+            written += size
+            near += size * sum(len(callers[each]) or 1 for each in sources)
+            whole += size * runs[function]
+        return near if whole <= limits.INLINED_OPS + limits.INLINED_OPS_PER_OP * written else 0
 
     def is_internal(self, function: Function) -> bool:
         """Whether the calls in this module, all outside the function itself, are all it gets."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,9 +11,9 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
 from shapeinfer.domain.heap import refs_in
 from shapeinfer.domain.mapping import Renaming, map_sizes
-from shapeinfer.ir import Cause, Function, Op
+from shapeinfer.ir import UNSTATED, Cause, Function, Op, Type
 from shapeinfer.solver.blocks import run_region
-from shapeinfer.solver.declared import as_declared
+from shapeinfer.solver.declared import as_declared, is_immutable
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic.clock import clock
@@ -70,8 +71,10 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
     for active in outer:
         if active.recursion:
             return active.recursion.call(args)
-    if solver.fuel < 0 or len(solver.stack) > limits.CALL_DEPTH:
-        raise GiveUp("the calls are too deep or too many to follow", "limit")
+    if len(solver.stack) > limits.CALL_DEPTH:
+        raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
+    if solver.recording and op in solver.sole_calls and _shares_no_object(function, args):
+        return _recorded(solver, function, args)
     if outer and (
         outer[-1].uncertainty < solver.uncertainty or len(outer) > limits.CALL_DEPTH // 4
     ):
@@ -81,13 +84,47 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
         return solver.call_memo[key]
     stamp, time = solver.scope.stamp, clock.now
     outer_checks, solver.checks = solver.checks, False
-    with solver.unrecorded(reporting=True):
+    with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args)
     same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
     if key and same_again and _are_plain(results) and not any(a.recursion for a in solver.stack):
         solver.call_memo[key] = results
     solver.checks |= outer_checks
     return results
+
+
+def _recorded(solver: Solver, function: Function, args: list[Abstract]) -> list[Abstract]:
+    """This run covers all of the callee's, so a chain of calls is not solved again at each link."""
+    solver.solution.internal.add(function)
+    results = run_function(solver, function, args)
+    solver.solution.returned[function] = [solver.read(result) for result in results]
+    return results
+
+
+def _shares_no_object(function: Function, args: list[Abstract]) -> bool:
+    """Otherwise what the caller does to the object would be held against the callee's types."""
+    return _are_plain(args) and not any(map(_may_change, function.result_types))
+
+
+def _may_change(type: Type) -> bool:
+    return not (type is UNSTATED or is_immutable(type))
+
+
+@contextmanager
+def _paid_for(solver: Solver) -> Iterator[None]:
+    """A trial pass pays for its calls while it can. Any other leaves the loops' fuel as it was."""
+    if solver.in_trial and solver.fuel >= 0:
+        yield
+        return
+    if solver.call_steps < 0:
+        raise GiveUp("the calls are too many to follow", "limit")
+    before = solver.fuel
+    solver.fuel = lent = max(before, 0 if solver.in_trial else limits.TRIAL_STEPS)
+    try:
+        yield
+    finally:
+        solver.call_steps -= lent - solver.fuel
+        solver.fuel = before
 
 
 def _are_plain(values: list[Abstract]) -> bool:

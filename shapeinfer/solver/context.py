@@ -14,6 +14,7 @@ from shapeinfer.domain.mapping import map_sizes
 from shapeinfer.ir import (
     UNSTATED,
     Cause,
+    Diagnostic,
     ListType,
     Module,
     OptionalType,
@@ -149,11 +150,36 @@ class Context(Checks):
         cause = self.cause("disagreement", "the items of the list differ")
         return Summary(cause, self._solver.heap).of_all(list(items))
 
+    def joined(self, *parts: tuple[Items, slice]) -> Items:
+        """These slices, one after another, of lists that tell their items apart."""
+        made = Items.joined(*parts)
+        if len(made.items or ()) <= limits.LIST_ITEMS:
+            return made
+        message = f"the list has more than the {limits.LIST_ITEMS:,} items that are told apart"
+        summary = Summary(self.cause("limit", message), self._solver.heap)
+        element, totals = summary.of_lists(made, Items.of([]), add)
+        if summary.blurred:
+            self._solver.report(Diagnostic("warning", "limit", message, self.op))
+        return Items(None, made.length, element, None, totals)
+
+    def spliced(self, items: Items, start: int, stop: int, *new: Abstract) -> Items:
+        """The list with `new` in the place of `items[start:stop]`."""
+        before, after = (items, slice(start)), (items, slice(stop, None))
+        return self.joined(before, (Items.of(new), slice(None)), after)
+
+    def repeated(self, items: Items, times: int) -> Items:
+        """So many copies of a list that tells its items apart."""
+        once = items.items or ()
+        enough = limits.LIST_ITEMS // max(len(once), 1) + 1  # to describe the items of any number
+        made = self.joined((Items.of(once * max(min(times, enough), 0)), slice(None)))
+        if made.element is None or times <= enough:
+            return made
+        return Items.alike(made.element, len(once) * times)
+
     def concatenated(self, first: Items, second: Items) -> Items:
         length = first.length + second.length
         if first.items is not None and second.items is not None:
-            if len(first.items) + len(second.items) <= limits.LIST_ITEMS:
-                return Items.of(first.items + second.items)
+            return self.joined((first, slice(None)), (second, slice(None)))
         cause = self.cause("disagreement", "the items of the list differ")
         element, totals = Summary(cause, self._solver.heap).of_lists(first, second, add)
         return Items(None, length, element, None, totals)

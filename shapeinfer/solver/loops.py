@@ -12,7 +12,7 @@ from shapeinfer.domain.heap import State
 from shapeinfer.domain.mapping import Renaming, map_sizes
 from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.ir import Cause, Op
-from shapeinfer.solver.peeling import best_outcome
+from shapeinfer.solver.peeling import TOO_LONG, best_outcome
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic import Dim, Fact, dims
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Values = Sequence[Abstract]
 Body = Callable[[Dim, Values], tuple[Dim, Values]]
+
+_TOO_MANY_ROUNDS = f"the loop has more than the {limits.UNROLLED_ROUNDS} rounds that are unrolled"
 
 
 class Loop:
@@ -63,6 +65,8 @@ class Loop:
                 self.body(self.widening.round, self.carried)
         if solver.recording and (unrolled := self._unrolled()):
             return unrolled
+        if self.is_counted and isinstance(self.trips, int) and self.trips > limits.UNROLLED_ROUNDS:
+            solver.cut_short(self.op, _TOO_MANY_ROUNDS)
         if peeling and (self.state or self.carried != self.initial):
             return best_outcome(self, self._result)
         return self._result()
@@ -113,10 +117,14 @@ class Loop:
             decided = number != self.trips and self.solver.scope.decide(Fact("!=", go_on))
             if decided is False:
                 return carried, number
-            if decided is None or self.solver.fuel < 0:
-                break
+            if decided is None:
+                return None
+            if self.solver.fuel < 0:
+                self.solver.cut_short(self.op, TOO_LONG)
+                return None
             go_on, after = self.body(number, carried)
             carried = list(after)
+        self.solver.cut_short(self.op, _TOO_MANY_ROUNDS)
         return None
 
     @contextmanager
@@ -183,7 +191,7 @@ class Loop:
     def _give_up(self) -> None:
         """Know nothing of whatever the loop can change."""
         solver = self.solver
-        cause = Cause("limit", self.op, "the loop takes too long to follow")
+        cause = Cause("limit", self.op, TOO_LONG)
         used = (value for op in self.op.walk() for value in op.operands if value in solver.env)
         reachable = (*self.initial, *(solver.env[value] for value in used))
         solver.heap.escape(Tuple(reachable), cause)
@@ -214,6 +222,7 @@ class Loop:
             solver.heap.store(ref, map_sizes(contents, at_end))
         for ref in widening.merged:
             ref.contents = map_sizes(ref.contents, at_end)
+            solver.heap.changed(ref)
         results = [map_sizes(value, at_end) for value in self.carried]
         if scope.bounds(rounds)[0] >= 1:  # then the initial values need not be covered
             in_last = Renaming(mark, kept | {widening.round: rounds - 1})

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shapeinfer.solver.loops import Loop
 
 Outcome = tuple[Sequence[Abstract], Dim]  # the carried values, and the number of rounds
+TOO_LONG = "the loop takes too long to follow"
 
 
 class _Attempt(NamedTuple):
@@ -39,6 +40,8 @@ def best_outcome(loop: Loop, general: Callable[[], Outcome]) -> Outcome:
             with suppress(Unreachable):
                 other = _attempt(loop, lambda: _if_entered(loop, peeled))  # noqa: B023
                 best = other if other.vagueness < best.vagueness else best
+        elif best.vagueness:
+            solver.cut_short(loop.op, TOO_LONG)
     solver.commit(best.facts, best.heap)
     return best.outcome
 

@@ -64,7 +64,13 @@ class _Run:
         calls = CallGraph(module, self.options.registry)
         settled = self.options.entries
         self.solution.entries.update(calls.entries() if settled is None else settled)
-        for function in calls.callers_first():
+        order = calls.callers_first()
+        solver.call_steps += limits.CALL_STEPS_PER_INLINED_OP * calls.steps_needed(order)
+        only_once = (each for each in order if len(calls.sites.get(each, ())) == 1)
+        solver.sole_calls = {calls.sites[each][0] for each in only_once if calls.is_internal(each)}
+        for function in order:
+            if function in self.solution.internal:  # it was recorded at its one call
+                continue
             solver.heap, solver.env, solver.settled = Heap(), {}, {}
             with solver.scope.trial(), suppress(Unreachable):
                 passed = self._passed(solver, calls, function)

@@ -28,6 +28,7 @@ from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.registry import Rule
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.declared import allocated, as_declared, believed
+from shapeinfer.solver.lists import read_list
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Constraint, Options, Record, Solution, Step
 from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
@@ -71,8 +72,11 @@ class Solver:
         self.failures: list[Diagnostic] | None = None  # a list, in code that runs can avoid
         self.surely_called: set[Function] = set()  # from code that runs cannot avoid
         self.hinted_sizes: dict[str, Dim] | None = {}  # by name; None if the hints are outdated
-        self.fuel = limits.TRIAL_STEPS
         self._settled_effort = 0  # what has been paid for, or is free
+        self.fuel = limits.TRIAL_STEPS  # for trial passes over loops and recursion
+        self.call_steps = limits.TRIAL_STEPS  # for following calls
+        self.in_trial = False
+        self.sole_calls: set[Op] = set()  # whose callees have no other
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
         self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
@@ -87,13 +91,14 @@ class Solver:
         self._reported: set[tuple[str, Op | None]] = set()
 
     @contextmanager
-    def unrecorded(self, *, reporting: bool) -> Iterator[None]:
-        before = self.recording, self.reporting
+    def unrecorded(self, *, reporting: bool, trial: bool = True) -> Iterator[None]:
+        before = self.recording, self.reporting, self.in_trial
         self.recording, self.reporting = False, reporting and self.reporting
+        self.in_trial |= trial
         try:
             yield
         finally:
-            self.recording, self.reporting = before
+            self.recording, self.reporting, self.in_trial = before
 
     def commit(self, facts: Sequence[Fact], heap: State) -> None:
         """Keep, after all, what a trial has taken back."""
@@ -122,6 +127,11 @@ class Solver:
         if self.reporting and key not in self._reported:
             self._reported.add(key)
             self.solution.diagnostics.append(diagnostic)
+
+    def cut_short(self, op: Op, message: str) -> None:
+        """Say why what the op's rounds disagree on might have been known."""
+        if self.reporting:
+            self.solution.cut_short.setdefault(op, Cause("limit", op, message))
 
     def conflict(self, op: Op, conflict: Conflict) -> Cause:
         self.checks = True
@@ -180,7 +190,7 @@ class Solver:
                     self.solution.steps[op] = Step([self.read(each) for each in raw], False)
                 return raw
             if self.recording:
-                self.fuel += limits.TRIAL_STEPS_PER_OP
+                self._earn()
                 self.solution.steps[op] = self._standing(op) or self._run_op(op, rule, raw)
                 self._settled_effort = self.scope.effort
             elif not self._standing(op):
@@ -193,11 +203,15 @@ class Solver:
                 self.fuel -= 1
         return []
 
+    def _earn(self) -> None:
+        self.fuel += limits.TRIAL_STEPS_PER_OP
+        self.call_steps += limits.TRIAL_STEPS_PER_OP
+
     def _repeat_constant(self, op: Op) -> bool:
         """Half the ops of a model are constants that it has had before."""
         found = self._constants.get(_constant_key(op)) if self.recording else None
         if found:
-            self.fuel += limits.TRIAL_STEPS_PER_OP
+            self._earn()
             self.bind(op.results[0], found)
             self.solution.steps[op] = _CONSTANT_STEP
         return found is not None
@@ -365,7 +379,10 @@ class Solver:
         if isinstance(value, Constant):
             return value
         if isinstance(value, Ref):
+            value.watched |= room < limits.NESTED_ITEMS
             return self.read(self.contents(value), room)
+        if isinstance(value, Items) and value.items and room == limits.NESTED_ITEMS:
+            return read_list(self, value)
         if isinstance(value, Items | Tuple) and value.items is not None:
             if not room:  # a list may hold itself, or one that holds another twice, and so on
                 return Unknown()

@@ -82,6 +82,8 @@ def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract
 
 
 def _fits(container: Items | Tuple, room: int) -> bool:
+    if isinstance(container, Items) and container.kinds.isdisjoint((Items, Tuple)):
+        return room > 0
     share = room // (len(container.items or ()) + 1)
     inner = (item for item in container.items or () if isinstance(item, Items | Tuple))
     return room > 0 and all(_fits(item, share) for item in inner)

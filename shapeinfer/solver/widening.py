@@ -78,6 +78,7 @@ class Widening(Join):
                 self.merged[merged] = None
             return merged
         a.contents = self.contents(a, b)
+        self.heap.changed(a)
         self.heap.link(a, b)
         return a
 

@@ -15,7 +15,6 @@ from shapeinfer.rules import (
     dims,
     fold,
     ir,
-    nx,
     retype,
     rule,
 )
@@ -109,10 +108,5 @@ def fold_choice(cx: FoldContext, flag: int) -> Op | None:
     args = [op.operands[position] for position in _passed(op)[taken]]
     rewriter.build(op, "cf.br", args, checks=False).successors = [op.successors[taken]]
     rewriter.erase(op)
-    rewriter.flush()
-    graph = nx.DiGraph({block: block.ops[-1].successors for block in region.blocks if block.ops})
-    live = {region.blocks[0], *nx.descendants(graph, region.blocks[0])}
-    for dead in [each for block in region.blocks if block not in live for each in block.ops]:
-        rewriter.erase(dead)
-    region.blocks = [block for block in region.blocks if block in live]
+    rewriter.prune(region)
     return op

@@ -58,13 +58,13 @@ def at(cx: Context, sequence: Items, position: Dim | Tensor) -> Abstract:
 def insert(
     cx: Context, sequence: Items, tensor: Tensor, position: Dim | Tensor | None = None
 ) -> Items:
-    longer = cx.concatenated(sequence, Items.of([tensor]))
     if position is None:
-        return longer
+        return cx.concatenated(sequence, Items.of([tensor]))
     index = _index(cx, position, sequence.length, sequence.length)
     if sequence.items is None or not isinstance(index, int):
+        longer = cx.concatenated(sequence, Items.of([tensor]))
         return _in_any_order(cx, longer, longer.length)
-    return Items.of([*sequence.items[:index], tensor, *sequence.items[index:]])
+    return cx.spliced(sequence, index, index, tensor)
 
 
 @rule("onnx.SequenceErase")
@@ -73,7 +73,7 @@ def erase(cx: Context, sequence: Items, position: Dim | Tensor = -1) -> Items:
     index = _index(cx, position, sequence.length, sequence.length - 1)
     if sequence.items is None or not isinstance(index, int):
         return _in_any_order(cx, sequence, sequence.length - 1)
-    return Items.of(sequence.items[:index] + sequence.items[index + 1 :])
+    return cx.spliced(sequence, index, index + 1)
 
 
 def split_in_unknown_pieces(cx: Context, input: Tensor, split: Tensor, *, axis: int = 0) -> Items:

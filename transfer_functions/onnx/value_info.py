@@ -5,7 +5,6 @@ Ranks and numbers hold in every run. A name may say what a size is in ordinary r
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 
 from shapeinfer.rules import (
     Abstract,
@@ -24,6 +23,7 @@ from shapeinfer.rules import (
 from transfer_functions.onnx.size_names import SizeNames, is_nameable
 
 Stated = tuple[int | str | None, ...]
+SHORT = 32  # items of a sequence, which are all looked at
 
 
 def _stated(type: ir.Type) -> Stated:
@@ -50,6 +50,7 @@ class ValueInfo:
         given = self._proved.symbols.get(rewriter.function, {})
         self._names = SizeNames([*given, *self._names_that_stay(rewriter)])
         self._types: dict[object, ir.TensorType] = {}
+        self._elements: dict[Value, ir.TensorType] = {}  # of the sequences so far
         for value in rewriter.function.args:
             for proved, ordinary, _ in _axes(*self._known(value), value.type):
                 if not isinstance(proved, int):  # `batch size` and `past+seq` stay as they were
@@ -72,15 +73,54 @@ class ValueInfo:
                 yield from map(str, lost) if axes else names
 
     def of_inner(self, value: Value) -> ir.Type:
-        return self._type(*self._known(value), value.type, shares_buffers=True)
+        return self._of(value, shares_buffers=True)
 
     def of_edge(self, value: Value) -> ir.Type:
         """For an input, or an output that nothing else reads. No other value gets its buffer."""
-        found = self._type(*self._known(value), value.type, shares_buffers=False)
+        found = self._of(value, shares_buffers=False)
         if isinstance(found, ir.TensorType) and isinstance(value.type, ir.TensorType):
             if found.shape is None:  # an output must state one
                 return found.with_shape(value.type.shape)
         return found
+
+    def _of(self, value: Value, *, shares_buffers: bool) -> ir.Type:
+        known, ordinary = self._known(value)
+        if not isinstance(known, Items) or isinstance(value.type, ir.OptionalType):
+            return self._type(known, ordinary, value.type, shares_buffers=shares_buffers)
+        cover = self._cover(value) if len(known.items or ()) > SHORT else None
+        is_exact = cover and value.op and value.op.name != "onnx.SequenceErase"
+        element = cover if is_exact else self._element(known, ordinary, cover)
+        if element is None:
+            return value.type
+        self._elements[value] = element
+        return ir.ListType("onnx", element, mutable=False)
+
+    def _cover(self, value: Value) -> ir.TensorType | None:
+        """A type of all the items of a sequence, from that of the one that it is made of."""
+        op = value.op
+        if op is None or not op.operands or not (before := self._elements.get(op.operands[0])):
+            return None
+        if op.name == "onnx.SequenceInsert":
+            new = self._type(*self._known(op.operands[1]), ir.UNSTATED, shares_buffers=False)
+            return before.join(new) if isinstance(new, ir.TensorType) else None
+        return before if op.name in ("onnx.SequenceErase", "onnx.Identity") else None
+
+    def _element(
+        self, known: Items, ordinary: Abstract, cover: ir.TensorType | None = None
+    ) -> ir.TensorType | None:
+        """The join of the items' types. Once it is the `cover`, the others can add nothing."""
+        items = _described(known)
+        usual = _described(ordinary) if len(_described(ordinary)) == len(items) else items
+        joined = None
+        for step in range(len(items)):
+            at = ~(step // 2) if step % 2 else step // 2  # an odd item is most often at an end
+            type = self._type(items[at], usual[at], ir.UNSTATED, shares_buffers=False)
+            if not isinstance(type, ir.TensorType):
+                return None
+            joined = joined.join(type) if joined else type
+            if joined == cover:
+                break
+        return joined
 
     def _type(
         self, known: Abstract, ordinary: Abstract, stated: ir.Type, *, shares_buffers: bool
@@ -100,14 +140,8 @@ class ValueInfo:
             element = self._type(known.value, inner, stated.element, shares_buffers=shares_buffers)
             return replace(stated, element=element)
         if isinstance(known, Items) and not isinstance(stated, ir.OptionalType):
-            items = _described(known)
-            usual = _described(ordinary) if len(_described(ordinary)) == len(items) else items
-            types = [
-                self._type(*pair, ir.UNSTATED, shares_buffers=False) for pair in zip(items, usual)
-            ]
-            tensors = [each for each in types if isinstance(each, ir.TensorType)]
-            if tensors and len(tensors) == len(items):
-                return ir.ListType("onnx", reduce(ir.TensorType.join, tensors), mutable=False)
+            if of_all := self._element(known, ordinary):
+                return ir.ListType("onnx", of_all, mutable=False)
         return stated
 
     def _size(

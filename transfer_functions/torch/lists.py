@@ -85,8 +85,8 @@ def _summary(cx: Context, items: Items, length: Dim, *more: Abstract) -> Items:
 @rule("aten.mul.left_t")
 def repeat(cx: Context, list: Abstract, n: Dim) -> Items:
     items = cx.items(list)
-    if items.items is not None and isinstance(n, int) and n * len(items.items) <= 4096:
-        return Items.of(items.items * n)
+    if items.items is not None and isinstance(n, int):
+        return cx.repeated(items, n)
     return _summary(cx, items, items.length * dims.maximum(n, 0))
 
 
@@ -98,7 +98,7 @@ def slice_(
     cx.require_nonzero(step, "the step")
     if isinstance(start, int | None) and isinstance(end, int | None) and isinstance(step, int):
         if items.items is not None:
-            return Items.of(items.items[start:end:step])
+            return cx.joined((items, slice(start, end, step)))
     if cx.proves(dims.less(0, step)):
         return _summary(cx, items, slice_length(cx, items.length, start, end, step))
     return _summary(cx, items, cx.unknown_size(0, items.length))
@@ -120,7 +120,7 @@ def extend(cx: Context, self: Abstract, other: Abstract) -> Abstract:
 def insert(cx: Context, self: Abstract, idx: Dim, el: Abstract) -> None:
     items = cx.items(self)
     if items.items is not None and isinstance(idx, int):
-        cx.update(self, Items.of((*items.items[:idx], el, *items.items[idx:])))
+        cx.update(self, cx.spliced(items, idx, idx, el))
     else:
         cx.update(self, _summary(cx, items, items.length + 1, el))
 
@@ -131,6 +131,8 @@ def set_item(cx: Context, list: Abstract, idx: Dim, el: Abstract) -> Abstract:
     at = checked_index(cx, idx, items.length)
     if items.items is None:
         cx.update(list, _summary(cx, items, items.length, el))
+    elif isinstance(at, int):
+        cx.update(list, cx.spliced(items, at, at + 1, el))
     else:
         pairs = enumerate(items.items)
         cx.update(list, Items.of(cx.either(dims.equals(at, i), el, old) for i, old in pairs))
@@ -142,7 +144,7 @@ def pop(cx: Context, self: Abstract, idx: Dim = -1) -> Abstract:
     items = cx.items(self)
     at = checked_index(cx, idx, items.length)
     if items.items is not None and isinstance(at, int):
-        cx.update(self, Items.of(items.items[:at] + items.items[at + 1 :]))
+        cx.update(self, cx.spliced(items, at, at + 1))
     else:
         cx.update(self, _summary(cx, items, items.length - 1))
     return cx.item_at(items, at)
@@ -159,7 +161,7 @@ def reverse(cx: Context, self: Abstract) -> None:
     if items.items is None:
         cx.update(self, _summary(cx, items, items.length))
     else:
-        cx.update(self, Items.of(items.items[::-1]))
+        cx.update(self, cx.joined((items, slice(None, None, -1))))
 
 
 @rule("aten.sort.int", writes="self")
