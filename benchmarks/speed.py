@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from tabulate import tabulate
 
-from benchmarks import mlir_inputs, peers
+from benchmarks import long_programs, mlir_inputs, peers
 from benchmarks.peers import Cost
 from benchmarks.phases import PHASES
 
@@ -33,6 +33,27 @@ def _write_onnx(layers: int, path: Path) -> None:
     path.write_bytes(transformer(layers).SerializeToString())
 
 
+def _write_onnx_text(text: Callable[[int], str], size: int, path: Path) -> None:
+    from onnx import parser
+
+    path.write_bytes(parser.parse_model(text(size)).SerializeToString())
+
+
+def _in_steps(text: Callable[[int], str], ops_per_step: int, lines: int) -> str:
+    return text(max(lines // ops_per_step, 1))
+
+
+GROWING: list[tuple[str, Maker, str]] = [
+    *((kind, partial(_write_mlir, text), ".mlir") for kind, text in mlir_inputs.KINDS.items()),
+    *(
+        (kind, partial(write, partial(_in_steps, *step)), suffix)
+        for kinds, write, suffix in (
+            (long_programs.MLIR, _write_mlir, ".mlir"),
+            (long_programs.ONNX, _write_onnx_text, ".onnx"),
+        )
+        for kind, step in kinds.items()
+    ),
+]
 RACES: list[tuple[str, Maker, int, str]] = [
     ("static model, 2,000 lines", partial(_write_mlir, mlir_inputs.static_model), 2000, ".mlir"),
     ("dynamic model, 2,000 lines", partial(_write_mlir, mlir_inputs.deep_model), 2000, ".mlir"),
@@ -78,12 +99,12 @@ def race(folder: Path, runs: int, timeout: float) -> None:
     _table("Our phases: processor time, and peak memory so far", by_phase, ["input", *PHASES])
 
 
-def grow(folder: Path, sizes: list[int], runs: int, timeout: float) -> Growth:
+def grow(folder: Path, kinds: list[str], sizes: list[int], runs: int, timeout: float) -> Growth:
     growth: Growth = {}
     rows = []
-    for kind, text in mlir_inputs.KINDS.items():
-        sources = [_made(partial(_write_mlir, text), n, folder / f"{n}.mlir") for n in sizes]
-        commands = [peers.shapeinfer(source, folder / "out.mlir") for source in sources]
+    for kind, make, suffix in (each for each in GROWING if each[0] in kinds):
+        sources = [_made(make, n, folder / f"{n}{suffix}") for n in sizes]
+        commands = [peers.shapeinfer(source, folder / f"out{suffix}") for source in sources]
         costs = _in_turn(commands, runs, timeout)
         growth[kind] = {lines: cost for lines, cost in zip(sizes, costs) if cost}
         steps = list(pairwise(growth[kind].values()))
@@ -95,15 +116,18 @@ def grow(folder: Path, sizes: list[int], runs: int, timeout: float) -> Growth:
 
 
 def plot(growth: Growth, path: Path) -> None:
+    from matplotlib.colors import TABLEAU_COLORS
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
-    figure = Figure(figsize=(10, 4), layout="constrained")
+    figure = Figure(figsize=(13, 6), layout="constrained")
     for index, (axes, unit) in enumerate(zip(figure.subplots(1, 2), ("seconds", "peak MB"))):
+        axes.set_prop_cycle(cycler(marker=list("os^")) * cycler(color=list(TABLEAU_COLORS)))
         for kind, costs in growth.items():
-            axes.loglog(list(costs), [cost[index] for cost in costs.values()], "o-", label=kind)
-        axes.set(xlabel="lines (for weights, kilobytes)", ylabel=unit)
+            axes.loglog(list(costs), [cost[index] for cost in costs.values()], label=kind)
+        axes.set(xlabel="lines or nodes (for weights, kilobytes)", ylabel=unit)
         axes.grid(alpha=0.3)
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
     figure.savefig(path)
     print(f"\nThe plot is in {path}")
 
@@ -114,13 +138,16 @@ def main() -> None:
     parser.add_argument("--max-lines", type=int, default=1_000_000)
     parser.add_argument("--timeout", type=float, default=600, help="seconds for one run")
     parser.add_argument("--plot", type=Path, default=Path("growth.png"))
+    kinds = [kind for kind, _, _ in GROWING]
+    parser.add_argument("--only", nargs="+", choices=kinds, help="measure only how these grow")
     args = parser.parse_args()
     sizes = [10**power for power in range(3, 8) if 10**power <= args.max_lines]
     with TemporaryDirectory() as scratch:
-        asks_help = [sys.executable, "-m", "shapeinfer", "--help"]
-        print("--help:", _shown(*_in_turn([asks_help], args.runs, 10)))
-        race(Path(scratch), args.runs, args.timeout)
-        plot(grow(Path(scratch), sizes, args.runs, args.timeout), args.plot)
+        if not args.only:
+            asks_help = [sys.executable, "-m", "shapeinfer", "--help"]
+            print("--help:", _shown(*_in_turn([asks_help], args.runs, 10)))
+            race(Path(scratch), args.runs, args.timeout)
+        plot(grow(Path(scratch), args.only or kinds, sizes, args.runs, args.timeout), args.plot)
 
 
 if __name__ == "__main__":
