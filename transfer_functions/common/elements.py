@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, dtypes, np
 from transfer_functions.common import ratios
-from transfer_functions.common.overflow import provided_within, wrapped
+from transfer_functions.common.overflow import provided_within, survives_doubles, wrapped
 
 Element: TypeAlias = Dim | float | complex | Ratio
 
@@ -97,6 +97,20 @@ def _real(cx: Context, kernel: Kernel, values: Sequence[Any], dtype: DType | Non
     if not kernel.real or len(exact) < len(values):
         return None
     return ratios.derived(kernel.real(*exact), *exact)
+
+
+def through_doubles(cx: Context, kernel: Kernel, dtype: DType | None) -> Kernel:
+    """For a runtime that computes on integers in float64, which rounds and does not wrap."""
+
+    def whole(*values: Dim) -> Dim | None:
+        found = kernel.whole and kernel.whole(*values)
+        if dtype is None or found is None:
+            return None
+        if survives_doubles(cx, dtype, found):
+            return found
+        return cx.unknown_int(like=found) if dims.is_symbolic(found) else None
+
+    return kernel._replace(whole=whole)
 
 
 # Casts

@@ -4,6 +4,7 @@ from shapeinfer.rules import Context, Dim, DType, dims
 
 # A bound is worth stating only if ordinary inputs meet it: any one size large, the others small.
 _LARGE, _SMALL = 1024, 16
+WHOLE_DOUBLES = 2**53  # float64 holds each integer up to here
 _WIDE = 32  # bits; a narrower integer is no size, and is meant to wrap
 
 
@@ -38,6 +39,13 @@ def provided_within(cx: Context, value: Dim, low: int, high: int, reason: str) -
         return False
     above = cx.fits(value, low, None) or cx.provided(dims.at_least(value, low), reason)
     return above and (cx.fits(value, None, high) or cx.provided(dims.at_least(high, value), reason))
+
+
+def survives_doubles(cx: Context, dtype: DType, *values: Dim) -> bool:
+    """Whether an answer may rest on these integers' passing through float64 into this dtype."""
+    low, high = max(dtype.limits[0], -WHOLE_DOUBLES), min(dtype.limits[1], WHOLE_DOUBLES)
+    reason = "an integer that is computed in float64 is small enough to be exact"
+    return all(provided_within(cx, value, low, high, reason) for value in values)
 
 
 def _is_ordinarily_within(value: Dim, low: int, high: int) -> bool:

@@ -23,6 +23,7 @@ _LARGEST = 1 << 24  # float32 holds each integer up to here
 _PLAINEST_FRACTION = 100  # the greatest denominator of a constant that is rounded
 _PRECISION: dict[DType | None, int] = {dtypes.FLOAT32: 24, dtypes.FLOAT64: 53}
 _MOST_SCALE = 1 << 60  # well within the exponents of float32
+_MOST_BOTTOM = 1 << 120  # beyond it, a quotient may underflow
 # A quarter of the gap between a ratio and the next integer, in the unit of `Ratio.error`. That
 # leaves room for rounding to the nearest, and for the errors of errors.
 _MOST_ERROR = 1 << 51
@@ -34,6 +35,10 @@ class _Near(Ratio):
     """A constant such as 0.7, which is so near its float that a product rounds the error away."""
 
 
+def is_short_fraction(value: float) -> bool:
+    return (value * _LONGEST_FRACTION) % 1 == 0
+
+
 def exactly(value: Dim | float | complex | Ratio, dtype: DType | None = None) -> Ratio | None:
     """None for a constant that is too far from any short fraction, in the dtype of the op."""
     if isinstance(value, complex):
@@ -41,7 +46,7 @@ def exactly(value: Dim | float | complex | Ratio, dtype: DType | None = None) ->
     if isinstance(value, float):
         if not isfinite(value) or abs(value) > _LARGEST:
             return None
-        if (value * _LONGEST_FRACTION) % 1:
+        if not is_short_fraction(value):
             return _near(value, dtype)
     return Ratio.of(+value if isinstance(value, bool) else value)
 
@@ -102,9 +107,16 @@ def _rounded(a: Ratio) -> Ratio:
 
 
 def held_in(a: Ratio, dtype: DType) -> Ratio | None:
-    if dtype not in _PRECISION or (isinstance(a.bottom, int) and abs(a.bottom) > _MOST_SCALE):
+    if dtype not in _PRECISION:
         return None
-    return _rounded(Ratio(a.top, a.bottom, a.needs, a.error, min(a.precision, _PRECISION[dtype])))
+    held = Ratio(a.top, a.bottom, a.needs, a.error, min(a.precision, _PRECISION[dtype]))
+    return _needing(_rounded(held), (a.bottom, -_MOST_BOTTOM, _MOST_BOTTOM))
+
+
+def held_as_well(a: Ratio, dtype: DType) -> Ratio | None:
+    """An exact value, where it would come through this narrower dtype unchanged."""
+    narrow = held_in(a, dtype)
+    return narrow and replace(narrow, precision=a.precision)
 
 
 def derived(found: Ratio | Dim | None, *sources: Ratio) -> Ratio | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import Context, DType, Shape, Tensor, np
+from shapeinfer.rules import Context, DType, Ratio, Shape, Tensor, dims, np
 from transfer_functions.common.elements import ADD, AND, MAXIMUM, MINIMUM, OR, Kernel, compute
 
 LARGE = 1 << 16  # elements; a constant with more is most likely a splat
@@ -53,11 +53,20 @@ def folded(
         return ufunc.reduce(array, tuple(axes), array.dtype, keepdims=True).reshape(shape)
 
     def symbolic(array: Any) -> Any:
+        rounds = result.dtype and result.dtype.is_float and kernel.numeric in ("add", "multiply")
+        if rounds and prod(array.shape[axis] for axis in axes) > 2:
+            if not all(map(_is_natural, array.flat)):
+                return None  # only of those does the total bound each part, in whatever order
         for axis in axes:
             array = _on_objects(cx, kernel, result.dtype).reduce(array, axis, keepdims=True)
         return array.reshape(shape)
 
     return result.computed(numeric, operand, symbolic=symbolic)
+
+
+def _is_natural(element: Ratio | float) -> bool:
+    exact = Ratio.of(element)
+    return exact.bottom == 1 and exact.error == 0 and dims.bounds(exact.top)[0] >= 0
 
 
 def _folded_compactly(

@@ -39,6 +39,10 @@ def range_(cx: Context, start: Tensor, limit: Tensor, delta: Tensor | None = Non
         result = Tensor([_float_count(cx, first, end, step)], dtype)
         if not all(isinstance(each, float) and each.is_integer() for each in (first, step)):
             return result  # runtimes add the steps up or multiply them, and round differently
+        if dtype.numpy_name is None or isinstance(end, Ratio):
+            return result
+        if max(abs(first), abs(end)) > 2 ** np.finfo(dtype.numpy_name).nmant:
+            return result  # as they do with whole steps that the dtype cannot tell apart
     else:
         result = Tensor([range_length(cx, *map(cx.simplify, (first, end, step)))], dtype)
     count = result.static_shape

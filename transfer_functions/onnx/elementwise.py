@@ -7,7 +7,7 @@ from typing import Any
 from shapeinfer.rules import Context, DType, Tensor, dims, dtypes, np, rule
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
-from transfer_functions.common.elements import Kernel, cast, filled, mapped
+from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
 
@@ -159,13 +159,19 @@ def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
         cx.may_fail()
         return x.without_data()
     result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
-    return mapped(cx, elements.POW._replace(numeric=_exact_power), result, x, y)
+    kernel = through_doubles(cx, elements.POW, x.dtype)._replace(numeric=_exact_power)
+    return mapped(cx, kernel, result, x, y)
 
 
 @rule("onnx.Mean", dtype_from="first")
 def mean(cx: Context, first: Tensor, *others: Tensor) -> Tensor:
-    total = reduce(lambda a, b: combined(cx, elements.ADD, a, b), others, first)
-    return combined(cx, elements.TRUE_DIV, total, filled(cx, total.with_shape(()), 1 + len(others)))
+    total, count = (
+        reduce(lambda a, b: combined(cx, elements.ADD, a, b), others, first),
+        1 + len(others),
+    )
+    if count.bit_count() > 1:  # onnxruntime multiplies by a rounded reciprocal
+        return total.without_data()
+    return combined(cx, elements.TRUE_DIV, total, filled(cx, total.with_shape(()), count))
 
 
 @rule("onnx.Where", dtype_from="x")

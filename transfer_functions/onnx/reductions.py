@@ -6,6 +6,7 @@ from typing import Any
 from shapeinfer.rules import Context, Ranked, Tensor, dtypes, np, rule
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.overflow import WHOLE_DOUBLES
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
 from transfer_functions.onnx.operands import length_of, onnx
 
@@ -17,17 +18,25 @@ REDUCTIONS = {
     "ReduceMin": elements.MINIMUM,
     "ReduceMean ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare": None,
 }
+ACCUMULATING = (elements.ADD, elements.MUL)  # onnxruntime does these in float64, even on integers
 
 
 def _in_any_order(kernel: Kernel, data: Tensor) -> Tensor:
     """The tensor, with its elements only if the order in which they are combined cannot matter."""
-    if not (data.dtype and data.dtype.is_float):
+    dtype = data.dtype
+    if dtype is None or not (dtype.is_float or kernel in ACCUMULATING):
         return data
 
     def small_and_whole(array: Any) -> Any:
-        total = getattr(np, str(kernel.numeric)).reduce(np.abs(array), None, "float64")
-        fits = total <= 2 ** np.finfo(array.dtype).nmant
-        return array if fits and np.all(array % 1 == 0) else None
+        magnitudes = np.abs(array.astype("float64"))
+        total = getattr(np, str(kernel.numeric)).reduce(magnitudes, None)
+        if dtype.is_float:
+            return (
+                array
+                if total <= 2 ** np.finfo(array.dtype).nmant and np.all(array % 1 == 0)
+                else None
+            )
+        return array if total < min(WHOLE_DOUBLES, dtype.limits[1] + 1) else None
 
     return data.computed(small_and_whole, data, symbolic=lambda array: array)
 
@@ -46,7 +55,12 @@ def reduction(kernel: Kernel | None) -> Callable[..., Tensor]:
         if not (chosen or noop_with_empty_axes):
             chosen = set(range(data.rank))
         result = data.with_shape(reduced(data.shape, chosen, keepdims))
-        return folded(cx, kernel, result, _in_any_order(kernel, data), chosen) if kernel else result
+        if kernel is None:
+            return result
+        exact = (
+            elements.through_doubles(cx, kernel, data.dtype) if kernel in ACCUMULATING else kernel
+        )
+        return folded(cx, exact, result, _in_any_order(kernel, data), chosen)
 
     return infer
 

@@ -18,6 +18,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import cast, compute, converted
+from transfer_functions.common.overflow import survives_doubles
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.operands import Operand, evaluated, kind_of
@@ -28,18 +29,26 @@ from transfer_functions.torch.promotion import (
     integer_as_declared,
     result_type,
 )
-from transfer_functions.torch.scalars.arithmetic import number
+from transfer_functions.torch.scalars.arithmetic import number, provided_span
 
 ZERO, ONE = Scalar("int", 0), Scalar("int", 1)
 _WRONG_WAY = "the step must lead from the start to the end"
 
 
-def _whole_count(cx: Context, start: Dim, end: Dim, step: Dim) -> Dim:
+def _whole_count(cx: Context, start: Dim, end: Dim, step: Dim, dtype: DType | None) -> Dim:
+    """PyTorch counts in int64 for that dtype, and in float64 for any other."""
     cx.require_nonzero(step, "the step")
     if cx.proves(dims.at_least(step, 0)):
         cx.require(dims.at_least(end, start), _WRONG_WAY)
     else:
         cx.require(dims.at_least((end - start) * step, 0), _WRONG_WAY)
+    if dtype is dtypes.INT64:
+        is_exact = provided_span(cx, end - start) and provided_span(cx, end - start + step)
+    else:
+        is_exact = survives_doubles(cx, dtypes.INT64, start, end, end - start)
+    if not is_exact:
+        cx.may_fail()
+        return cx.unknown_size()
     return dims.ceil_div(end - start, step)
 
 
@@ -60,13 +69,14 @@ def _steps(cx: Context, start: Scalar, end: Scalar, step: Scalar) -> el.Element 
 
 def _count(cx: Context, bounds: list[Scalar], dtype: DType | None) -> Dim:
     if all(bound.kind in ("int", "bool") for bound in bounds):
-        return _whole_count(cx, *(converted(cx, bound.value, dtypes.INT64) for bound in bounds))
+        start, end, step = (converted(cx, bound.value, dtypes.INT64) for bound in bounds)
+        return _whole_count(cx, start, end, step, dtype)
     steps = _steps(cx, *bounds)
     if steps is None or dtype is None:
         return cx.unknown_size()
     if dtype is dtypes.INT64:  # the bounds are cut to integers first
-        whole = [converted(cx, bound.value, dtype) for bound in bounds]
-        return cx.unknown_size() if None in whole else _whole_count(cx, *whole)
+        start, end, step = whole = [converted(cx, bound.value, dtype) for bound in bounds]
+        return cx.unknown_size() if None in whole else _whole_count(cx, start, end, step, dtype)
     count = compute(cx, el.CEIL, dtypes.FLOAT64, steps, result=dtypes.INT64)
     return cx.unknown_size() if count is None else count
 

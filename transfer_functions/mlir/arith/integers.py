@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Op, dims, dtypes
@@ -166,10 +167,8 @@ def _index_cmp(site: Site, a: Dim, b: Dim) -> Dim:
 def _affine(pick: Callable[[Dim, Dim], Dim]) -> Meaning:
     def meaning(site: Site, *values: Dim) -> Dim:
         map = site.op.attrs["map"]
-        found, *others = map.apply(values[: map.dims], values[map.dims :])
-        for other in others:
-            found = pick(found, other)
-        return wrapped(site.cx, found, dtypes.INDEX)
+        results = map.apply(values[: map.dims], values[map.dims :])
+        return reduce(pick, (wrapped(site.cx, each, dtypes.INDEX) for each in results))
 
     return meaning
 

@@ -25,6 +25,7 @@ from shapeinfer.rules import (
     rule,
 )
 from transfer_functions.common.broadcasting import broadcast_shapes, with_rank
+from transfer_functions.common.overflow import wrapped
 from transfer_functions.mlir.operands import extents
 from transfer_functions.mlir.regions import exits, tie
 from transfer_functions.mlir.retyping import any_types
@@ -132,7 +133,7 @@ def rank(cx: Context, shape: Tensor) -> Dim:
 
 @rule("shape.num_elements")
 def num_elements(cx: Context, shape: Extents) -> Dim:
-    return dims.product(shape)
+    return wrapped(cx, dims.product(shape), dtypes.INDEX)
 
 
 @rule("shape.get_extent")
@@ -162,18 +163,18 @@ def is_broadcastable(cx: Context, *shapes: Extents) -> Scalar:
 
 @rule("shape.add")
 def add(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
-    return lhs + rhs
+    return wrapped(cx, lhs + rhs, dtypes.INDEX)
 
 
 @rule("shape.mul")
 def mul(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
-    return lhs * rhs
+    return wrapped(cx, lhs * rhs, dtypes.INDEX)
 
 
 @rule("shape.div")
 def div(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
     _require_valid(cx, dims.differs(rhs, 0), "the divisor is not 0")
-    return lhs // rhs
+    return wrapped(cx, lhs // rhs, dtypes.INDEX)
 
 
 def _pairwise(name: str, combine: Callable[[Context, Dim, Dim], Dim]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from shapeinfer.rules import Context, Scalar, Tensor, dtypes, rule
 from transfer_functions.common import elements as el
+from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.operands import (
@@ -132,6 +133,8 @@ def _scaled_sum(cx: Context, kernel: Kernel, a: Operand, b: Operand, alpha: Scal
     if alpha.value == 1:
         return pointwise(cx, kernel, (a, b))
     result = pointwise(cx, None, (a, b))
+    if isinstance(alpha.value, float) and not ratios.is_short_fraction(alpha.value):
+        return result  # the product may be inexact, and a fused multiply-add does not round it
     scaled = evaluated(cx, el.MUL, result, result.dtype, b, alpha)
     return evaluated(cx, kernel, result, result.dtype, a, scaled)
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Scalar, dims, dtypes, ir, np, rule
+from shapeinfer.rules import Context, Dim, Ratio, Scalar, dims, dtypes, ir, np, rule
 from transfer_functions.common import elements as el
+from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel, compute, converted
 from transfer_functions.common.overflow import provided_within, wrapped
 from transfer_functions.torch.arguments import aten
@@ -14,6 +15,12 @@ DTYPE_OF_KIND = {
     "int": dtypes.INT64,
     "float": dtypes.FLOAT64,
     "complex": dtypes.COMPLEX128,
+}
+# TorchScript takes an int through a narrower type here, and compilers do not. Up to what size:
+NARROWING = {
+    **dict.fromkeys(aten("fabs.Scalar round.Scalar"), 2**24),
+    **dict.fromkeys(aten("floor.Scalar ceil.Scalar neg.Scalar prim.abs.Scalar"), 2**31 - 1),
+    **dict.fromkeys(aten("floor.int ceil.int"), 2**53),
 }
 
 
@@ -45,9 +52,18 @@ def calculated(
     return number(cx, gives or kind, value)
 
 
+def _is_taken_whole(cx: Context, operand: Scalar) -> bool:
+    limit = NARROWING.get(cx.op.name.removeprefix("torch."))
+    if limit is None or operand.kind != "int":
+        return True
+    reason = "an int is small enough for TorchScript and compilers to agree on it"
+    return provided_within(cx, converted(cx, operand.value, dtypes.INT64), -limit, limit, reason)
+
+
 def function(kernel: Kernel | None, gives: str | None = None) -> Callable[..., Scalar]:
     def infer(cx: Context, *operands: Scalar) -> Scalar:
-        result = calculated(cx, kernel, *operands, gives=gives)
+        is_followed = all(_is_taken_whole(cx, operand) for operand in operands)
+        result = calculated(cx, kernel if is_followed else None, *operands, gives=gives)
         if gives == "int" and widest_kind(*operands) != "int" and not result.is_constant:
             cx.may_fail()  # an infinity has no int
         return result
@@ -111,7 +127,7 @@ FUNCTIONS: dict[str | None, dict[str, Kernel | None]] = {
         unary("ceil"): el.CEIL,
     },
     "float": {
-        "Float.bool Float.int Float.Scalar": el.IDENTITY,
+        "Float.bool Float.Scalar": el.IDENTITY,
         unary("round"): el.ROUND,
         unary("fabs"): el.ABS,
         "fmod fmod.float fmod.int_float fmod.float_int": el.TRUNC_MOD,
@@ -144,13 +160,29 @@ def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
 # TorchScript takes the floor of the rounded quotient: 1.0 // 0.1 is 10.0, where Python has 9.0.
 _FLOOR_DIV = el.FLOOR_DIV._replace(numeric=lambda a, b: np.floor(a / b))
 rule(*aten(real("floordiv")))(dividing(_FLOOR_DIV))
-rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD))
+
+
+def _float_remainder(a: Any, b: Any) -> Any:
+    """TorchScript adds the divisor on the way, which loses digits if that is large."""
+    return a % b if a % b == np.fmod(b + np.fmod(a, b), b) else None
+
+
+rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD._replace(numeric=_float_remainder)))
 rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
 
 
 @rule("aten.div", "aten.div.int", "aten.div.float")
 def div(cx: Context, a: Scalar, b: Scalar) -> Scalar:
     return calculated(cx, el.TRUE_DIV, a, b, gives="float")
+
+
+@rule("aten.Float.int")
+def float_of_int(cx: Context, a: Scalar) -> Scalar:
+    """TorchScript goes through float32, and compilers do not."""
+    value = converted(cx, a.value, dtypes.FLOAT64)
+    if isinstance(value, Ratio):
+        return Scalar("float", ratios.held_as_well(value, dtypes.FLOAT32))
+    return Scalar("float", value if value == converted(cx, a.value, dtypes.FLOAT32) else None)
 
 
 @rule("aten.fmod.int")
@@ -174,12 +206,19 @@ def pow_of_ints(cx: Context, a: Scalar, b: Scalar) -> Scalar:
 @rule("aten.divmod.int")
 def divmod_(cx: Context, x: Dim, y: Dim) -> tuple[Dim, Dim]:
     cx.require_nonzero(y, "the divisor")
-    return x // y, x % y
+    return wrapped(cx, x // y, dtypes.INT64), x % y
+
+
+def provided_span(cx: Context, span: Dim) -> bool:
+    reason = "the span of a range does not overflow int64"
+    return provided_within(cx, span, -dims.INT64_MAX, dims.INT64_MAX, reason)
 
 
 @rule("aten.__range_length")
 def range_length(cx: Context, lo: Dim, hi: Dim, step: Dim) -> Dim:
     cx.require_nonzero(step, "the step")
+    if not provided_span(cx, hi - lo):
+        return cx.unknown_int(like=hi - lo)
     return dims.maximum(dims.ceil_div(hi - lo, step), 0)
 
 

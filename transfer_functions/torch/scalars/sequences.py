@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Context, Dim, Items, Scalar, dims, rule
+from shapeinfer.rules import Context, Dim, Items, Scalar, dims, dtypes, rule
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.overflow import provided_within
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.scalars.arithmetic import calculated
 
@@ -51,7 +52,10 @@ def any_(cx: Context, self: Sequence[Dim]) -> Scalar:
 
 @rule("aten.sum.int", "aten.sum.bool")
 def sum_(cx: Context, self: Sequence[Dim]) -> Dim:
-    return sum(self)
+    """TorchScript adds in 32 bits, and compilers in 64."""
+    total = sum(self)
+    fits = provided_within(cx, total, *dtypes.INT32.limits, "the sum of a list fits 32 bits")
+    return total if fits else cx.unknown_int(like=total)
 
 
 def extreme(kernel: Kernel) -> Callable[[Context, Sequence[Scalar]], Scalar]:
