@@ -103,7 +103,7 @@ def through_doubles(cx: Context, kernel: Kernel, dtype: DType | None) -> Kernel:
     """For a runtime that computes on integers in float64, which rounds and does not wrap."""
 
     def whole(*values: Dim) -> Dim | None:
-        found = kernel.whole and kernel.whole(*values)
+        found: Dim | None = kernel.whole(*values) if kernel.whole else None
         if dtype is None or found is None:
             return None
         if survives_doubles(cx, dtype, found):
