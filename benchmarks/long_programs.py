@@ -120,6 +120,10 @@ def chain_of_calls(steps: int) -> str:
     return "\n".join([*out.lines, ""])
 
 
+def chain_of_mutable_calls(steps: int) -> str:
+    return chain_of_calls(steps).replace(TENSOR, MUTABLE)
+
+
 def row_of_calls(steps: int) -> str:
     """One function calls all the others, and each of those calls a helper."""
     out = Writer()
@@ -150,7 +154,9 @@ def _sequence(step: str, steps: int, *, filled: bool = False) -> str:
         f"i{n} = Constant<value_int={n}>() {step.format(n=n, next=n + 1)}" for n in range(steps)
     )
     last = f"y = ConcatFromSequence<axis=0>(s{steps if '{next}' in step else 0})"
-    return onnx_text("float[n, 4] x", ["zero = Constant<value_int=0>()", first, *nodes, last])
+    return onnx_text(
+        "float[n, 4] x, int64 any", ["zero = Constant<value_int=0>()", first, *nodes, last]
+    )
 
 
 def sequence_of_rows(steps: int) -> str:
@@ -161,6 +167,17 @@ def sequence_of_rows(steps: int) -> str:
     nodes = (step.format(n, n + 1) for n in range(steps))
     last = f"y = ConcatFromSequence<axis=0>(s{steps})"
     return onnx_text("float[n, m, 4] x", ["s0 = SequenceEmpty()", *nodes, last])
+
+
+def sequence_in_branches(steps: int) -> str:
+    """Each item is added by a decided branch, and has a size that only a run knows."""
+    step = """found{0} = NonZero(x) s{1} = If(yes) <
+        then_branch = a () => (seq(int64[]) p{0}) {{ p{0} = SequenceInsert(s{0}, found{0}) }},
+        else_branch = b () => (seq(int64[]) q{0}) {{ q{0} = Identity(s{0}) }}>"""
+    nodes = (step.format(n, n + 1) for n in range(steps))
+    first = "yes = Constant<value=bool {1}>() s0 = SequenceEmpty<dtype=7>()"
+    last = f"item = SequenceAt(s{steps}, any) y = Cast<to=1>(item)"
+    return onnx_text("float[n, 4] x, int64 any", [first, *nodes, last])
 
 
 def sum_of_inputs(steps: int) -> str:
@@ -207,6 +224,7 @@ MLIR: dict[str, tuple[Callable[[int], str], int]] = {
     "list reads": (partial(_torch_list, _get, filled=True), 5),
     "list writes": (partial(_torch_list, _set, filled=True), 4),
     "chain of calls": (chain_of_calls, 6),
+    "chain of calls on mutable tensors": (chain_of_mutable_calls, 6),
     "row of calls": (row_of_calls, 7),
 }
 ONNX: dict[str, tuple[Callable[[int], str], int]] = {
@@ -214,6 +232,8 @@ ONNX: dict[str, tuple[Callable[[int], str], int]] = {
     "sequence inserts": (partial(_sequence, "s{next} = SequenceInsert(s{n}, x, zero)"), 2),
     "sequence erases": (partial(_sequence, "s{next} = SequenceErase(s{n}, zero)", filled=True), 2),
     "sequence reads": (partial(_sequence, "t{n} = SequenceAt(s0, i{n})", filled=True), 2),
+    "sequence reads anywhere": (partial(_sequence, "t{n} = SequenceAt(s0, any)", filled=True), 2),
+    "sequence in branches": (sequence_in_branches, 4),
     "sum of inputs": (sum_of_inputs, 1),
     "chains of local functions": (onnx_chains_of_calls, 2),
     "layers of experts": (experts, 64),

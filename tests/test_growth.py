@@ -114,3 +114,18 @@ def test_a_long_sequence_gets_the_type_of_the_items_that_are_left():
     }
     sizes = [[size.dim_value for size in types[name].tensor_type.shape.dim] for name in "abc"]
     assert sizes == [[2, 4], [0, 4], [2, 4]]
+
+
+def test_a_callee_keeps_its_types_whatever_its_one_caller_does_later():
+    text = """func.func private @f(%t: M) -> M {
+      %u = aten.neg %t -> M
+      return %u : M
+    }
+    func.func @main() {
+      %a = aten.ones [2, 3], none, none, none, none -> M
+      %b = func.call @f(%a) : (M) -> M
+      %c = aten.unsqueeze_ %b, 0 -> M
+      return
+    }"""
+    facts = shapeinfer.infer(shapeinfer.parse(sketch(text)))
+    assert (facts.function("f")["%u"].shape, facts["%c"].shape) == ((2, 3), (1, 2, 3))

@@ -238,7 +238,8 @@ class Reading:
 
     stamp: int
     version: object
-    sizes: dict[Dim, Dim] | None  # what the facts made of each; None if some lie deeper
+    sizes: dict[Dim, Dim] | None  # what the facts made of each; None if they are many, or deep
+    rests_on_facts: bool
     result: Items | None  # None if no item changed
 
 
@@ -249,6 +250,7 @@ class ListNotes:
     kinds: frozenset[type] | None = None
     parts: Sequence[tuple[Items, slice]] = ()  # of other lists, of which it is made
     reading: Reading | None = None  # the last
+    distinct: Sequence[Abstract] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -286,6 +288,17 @@ class Items(Abstract):
         if self.notes.kinds is None:
             self.notes.kinds = frozenset(map(type, self.items or ()))
         return self.notes.kinds
+
+    @property
+    def distinct(self) -> Sequence[Abstract]:
+        """The items, without the tensors that repeat an earlier one."""
+        if self.notes.distinct is None:
+            keys = (
+                (each.shape, each.dtype, each.data) if isinstance(each, Ranked) else id(each)
+                for each in self.items or ()
+            )
+            self.notes.distinct = list(dict(zip(keys, self.items or ())).values())
+        return self.notes.distinct
 
     @staticmethod
     def alike(element: Abstract, length: Dim) -> Items:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
-from shapeinfer.domain.heap import refs_in
+from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.mapping import Renaming, map_sizes
-from shapeinfer.ir import UNSTATED, Cause, Function, Op, Type
+from shapeinfer.ir import Cause, Function, Op
 from shapeinfer.solver.blocks import run_region
-from shapeinfer.solver.declared import as_declared, is_immutable
+from shapeinfer.solver.declared import as_declared
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic.clock import clock
@@ -73,7 +73,7 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
             return active.recursion.call(args)
     if len(solver.stack) > limits.CALL_DEPTH:
         raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
-    if solver.recording and op in solver.sole_calls and _shares_no_object(function, args):
+    if solver.recording and op in solver.sole_calls and _are_steady(args):
         return _recorded(solver, function, args)
     if outer and (
         outer[-1].uncertainty < solver.uncertainty or len(outer) > limits.CALL_DEPTH // 4
@@ -96,18 +96,15 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
 def _recorded(solver: Solver, function: Function, args: list[Abstract]) -> list[Abstract]:
     """This run covers all of the callee's, so a chain of calls is not solved again at each link."""
     solver.solution.internal.add(function)
-    results = run_function(solver, function, args)
+    with solver.own_mutable_types():
+        results = run_function(solver, function, args)
     solver.solution.returned[function] = [solver.read(result) for result in results]
     return results
 
 
-def _shares_no_object(function: Function, args: list[Abstract]) -> bool:
-    """Otherwise what the caller does to the object would be held against the callee's types."""
-    return _are_plain(args) and not any(map(_may_change, function.result_types))
-
-
-def _may_change(type: Type) -> bool:
-    return not (type is UNSTATED or is_immutable(type))
+def _are_steady(args: list[Abstract]) -> bool:
+    """What the caller has done to an object must not be held against the callee's types."""
+    return not any(ref.reshaped for ref in (*refs_in(Tuple(tuple(args))), *tensors_in(args)))
 
 
 @contextmanager

@@ -138,7 +138,8 @@ class Context(Checks):
         first, last = int(max(low, 0)), int(min(high, len(items.items) - 1))
         cause = self.cause("disagreement", "the items of the list differ")
         heap, found = self._solver.heap, items.items[first]
-        for other in items.items[first + 1 : last + 1]:
+        is_any = first == 0 and 0 < last == len(items.items) - 1
+        for other in items.distinct[1:] if is_any else items.items[first + 1 : last + 1]:
             found = Join(cause, heap).values(found, other)
         return found
 

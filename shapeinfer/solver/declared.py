@@ -119,7 +119,7 @@ def _tensor(
     return met
 
 
-def is_immutable(type: ir.Type) -> bool:
+def _is_immutable(type: ir.Type) -> bool:
     """Whether it is a number, or a tensor that never changes."""
     return isinstance(type, ir.ScalarType) or (isinstance(type, ir.TensorType) and not type.mutable)
 
@@ -133,7 +133,7 @@ def allocated(solver: Solver, value: Abstract, type: ir.Type, *, stranger: bool)
         if type.mutable and isinstance(value, Tensor):
             return solver.heap.allocate(value, stranger=stranger)
     elif isinstance(type, ir.ListType) and isinstance(value, Items):
-        if value.items and not (value.kinds == {Ref} or is_immutable(type.element)):
+        if value.items and not (value.kinds == {Ref} or _is_immutable(type.element)):
             items = (allocated(solver, x, type.element, stranger=stranger) for x in value.items)
             value = Items.of(items)
         return solver.heap.allocate(value, stranger=stranger) if type.mutable else value

@@ -14,8 +14,11 @@ from shapeinfer.symbolic import Dim, Ratio, dims
 if TYPE_CHECKING:
     from shapeinfer.solver.solver import Solver
 
+Sizes = dict[Dim, Dim]
+
 _WHOLE = slice(None)
 _SHORT = 8  # items, which cost less to read again than to remember
+_MANY = 64  # different sizes, which are not looked at again for each new fact
 
 
 def read_list(solver: Solver, value: Items) -> Items:
@@ -34,20 +37,25 @@ def read_list(solver: Solver, value: Items) -> Items:
             reading = _read_each(solver, whole.items or (), share)
         parts.append((reading.result or whole, part))
         readings.append(reading)
-    sizes: dict[Dim, Dim] | None = {}
+    sizes: Sizes | None = {}
     for each in readings:
-        sizes = None if sizes is None or each.sizes is None else _merged(sizes, each.sizes)
+        sizes = _merged(sizes, each.sizes)
+    rests_on_facts = any(each.rests_on_facts for each in readings)
     stamp, version = solver.scope.stamp, solver.heap.version
     result = Items.joined(*parts) if any(each.result for each in readings) else None
-    notes.reading = Reading(stamp, version, sizes, result)
+    notes.reading = Reading(stamp, version, sizes, rests_on_facts, result)
     if result:  # a rule may make the next list of this one
         simple = sizes and dict(zip(sizes.values(), sizes.values()))
-        result.notes.parts, result.notes.reading = (), Reading(stamp, version, simple, None)
+        result.notes.parts = ()
+        result.notes.reading = Reading(stamp, version, simple, rests_on_facts, None)
     return result or value
 
 
-def _merged(a: dict[Dim, Dim], b: dict[Dim, Dim]) -> dict[Dim, Dim]:
-    return a | b if a and b else a or b
+def _merged(a: Sizes | None, b: Sizes | None) -> Sizes | None:
+    if a is None or b is None:
+        return None
+    both = a | b if a and b else a or b
+    return both if len(both) <= _MANY else None
 
 
 def _still_true(solver: Solver, value: Items) -> Reading | None:
@@ -55,7 +63,9 @@ def _still_true(solver: Solver, value: Items) -> Reading | None:
     if last is None or last.version is not solver.heap.version:
         return None
     if last.stamp != scope.stamp:
-        if last.sizes is None or any(scope.simplify(a) != b for a, b in last.sizes.items()):
+        if last.sizes is None and last.rests_on_facts:
+            return None
+        if last.sizes and any(scope.simplify(a) != b for a, b in last.sizes.items()):
             return None
         last.stamp = scope.stamp
     return last
@@ -64,10 +74,12 @@ def _still_true(solver: Solver, value: Items) -> Reading | None:
 def _read_each(solver: Solver, items: Sequence[Abstract], room: int) -> Reading:
     found = [solver.read(item, room) for item in items]
     result = None if all(map(is_, found, items)) else Items.of(found)
-    return Reading(solver.scope.stamp, solver.heap.version, _sizes(solver, items), result)
+    sizes = _sizes(solver, items)
+    rests_on_facts = sizes is None or any(a != b for a, b in sizes.items())
+    return Reading(solver.scope.stamp, solver.heap.version, sizes, rests_on_facts, result)
 
 
-def _sizes(solver: Solver, items: Sequence[Abstract]) -> dict[Dim, Dim] | None:
+def _sizes(solver: Solver, items: Sequence[Abstract]) -> Sizes | None:
     numbers: list[Any] = []
     for item in map(solver.contents, items):
         if isinstance(item, Items | Tuple | Maybe):

@@ -329,6 +329,16 @@ class Solver:
         for user in self._graphs[function].successors(value):
             self.settled.pop(user, None)
 
+    @contextmanager
+    def own_mutable_types(self) -> Iterator[None]:
+        """Around a callee, whose values' lives end with it."""
+        outer, self._mutable = self._mutable, []
+        try:
+            yield
+        finally:
+            self.settle_mutable_types()
+            self._mutable = outer
+
     def settle_mutable_types(self) -> None:
         """A mutable tensor's type must hold all its life, so one that is reshaped has no shape."""
         for target, ref in self._mutable:

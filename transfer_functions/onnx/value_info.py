@@ -50,7 +50,7 @@ class ValueInfo:
         given = self._proved.symbols.get(rewriter.function, {})
         self._names = SizeNames([*given, *self._names_that_stay(rewriter)])
         self._types: dict[object, ir.TensorType] = {}
-        self._elements: dict[Value, ir.TensorType] = {}  # of the sequences so far
+        self._elements: dict[object, ir.TensorType] = {}  # of the sequences so far
         for value in rewriter.function.args:
             for proved, ordinary, _ in _axes(*self._known(value), value.type):
                 if not isinstance(proved, int):  # `batch size` and `past+seq` stay as they were
@@ -87,23 +87,30 @@ class ValueInfo:
         known, ordinary = self._known(value)
         if not isinstance(known, Items) or isinstance(value.type, ir.OptionalType):
             return self._type(known, ordinary, value.type, shares_buffers=shares_buffers)
-        cover = self._cover(value) if len(known.items or ()) > SHORT else None
-        is_exact = cover and value.op and value.op.name != "onnx.SequenceErase"
-        element = cover if is_exact else self._element(known, ordinary, cover)
-        if element is None:
-            return value.type
-        self._elements[value] = element
-        return ir.ListType("onnx", element, mutable=False)
+        if (key := self._sequence(value)) not in self._elements:
+            cover = self._cover(value) if len(known.items or ()) > SHORT else None
+            is_exact = cover and value.op and value.op.name == "onnx.SequenceInsert"
+            if not (element := cover if is_exact else self._element(known, ordinary, cover)):
+                return value.type
+            self._elements[key] = element
+        return ir.ListType("onnx", self._elements[key], mutable=False)
+
+    def _sequence(self, value: Value) -> object:
+        """The same for a sequence that a branch has only handed on."""
+        return tuple(
+            id(each.values.get(value)) for each in (self._hinted, self._proved, self._ordinary)
+        )
 
     def _cover(self, value: Value) -> ir.TensorType | None:
         """A type of all the items of a sequence, from that of the one that it is made of."""
         op = value.op
-        if op is None or not op.operands or not (before := self._elements.get(op.operands[0])):
+        if op is None or op.name not in ("onnx.SequenceInsert", "onnx.SequenceErase"):
             return None
-        if op.name == "onnx.SequenceInsert":
+        before = self._elements.get(self._sequence(op.operands[0]))
+        if before and op.name == "onnx.SequenceInsert":
             new = self._type(*self._known(op.operands[1]), ir.UNSTATED, shares_buffers=False)
             return before.join(new) if isinstance(new, ir.TensorType) else None
-        return before if op.name in ("onnx.SequenceErase", "onnx.Identity") else None
+        return before
 
     def _element(
         self, known: Items, ordinary: Abstract, cover: ir.TensorType | None = None
