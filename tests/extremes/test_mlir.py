@@ -106,7 +106,9 @@ class Function(Writer):
     def of_its_own(self):
         choice, dtype = self.random.choice, self.random.choice(self.INTEGERS)
         a, b = self.pick(dtype), self.operand(dtype)
-        match self.random.randrange(6):
+        match self.random.randrange(7):
+            case 3 | 4:
+                return self.through_tensors(self.converted(a, "int32"), self.converted(b, "int32"))
             case 0:
                 return self.op(
                     f"arith.{choice(('shli', 'shrsi', 'shrui'))}",
@@ -130,6 +132,26 @@ class Function(Writer):
         )
         return self.cast(self.define("index", text), "int64")
 
+    def through_tensors(self, a, b):
+        type = "tensor<2xi32>"
+        pair = self.define("tensor", f"tensor.from_elements %{a.name}, %{b.name} : {type}").name
+        with self.region(element := Number(self.name(), "int32")) as lines:
+            self.numbers.append(self.cast(self.define("index", "linalg.index 0 : index"), "int32"))
+            last = self.on_integers(self.binary("mul", element, self.numbers[-1]))
+        generic = (
+            "linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],",
+            'iterator_types = ["parallel"]}',
+            f" outs(%{pair} : {type}) {{ ^bb0(%{element.name}: i32):",
+            *lines,
+            f"linalg.yield %{last.name} : i32 }} -> {type}",
+        )
+        tosa = f"tosa.add %{pair}, %{pair} : ({type}, {type}) -> {type}"
+        text = self.random.choice(
+            ("\n".join(generic), tosa, f"arith.muli %{pair}, %{pair} : {type}")
+        )
+        made, at = self.define("tensor", text), self.constant(1, "index")
+        return self.define("int32", f"tensor.extract %{made.name}[%{at.name}] : {type}")
+
     def text(self):
         given = [each for each in self.numbers if each.name.startswith("k_")]
         args = [
@@ -149,7 +171,7 @@ class Function(Writer):
 @given(seed=st.integers(0, 2**32))
 def test_report_and_refined_program_agree_with_the_runs(compiler, seed):
     random = Random(seed)
-    made = Function(random).write(random.randint(3, 16))
+    made = Function(random).write(random.randint(10, 30))
     program = shapeinfer.parse(text := made.text())
     runs = [
         each for each in (made.inputs() for _ in range(16)) if each["x"].size + each["y"].size < 200

@@ -79,7 +79,10 @@ class Model(Writer):
     def resized(self, tensor):
         choice, axis = self.random.choice, self.random.choice((1, 2))
         lead, rows, columns = (self.size(tensor, at) for at in range(3))
-        match self.random.randrange(9):
+        match self.random.randrange(10):
+            case 8:
+                window = f"kernel_shape=[2], strides=[{choice((2, 3))}], ceil_mode={choice((0, 1))}"
+                return self.node(f"AveragePool<{window}>", tensor)
             case 0:
                 return self.node("Reshape", tensor, self.vector(choice((0, lead)), columns, rows))
             case 1:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes, rule
+from transfer_functions.common.overflow import provided_within
+from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import (
     convolved_channels,
     per_axis,
@@ -14,6 +16,7 @@ from transfer_functions.common.windows import (
 )
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx, size_at, sizes_of
 
+LONGEST_CEILED = 2**23  # with `ceil_mode`, onnxruntime counts the windows in float32
 POOL_IS_NOT_EMPTY = "a pool yields at least one window along each axis"
 
 
@@ -164,6 +167,9 @@ def _pooled(cx: Context, size: Dim, window: Window, auto_pad: str, ceil: bool) -
         dilated = window_extent(window.kernel, window.dilation) != window.kernel
         return cx.unknown_size(0, count) if dilated else count  # onnxruntime then pads too little
     count = cx.simplify(window_count(cx, size, *window, ceil=ceil))
+    reach = size + window.before + window.after + window.stride
+    if ceil and not provided_within(cx, reach, 0, LONGEST_CEILED, IS_EXACT):
+        return cx.unknown_size()
     if ceil and auto_pad == "VALID":  # the specification then ignores `ceil`; onnxruntime does not
         floored = window_count(cx, size, *window)
         return count if cx.equal(count, floored) else cx.unknown_size(floored, count)
