@@ -19,6 +19,9 @@ ON_ONNXRUNTIME = {
     "k = Constant<value_int=4>() a = Pow(n, k) b = Mul(n, n) c = Mul(b, b) r = Equal(a, c)": 10001,
     "k = Constant<value_ints=[1]>() a = Unsqueeze(x, k)"
     " b = AveragePool<kernel_shape=[2], strides=[2], ceil_mode=1>(a) r = Shape(b)": 2**24 + 3,
+    "k = Constant<value_ints=[1]>() end = Sub(n, k) zero = Sub(k, k)"
+    " a = Slice(x, zero, end, k) b = Shape<start=1>(a) r = Less(b, n)": 2**31,
+    "k = Constant<value_ints=[1]>() a = Slice(x, flat, n, k, flat) r = Shape(a)": 2**31 - 1,
     "a = Mean(real, real, real, real, real, real, real) r = Equal(a, real)": 7,
     "a = Constant<value=float {7}>() b = Mean(a, a, a, a, a, a, a) r = Ceil(b)": 1,
     "a = Constant<value_float=16777215.0>() b = Constant<value_float=16777220.0>()"

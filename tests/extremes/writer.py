@@ -13,7 +13,7 @@ import numpy as np
 SMALL_SIZES = (0, 0, 1, 1, 2, 3, 5, 7, 49, 90)
 HUGE_SIZES = (
     128, 256, 45259, 46341, 65536, 2**22 + 1, 2**24 - 1, 2**24 + 1, 2**24 + 3, 10**9 + 1,
-    2**31 - 2, 2**31, 2**31 + 1, 2**32, 2**32 + 5,
+    2**31 - 1, 2**31, 2**31 + 1, 2**32, 2**32 + 5,
 )  # fmt: skip
 FLOATS = (0.5, 2.0, 3.0, 1.5, -1.0, 7.0, 49.0, 0.25, 0.7, 0.6, 0.1, 320 / 441, 2.0**24, 1e9)
 MOST_ELEMENTS = 2**48  # what the analysis takes for granted, with an empty axis counted as 1

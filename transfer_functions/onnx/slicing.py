@@ -66,7 +66,7 @@ def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, 
         if _far(cx, size, step) == FAR:
             return first, dims.minimum(slice_length(cx, size, start, last, 1), 1)
         return first, slice_length(cx, size, start, last, step)
-    if forward is None or end in ENDLESS:  # there the specification says empty, runtimes everything
+    if forward is None or _may_be_endless(cx, end):  # the specification says empty, runtimes all
         unknown = cx.unknown_size(0, size)
         return unknown, unknown
     return backward_slice(cx, size, start, end, step)
@@ -89,7 +89,18 @@ def _forward_end(cx: Context, size: Dim, end: Dim) -> Dim | None:
         dropped = cx.simplify(-end % INT32_MAX)
         if cx.equal(end, INT32_MAX * dims.equals(dropped, 0) - dropped):
             return dims.maximum(size - dropped, 0)
-    return end
+    if cx.fits(size, None, INT32_MAX) or cx.proves(dims.at_least(end, size)):
+        return end
+    if not _may_be_endless(cx, end) or provided_within(cx, size, 0, INT32_MAX, BELOW_NO_LIMIT):
+        return end
+    return dims.select(dims.equals(end, INT32_MAX), size, end)
+
+
+def _may_be_endless(cx: Context, end: Dim) -> bool:
+    """A computed end can happen to be one of those numbers too."""
+    if isinstance(end, int):
+        return end in ENDLESS
+    return not provided_within(cx, end, -dims.INT64_MAX - 1, INT32_MAX - 1, BELOW_NO_LIMIT)
 
 
 def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[Tensor, ...]:
