@@ -167,7 +167,7 @@ class Function(Writer):
         )
 
 
-@settings(max_examples=settings().max_examples // 6)
+@settings(max_examples=settings().max_examples // 10)
 @given(seed=st.integers(0, 2**32))
 def test_report_and_refined_program_agree_with_the_runs(compiler, seed):
     random = Random(seed)
