@@ -23,7 +23,7 @@ def _refine(source: str, target: str) -> Iterator[None]:
     from shapeinfer.solver import Options, Solutions
 
     options = Options(Registry())
-    program = frontends.read_file(source)
+    program = frontends.read_file(source, options.registry)
     yield
     solutions = Solutions(program, options)
     _ = solutions.with_conflicts, solutions.proved

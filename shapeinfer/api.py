@@ -23,16 +23,18 @@ Inputs = Mapping[str, str | Sequence[int | str | None]]
 
 
 @limits.on_deep_stack
-def load(source: str | os.PathLike[str] | ModelProto) -> Program:
+def load(
+    source: str | os.PathLike[str] | ModelProto, *, registry: Registry | None = None
+) -> Program:
     """Read a file or a model. Raises `InputError` if it cannot be read."""
-    return frontends.read(source)
+    return frontends.read(source, registry or Registry.ambient())
 
 
 @limits.on_deep_stack
-def parse(text: str, name: str = "<text>") -> Program:
+def parse(text: str, name: str = "<text>", *, registry: Registry | None = None) -> Program:
     """Read MLIR from a string. `name` stands for it in messages."""
     _expect(text, str, "a str")
-    return frontends.read_text(text, name)
+    return frontends.read_text(text, name, registry or Registry.ambient())
 
 
 def _expect(given: object, kind: type | UnionType, what: str) -> None:
@@ -60,6 +62,10 @@ def _options(
     return Options(registry or Registry.ambient(), types, conditions, ignore_declared, budget)
 
 
+def _as_read_by(registry: Registry | None, program: Program) -> Program:
+    return program.read_with(registry) if registry else program
+
+
 def _spelled(type: str | Sequence[int | str | None]) -> str:
     _expect(type, Sequence, "a text or a sequence of sizes for each of `inputs`")
     if isinstance(type, str):
@@ -79,7 +85,7 @@ def infer(
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
-    return Facts(Analysis(program, options))
+    return Facts(Analysis(_as_read_by(registry, program), options))
 
 
 @limits.on_deep_stack
@@ -97,7 +103,7 @@ def refine(
 ) -> Program:
     """A refined copy, with the warnings as its `diagnostics`. A conflict raises `ConflictError`."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
-    refined = program.copy()
+    refined = _as_read_by(registry, program).copy()
     _, refined.diagnostics = driver.refined(
         refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
     )
@@ -118,4 +124,4 @@ def check(
     """What breaks the contract. An error is what `refine` cannot mend."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
     chosen = None if contract is None else Contract(contract, options.registry)
-    return check_in_place(program.copy(), options, chosen)
+    return check_in_place(_as_read_by(registry, program).copy(), options, chosen)

@@ -9,15 +9,15 @@ import pytest
 
 from shapeinfer.registry import Registry
 from shapeinfer.registry.binding import Signature
-from shapeinfer.registry.rulesets import declared
 from shapeinfer.solver.solver import Solver
+from transfer_functions import DIALECTS
 
 
 def built_in_rules():
     """Each `@rule`, under the first of its names. One with several names is still one rule."""
     Registry(installed=False).names()
     labels = {}
-    for (kind, name), entries in declared["transfer_functions"].items():
+    for (kind, name), entries in (each for d in DIALECTS for each in d.declared.items()):
         for entry in entries if kind == "rule" else ():
             labels.setdefault(entry, f"{name} since {entry.since}" if entry.since else name)
     return labels

@@ -24,7 +24,8 @@ GARBAGE_OBJECTS, GARBAGE_BYTES = 100_000, 4 << 20
 
 
 def options_from(args: Namespace) -> Options:
-    registry = Registry()
+    """The registry is kept in `args` too: its dialects read the files."""
+    registry = args.registry = Registry()
     for path in args.rules:
         registry.load(path)
     return Options(registry, dict(args.input), args.assume, args.ignore_declared, args.budget)
@@ -48,8 +49,8 @@ def standard_input() -> bytes:
 class _Reader:
     """Frees the programs that it has read, which are full of cycles, before it reads more."""
 
-    def __init__(self) -> None:
-        self._bytes_read = 0
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._bytes_read = registry, 0
 
     def read(self, name: str) -> Program:
         has_many_objects = self._bytes_read and gc.get_count()[0] > GARBAGE_OBJECTS
@@ -58,8 +59,8 @@ class _Reader:
             self._bytes_read = 0
         self._bytes_read += os.path.getsize(name) if os.path.isfile(name) else GARBAGE_BYTES + 1
         if name == "-":
-            return frontends.read_bytes(standard_input(), name)
-        return frontends.read_file(name)
+            return frontends.read_bytes(standard_input(), name, self._registry)
+        return frontends.read_file(name, self._registry)
 
 
 def _attempt(work: Callable[[Program], T], reader: _Reader, name: str) -> T | InputError:
@@ -84,7 +85,7 @@ def _outcomes(args: Namespace, work: Callable[[Program], T]) -> Iterator[T | Inp
 
     `work` may run in another process. What it prints is relayed, and its result is pickled.
     """
-    names, attempt = args.files, partial(_attempt, work, _Reader())
+    names, attempt = args.files, partial(_attempt, work, _Reader(args.registry))
     results: Iterator[T | InputError] = map(attempt, names)
     if (args.jobs > 1 and len(names) > 1) or args.timeout:
         from shapeinfer.cli.workers import in_processes

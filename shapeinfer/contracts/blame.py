@@ -70,7 +70,7 @@ class Blame:
 
     @cached_property
     def _roots(self) -> Roots:
-        dynamic = ir.TensorType("torch", (None,), dtypes.FLOAT32)
+        dynamic = ir.TensorType(ir.FOREIGN, (None,), dtypes.FLOAT32)
         needs_sizes = self.contract.refusals(dynamic) != self.contract.refusals(_completed(dynamic))
         return Roots(self.analysis, sizes=needs_sizes)
 
@@ -149,7 +149,7 @@ class Blame:
     def _touching(self, value: Value) -> list[Op]:
         owner = owner_of(value)
         function = self.analysis.function_of(owner)
-        users = self.analysis.graph(function).successors(value) if function else ()
+        users = function.uses.graph.successors(value) if function else ()
         return [*filter(None, [owner]), *users]
 
     def _kept_mutable(self, group: list[Value]) -> Cause:

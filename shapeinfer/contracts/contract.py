@@ -29,10 +29,8 @@ class Contract:
 
     @classmethod
     def default(cls, program: ir.Program, registry: Registry) -> Contract:
-        """torch-mlir's, unless the program has nothing of that dialect."""
         values = (v for _, f in program.functions() if f.body for v in f.body.values())
-        is_torch = program.format == "mlir" and any(each.type.family == "torch" for each in values)
-        return cls("torch-backend" if is_torch else "ranked", registry)
+        return cls(registry.default_contract({each.type.family for each in values}), registry)
 
     def refusals(self, type: ir.Type) -> tuple[str, ...]:
         """The members of a tuple are judged as if they stood alone, too."""
@@ -87,7 +85,7 @@ def _judged_type(analysis: Analysis, value: ir.Value, as_inferred: bool) -> ir.T
     if type is ir.UNSTATED:
         if not isinstance(known, Tensor | Unknown):
             return None
-        type = ir.TensorType(analysis.program.format, None, None)
+        type = ir.TensorType(ir.FOREIGN, None, None)
     if not (as_inferred and isinstance(type, ir.TensorType) and isinstance(known, Tensor)):
         return type
     sizes = tuple(size if isinstance(size, int) else None for size in known.shape or ())

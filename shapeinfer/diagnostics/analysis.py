@@ -6,16 +6,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.naming import SizeNames
 from shapeinfer.diagnostics.places import Places
 from shapeinfer.domain import Abstract, Tensor, Unknown
 from shapeinfer.domain.declared import any_of_type
-from shapeinfer.ir import UNSTATED, Diagnostic, Function, Op, Program, SymbolRef, TensorType, Value
-from shapeinfer.ir.graph import ssa_graph
-from shapeinfer.lazy import nx
+from shapeinfer.ir import (
+    UNSTATED,
+    Diagnostic,
+    Function,
+    Op,
+    Program,
+    SymbolRef,
+    TensorType,
+    Use,
+    Value,
+)
 from shapeinfer.solver import Belief, Options, Solutions
 
 
@@ -28,7 +35,6 @@ class Analysis:
         self.options = replace(options, beliefs=self.solution.beliefs)
         self.names = SizeNames(self.solution)
         self.remark = Places(program).remark
-        self._graphs: dict[Function, nx.DiGraph[Any]] = {}
 
     # Values
 
@@ -88,12 +94,6 @@ class Analysis:
             op = op.enclosing
         return self._functions[op] if op else None
 
-    def graph(self, function: Function) -> nx.DiGraph[Any]:
-        if function not in self._graphs:
-            assert function.body
-            self._graphs[function] = ssa_graph(function.body)
-        return self._graphs[function]
-
     @cached_property
     def callees(self) -> dict[Op, Function]:
         """For each call of a function with a body, that function."""
@@ -107,20 +107,18 @@ class Analysis:
                     found[op] = callee
         return found
 
-    def handed_back(self, result: Value) -> Iterator[tuple[Op, int]]:
-        """The terminators of the regions or the callee that give this result, each with where.
-
-        A terminator may lead with other operands, such as a condition, so we count from the end.
-        """
+    def handed_back(self, result: Value) -> list[Use]:
+        """The operands of the terminators, in the op's regions or its callee, that give it."""
         op = result.op
         assert op
-        rule = self.options.registry.rule(op)
-        callee = self.callees.get(op) if rule and rule.calls else None
-        index = op.results.index(result) - len(op.results)
-        for region in (callee.op if callee else op).regions:
-            for last in (last for block in region.blocks for last in block.ops[-1:]):
-                if last in self.solution.steps and len(last.operands) >= -index:
-                    yield last, index
+        rule, index = self.options.registry.rule(op), op.results.index(result)
+        body = self.callees[op].body if rule and rule.calls and op in self.callees else None
+        if body:
+            uses = [(last, index) for last in body.exits if index < len(last.operands)]
+        else:
+            lanes = (lane for route in (rule.routes if rule else ()) for lane in route.lanes(op))
+            uses = [use for lane in lanes if result in lane.values for use in lane.uses]
+        return [use for use in uses if use[0] is not op and use[0] in self.solution.steps]
 
     def calls_of(self, function: Function) -> Iterator[Op]:
         return (op for op, callee in self.callees.items() if callee is function)

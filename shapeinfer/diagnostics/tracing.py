@@ -175,27 +175,27 @@ class Tracer:
         nearest = [each for each in alike if each.slot == slot][:1]
         return self._say(source, self._made_from(source, nearest)), nearest
 
-    def _handed_on(self, op: Op, source: Source, carrier: Source) -> Origin:
+    def _handed_on(self, op: Op, source: Source, written_as: Source) -> Origin:
         """An op with a wrong axis changes no size: it moves one, or leaves the wrong one alone."""
-        slot, before = source.slot, carrier.slot
+        slot, before = source.slot, written_as.slot
         is_number = before.part != "dim"
         if slot.part != "dim" or slot.items or (is_number and dims.is_symbolic(source.content)):
-            return None, [carrier]
-        seen = self.analysis.operands(op)[op.operands.index(carrier.value)]
+            return None, [written_as]
+        seen = self.analysis.operands(op)[op.operands.index(written_as.value)]
         old, new = rank_at(seen, before), rank_at(self.analysis.known(source.value), slot)
         if self._moves and (is_number or (slot.at, new) != (before.at, old)):
             self._moves -= 1
-            return self._say_whence(source, carrier), [carrier]
-        return self._spare(source, carrier)
+            return self._say_whence(source, written_as), [written_as]
+        return self._spare(source, written_as)
 
-    def _spare(self, source: Source, carrier: Source) -> Origin:
+    def _spare(self, source: Source, written_as: Source) -> Origin:
         if not self._moves or len(self._spared) == SPARED:
-            return None, [carrier]
-        self._spared.append(self._say_whence(source, carrier))
-        return self._spared[-1], [carrier]
+            return None, [written_as]
+        self._spared.append(self._say_whence(source, written_as))
+        return self._spared[-1], [written_as]
 
-    def _say_whence(self, source: Source, carrier: Source) -> Remark:
-        whence = carrier.slot.text(carrier.value.name)
+    def _say_whence(self, source: Source, written_as: Source) -> Remark:
+        whence = written_as.slot.text(written_as.value.name)
         return self._say(source, f"{self.show(source.content)}, from {whence}")
 
     def _plainly_kept(self, op: Op, source: Source, carriers: list[Source]) -> bool:

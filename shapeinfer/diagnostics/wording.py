@@ -155,7 +155,7 @@ def help_for(analysis: Analysis, root: Root) -> str | None:
     cause, op = root.cause, root.cause.op
     result = f"`{op.results[0].name}`" if op and op.results else "its result"
     if cause.kind == MISSING and op:
-        name = op.name.removeprefix("torch.")
+        name = analysis.options.registry.short_name(op.name)
         declare = f", or declare the type of {result}" if root.values and op.results else ""
         return f"register a rule for `{name}` (`shapeinfer coverage` gives one to fill in){declare}"
     deepest = (root.because or [cause])[-1]
@@ -196,7 +196,7 @@ def path_to(analysis: Analysis, root: Root, target: Value) -> list[Value]:
     function = analysis.function_of(root.cause.op)
     if function is None:
         return []
-    graph = analysis.graph(function)
+    graph = function.uses.graph
     affected = nx.subgraph_view(
         graph, filter_node=lambda node: isinstance(node, Op) or node in root.values or _holds(node)
     )

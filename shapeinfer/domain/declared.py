@@ -42,7 +42,7 @@ def any_of_type(type: ir.Type, cause: ir.Cause | None, *, listed: bool = False) 
         return Tuple(tuple(any_of_type(item, cause, listed=listed) for item in type.items))
     if isinstance(type, ir.OptionalType):
         return Maybe(any_of_type(type.element, cause, listed=listed))
-    return NONE if type == ir.NONE else Unknown(cause)
+    return NONE if isinstance(type, ir.NoneType) else Unknown(cause)
 
 
 def any_item(element: Abstract, cause: ir.Cause | None) -> Abstract:

@@ -20,6 +20,11 @@ class Abstract:
     __slots__ = ()
     cause: Cause | None = None
 
+    @staticmethod
+    def from_python(value: object) -> Abstract:
+        """What a rule means by a number, a size, a list, a literal or None."""
+        return abstract(value)
+
 
 class Tensor(Abstract):
     """A dtype, a shape and elements, each None if unknown. An unknown size is a symbol."""
@@ -303,6 +308,16 @@ class Items(Abstract):
     @staticmethod
     def alike(element: Abstract, length: Dim) -> Items:
         return Items(None, length, element)
+
+    @staticmethod
+    def varies() -> Dim:
+        """In an `element`, a size that differs from item to item."""
+        return dims.placeholder("varies")
+
+    @staticmethod
+    def position() -> Dim:
+        """In `indexed`, the index of the item."""
+        return dims.placeholder("position")
 
     def total(self, axis: int) -> Dim | None:
         """The sum of the sizes along an axis of `element`, if it is known."""

@@ -13,20 +13,22 @@ from shapeinfer.ir import InputError, Program
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+    from shapeinfer.frontends.mlir.syntax import Dialects
 
-def read(source: str | os.PathLike[str] | ModelProto) -> Program:
+
+def read(source: str | os.PathLike[str] | ModelProto, dialects: Dialects) -> Program:
     if isinstance(source, str) and "\n" in source and not os.path.exists(source):
         raise InputError("`load` takes a path; `parse` takes the text of a program")
     if isinstance(source, str | os.PathLike):
-        return read_file(source)
+        return read_file(source, dialects)
     if type(source).__name__ != "ModelProto":
         raise TypeError(f"expected a path or an onnx.ModelProto, not {type(source).__name__}")
-    from shapeinfer.frontends.onnx import OnnxProgram
+    from shapeinfer.frontends.onnx.program import OnnxProgram
 
     return OnnxProgram(source, "<model>")
 
 
-def read_text(text: str, name: str, *, path: str | None = None) -> Program:
+def read_text(text: str, name: str, dialects: Dialects, *, path: str | None = None) -> Program:
     from shapeinfer.frontends.mlir import MlirProgram
     from shapeinfer.frontends.mlir.blobs import whole
 
@@ -35,20 +37,20 @@ def read_text(text: str, name: str, *, path: str | None = None) -> Program:
     if re.match(r"[^\r\n]*+\r[^\r\n]", text):  # a comment would run on to the end
         raise InputError("its lines end in CR alone; save it with LF or CRLF", file=name)
     if form := recognising.onnx_text_form(text):
-        from shapeinfer.frontends.onnx import OnnxProgram
+        from shapeinfer.frontends.onnx.program import OnnxProgram
 
         return OnnxProgram.from_text(whole(text), form, name, path)
     try:
-        return MlirProgram(text, name)
+        return MlirProgram(text, name, dialects)
     except InputError:
         if message := recognising.suspicion(text):
             raise InputError(message, file=name) from None
         raise
 
 
-def read_file(path: str | os.PathLike[str]) -> Program:
+def read_file(path: str | os.PathLike[str], dialects: Dialects) -> Program:
     name = os.fspath(path)
-    program = read_bytes(_content(name), name, path=name)
+    program = read_bytes(_content(name), name, dialects, path=name)
     program.mode = _mode_of_copies(name)
     return program
 
@@ -71,17 +73,19 @@ def _mode_of_copies(name: str) -> int:
     return 0o600 | (0o060 if mode & stat.S_IRGRP else 0) | (0o006 if mode & stat.S_IROTH else 0)
 
 
-def read_bytes(content: bytes, name: str, *, path: str | None = None) -> Program:
+def read_bytes(
+    content: bytes, name: str, dialects: Dialects, *, path: str | None = None
+) -> Program:
     """`path` is where the bytes came from, if from a file: a model's weights may lie beside it."""
     if message := recognising.refusal(content):
         raise InputError(message, file=name)
     if recognising.is_binary_onnx(content):
-        from shapeinfer.frontends.onnx import OnnxProgram
+        from shapeinfer.frontends.onnx.program import OnnxProgram
 
         return OnnxProgram.from_bytes(content, name, path)
     text = _decoded(content, name)
     del content  # the caller holds no other reference, and it can be large
-    return read_text(text, name, path=path)
+    return read_text(text, name, dialects, path=path)
 
 
 def _decoded(content: bytes, name: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_EXPORT = "export the model to MLIR with torch-mlir, or to ONNX with `torch.onnx.export`"
+_EXPORT = "export the model from PyTorch to MLIR or to ONNX"
 _DOWNLOAD = "download the raw file, and sign in if the site asks for it"
 _BLANK = rb"(?:\xef\xbb\xbf)?\s*+"
 _PAGE = f"this is a web page (HTML), not a model; {_DOWNLOAD}"
@@ -14,7 +14,7 @@ _STATUS = rb"(?i:[45]\d\d\b|(?:\w+ )?not found|invalid username|access (?:to|den
 _REFUSED = {
     _BLANK + rb"\Z": "the file is empty",
     rb"version https://git-lfs\.": "this is a Git LFS pointer, not the file; run `git lfs pull`",
-    rb"ML\xefR": "this is MLIR bytecode; `torch-mlir-opt` or `mlir-opt` prints it as text",
+    rb"ML\xefR": "this is MLIR bytecode; `mlir-opt`, or your compiler's `-opt`, prints it as text",
     rb"\xff\xfe\0\0|\0\0\xfe\xff": "this text is UTF-32; save it as UTF-8",
     rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}": "this text is UTF-16; save it as UTF-8",
     rb"PK\x03\x04": f"this is a zip archive, as .pt and .pt2 files are; {_EXPORT}",

@@ -9,14 +9,21 @@ from shapeinfer.ir.attributes import (
     UnreadAttributes,
 )
 from shapeinfer.ir.dtypes import DType
-from shapeinfer.ir.ops import Block, Function, Module, Op, Region, Unread, Value
+from shapeinfer.ir.functions import Function, Module
+from shapeinfer.ir.ops import Block, Op, Region, Unread, Use, Value
 from shapeinfer.ir.problems import Cause, Diagnostic, Error, InputError, Location
 from shapeinfer.ir.program import Program
+from shapeinfer.ir.routes import Route
 from shapeinfer.ir.types import (
-    NONE,
+    BUILTIN,
+    FOREIGN,
+    I1,
+    INDEX,
     UNSTATED,
+    Family,
     FunctionType,
     ListType,
+    NoneType,
     OptionalType,
     OtherType,
     ScalarType,
@@ -26,8 +33,9 @@ from shapeinfer.ir.types import (
 )
 
 __all__ = [
-    "NONE", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Cause", "DType", "Diagnostic",
-    "Error", "Function", "FunctionType", "InputError", "ListType", "Literal", "Location", "Module",
-    "Op", "OptionalType", "OtherType", "Program", "Raw", "Region", "ScalarType", "SymbolRef",
-    "TensorType", "TupleType", "Type", "Unread", "UnreadAttributes", "Value",
+    "BUILTIN", "FOREIGN", "I1", "INDEX", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Cause",
+    "DType", "Diagnostic", "Error", "Family", "Function", "FunctionType", "InputError", "ListType",
+    "Literal", "Location", "Module", "NoneType", "Op", "OptionalType", "OtherType", "Program",
+    "Raw", "Region", "Route", "ScalarType", "SymbolRef", "TensorType", "TupleType", "Type",
+    "Unread", "UnreadAttributes", "Use", "Value",
 ]  # fmt: skip

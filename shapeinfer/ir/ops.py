@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
 
-from shapeinfer.ir.types import TensorType, Type
+from shapeinfer.ir.types import Type
 
 # How far a declared type is believed. A promise adds to what is inferred, and may not be
 # contradicted. A default is an argument's, and holds unless the user says otherwise. A hint fills
@@ -47,8 +47,22 @@ class Op:
     """One operation. `start` and `end` are offsets into the source, for the sake of messages."""
 
     __slots__ = (
-        "attrs", "carrier", "edited", "end", "isolated", "label", "name", "operands", "parent",
-        "regions", "results", "source", "start", "successors", "unread", "version",
+        "attrs",
+        "edited",
+        "end",
+        "isolated",
+        "label",
+        "name",
+        "operands",
+        "parent",
+        "regions",
+        "results",
+        "source",
+        "start",
+        "successors",
+        "unread",
+        "version",
+        "written_as",
     )  # fmt: skip
 
     def __init__(self, name: str, operands: list[Value], attrs: dict[str, Any]) -> None:
@@ -59,7 +73,7 @@ class Op:
         self.parent: Block | None = None
         self.version = 0  # the opset, in dialects that have them
         self.label: str | None = None  # an ONNX node's name
-        self.carrier: str | None = None  # the op that stands for it in the file, if another
+        self.written_as: str | None = None  # the op that stands for it in the file, if another
         self.isolated = False  # a function or a module: solved by itself, not where it stands
         self.start = self.end = 0
         self.source: Any = None  # what the frontend needs to write it back; None in a new op
@@ -80,6 +94,9 @@ class Op:
     def enclosing(self) -> Op | None:
         """The op in whose region this one stands."""
         return self.parent.region.op if self.parent and self.parent.region else None
+
+
+Use = tuple[Op, int]  # an op, and the position of an operand
 
 
 class Block:
@@ -123,6 +140,11 @@ class Region:
     def walk(self) -> Iterator[Op]:
         return chain.from_iterable(map(Block.walk, self.blocks))
 
+    @property
+    def exits(self) -> list[Op]:
+        """The terminators that hand values back to the op around the region."""
+        return [last for block in self.blocks for last in block.ops[-1:] if not last.successors]
+
     def values(self) -> Iterator[Value]:
         """Every value that is defined here, however deep, in program order."""
         for block in self.blocks:
@@ -132,40 +154,3 @@ class Region:
                     for region in op.regions:
                         yield from region.values()
                 yield from op.results
-
-
-@dataclass(eq=False)
-class Function:
-    name: str
-    op: Op
-    result_types: list[Type]
-    public: bool = True
-    result_trust: Trust = "promise"
-    # What the file says of arguments apart from their types: bounds, and names for their sizes.
-    bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
-    symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
-
-    @property
-    def body(self) -> Region | None:
-        """None in a declaration."""
-        return self.op.regions[0] if self.op.regions and self.op.regions[0].blocks else None
-
-    @property
-    def args(self) -> list[Value]:
-        return self.body.blocks[0].args if self.body else []
-
-
-@dataclass(eq=False)
-class Module:
-    """The functions that can call one another, and the ops that stand beside them."""
-
-    body: Block
-    functions: dict[str, Function] = field(default_factory=dict)
-    # Symbols that the file names from another module, or inside an attribute that is only text.
-    mentioned: set[str] = field(default_factory=set)
-
-    def walk(self) -> Iterator[Op]:
-        yield from self.body.walk()
-        for function in self.functions.values():
-            if function.body:
-                yield from function.body.walk()

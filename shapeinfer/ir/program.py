@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from shapeinfer.ir.graph import ssa_graph
-from shapeinfer.ir.ops import Function, Module, Op
+from shapeinfer.ir.functions import Function, Module
+from shapeinfer.ir.ops import Op
 from shapeinfer.ir.problems import Diagnostic, InputError, Location
 from shapeinfer.ir.saving import output
 
@@ -24,6 +24,7 @@ class Program(ABC):
 
     format: str
     value_prefix = ""  # what the name of a value starts with
+    has_casts = False  # whether its types are checked, or else are only annotations
     mode = 0o666  # of a new file that it is saved to, less the umask
 
     def __init__(self, name: str) -> None:
@@ -43,6 +44,10 @@ class Program(ABC):
     def copy(self) -> Program:
         """A program like this one that shares nothing with it that can change."""
 
+    def read_with(self, dialects: Any) -> Program:
+        """The program as these dialects would have read it: itself, unless they add a syntax."""
+        return self
+
     @abstractmethod
     def locate(self, op: Op) -> Location:
         """Where the op stands in the user's file."""
@@ -54,9 +59,9 @@ class Program(ABC):
         """Make the op another that is spelled the same way."""
         op.name, op.edited = name, True
 
-    def uncarry(self, op: Op) -> None:
+    def write_as_itself(self, op: Op) -> None:
         """Write the op in its own form from now on, and not as the op that has stood for it."""
-        op.carrier, op.edited = None, True
+        op.written_as, op.edited = None, True
 
     def functions(self) -> Iterator[tuple[str, Function]]:
         """Each function with a body. A name that comes again, as in a log, gets `#2`, `#3`..."""
@@ -81,9 +86,7 @@ class Program(ABC):
 
     def graph(self, function: str | None = None) -> nx.DiGraph[Any]:
         """A function's SSA graph: edges run from values to ops, and from ops to their results."""
-        body = self.function(function).body
-        assert body
-        return ssa_graph(body)
+        return self.function(function).uses.graph.copy()
 
     def to_model(self) -> ModelProto:
         """An ONNX program as a new `onnx.ModelProto`."""

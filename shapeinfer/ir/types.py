@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from shapeinfer.ir.dtypes import DType
+from shapeinfer.ir.dtypes import BOOL, DType
+from shapeinfer.ir.dtypes import INDEX as INDEX_DTYPE
 
 # A number, an expression over the function's symbols, or None for `?`.
 DeclaredSize = int | str | None
@@ -13,11 +15,24 @@ DeclaredShape = tuple[DeclaredSize, ...] | None
 ScalarKind = Literal["bool", "int", "float", "complex", "number"]
 
 
+class Family:
+    """The types of one dialect or format. It spells them, and builds their casts and constants."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.spell: Callable[[Type], str] | None = None  # if not as MLIR's own types are
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+BUILTIN = Family("builtin")  # MLIR's own
+FOREIGN = Family("")  # of no dialect that we know
+
+
 @dataclass(frozen=True, slots=True)
 class TensorType:
-    """`family` is `torch`, `builtin` or `onnx`: it decides the spelling, casts and constants."""
-
-    family: str
+    family: Family
     shape: DeclaredShape
     dtype: DType | None
     mutable: bool = False
@@ -56,9 +71,9 @@ class TensorType:
 
 @dataclass(frozen=True, slots=True)
 class ScalarType:
-    """`!torch.int` has no dtype; `i32` and `index` have one."""
+    """`i32` and `index` have a dtype. An int without one has 64 bits."""
 
-    family: str
+    family: Family
     kind: ScalarKind
     text: str
     dtype: DType | None = None
@@ -66,39 +81,45 @@ class ScalarType:
 
 @dataclass(frozen=True, slots=True)
 class ListType:
-    family: str
+    family: Family
     element: Type
     mutable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class TupleType:
-    family: str
+    family: Family
     items: tuple[Type, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class OptionalType:
-    family: str
+    family: Family
     element: Type
 
 
 @dataclass(frozen=True, slots=True)
 class FunctionType:
-    family: str
+    family: Family
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class OtherType:
-    """A type that is only its text to us, such as `!torch.Device`."""
+    """A type that is only its text to us."""
 
-    family: str
+    family: Family
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class NoneType(OtherType):
+    """The type of None, and of an operand that is left out."""
 
 
 Type = TensorType | ScalarType | ListType | TupleType | OptionalType | FunctionType | OtherType
 
-NONE = OtherType("torch", "!torch.none")
-UNSTATED = OtherType("", "")  # the file does not say
+UNSTATED = OtherType(FOREIGN, "")  # the file does not say
+INDEX = ScalarType(BUILTIN, "int", "index", INDEX_DTYPE)
+I1 = ScalarType(BUILTIN, "bool", "i1", BOOL)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.ir import DType
+from shapeinfer.ir import DType, Route
 from shapeinfer.registry.binding import Signature
 
 # A parameter's name, a dtype, or None for unknown; or one of those for each result.
@@ -35,7 +35,7 @@ class Clause(Entry):
 
 @dataclass(eq=False)
 class Rule(Entry):
-    """A transfer function, and what else is true of its op. `shapeinfer.rules.rule` lists it."""
+    """A transfer function, and what else is true of its op. `Dialect.rule` lists it."""
 
     dtype_from: DTypeSource = None
     rank_from: str | None = None
@@ -47,6 +47,7 @@ class Rule(Entry):
     casts: bool = False
     calls: str | None = None
     terminator: bool = False
+    routes: tuple[Route, ...] = ()
 
     @cached_property
     def fallback(self) -> Signature | None:

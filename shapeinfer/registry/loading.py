@@ -4,55 +4,53 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from shapeinfer.ir import InputError, Location
-from shapeinfer.registry.rulesets import RuleSet, capturing, declared
+from shapeinfer.registry.dialect import Dialect, loading
+from shapeinfer.registry.loose import AMBIENT, declared_by, declaring_on
 
 ENTRY_POINTS = "shapeinfer.rules"
 
-# Held while rules are declared, so that no thread finds half of an op's. Running a file also
-# changes `sys.path`, `sys.argv` and `sys.modules` for a while.
-loading = threading.RLock()
 
-
-@contextmanager
-def captured() -> Iterator[RuleSet]:
-    """What is declared inside goes to this set, and to no other."""
-    rules: RuleSet = {}
-    token = capturing.set(rules)
-    try:
-        yield rules
-    finally:
-        capturing.reset(token)
-
-
-def rules_in_file(path: str) -> RuleSet:
+def dialects_in_file(path: str) -> list[Dialect]:
     """The file is run anew, and may import the modules that lie beside it."""
     from runpy import run_path
 
     if not os.path.isfile(path):
         raise InputError("there is no such file of rules", file=path)
-    with loading:
+    with loading:  # running a file changes `sys.path`, `sys.argv` and `sys.modules` for a while
         sys.path.append(folder := os.path.dirname(os.path.abspath(path)))
         try:
-            with captured() as rules:
-                run_path(path, run_name="<rules>")
+            with declaring_on(Dialect(path)) as loose:
+                names = run_path(path, run_name="<rules>")
         except (Exception, SystemExit) as error:
             raise user_error(error, path) from error
         finally:
             sys.path.remove(folder)
-    _read_hints(rules)
-    return rules
+    found = [*_dialects_among(names.values()), loose]
+    for dialect in found:
+        _read_hints(dialect)
+    return found
 
 
-def _read_hints(rules: RuleSet) -> None:
+def dialects_of(module: ModuleType) -> list[Dialect]:
+    """Those that the module names, and the loose rules of its package."""
+    package = module.__name__.partition(".")[0]
+    return [*_dialects_among(vars(module).values()), declared_by(package)]
+
+
+def _dialects_among(values: Iterable[object]) -> list[Dialect]:
+    return [value for value in values if isinstance(value, Dialect)]
+
+
+def _read_hints(dialect: Dialect) -> None:
     """A hint that names nothing should fail now, and not at each op."""
-    for entry in (entry for entries in rules.values() for entry in entries):
+    for entry in dialect.entries():
         try:
             _ = entry.signature
         except Exception as error:
@@ -74,18 +72,16 @@ def user_error(error: BaseException, file: str) -> InputError:
     return InputError(f"{type(error).__name__}: {text}", file=file, location=location)
 
 
-def installed_rules() -> Iterator[RuleSet]:
+def installed_dialects() -> Iterator[Dialect]:
     """Those of each package that names a module in the entry-point group."""
     for name, module in _entry_points(tuple(sys.path)):
-        token = capturing.set(None)  # a module runs once, so its rules must outlast this registry
         try:
-            import_module(module)
+            with declaring_on(AMBIENT):  # a module runs once, so its rules must outlast a registry
+                imported = import_module(module)
         except Exception as error:
             message = f"the installed rules `{name}` ({module}) raised {type(error).__name__}"
             raise InputError(f"{message}: {error}") from error
-        finally:
-            capturing.reset(token)
-        yield declared.get(module.partition(".")[0], {})
+        yield from dialects_of(imported)
 
 
 @cache

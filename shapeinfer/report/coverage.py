@@ -23,6 +23,7 @@ class Gap:
     """An op without a rule. `values` counts those whose types it leaves open."""
 
     op: str
+    rule_name: str  # what a rule for it is declared as
     values: int
     files: list[str]
     uses: list[Use]
@@ -47,8 +48,9 @@ class Gap:
 def gaps_in(analysis: Analysis) -> list[Gap]:
     found = []
     for root in missing_rules(analysis):
-        name, uses = next(iter(root.ops)).name, [use_of(analysis, op) for op in root.ops]
-        found.append(Gap(name, len(root.values), [analysis.program.name], uses))
+        first, uses = next(iter(root.ops)), [use_of(analysis, op) for op in root.ops]
+        rule_name = analysis.options.registry.short_name(first.name)
+        found.append(Gap(first.name, rule_name, len(root.values), [analysis.program.name], uses))
     return found
 
 
@@ -56,7 +58,7 @@ def ranked(gaps: Iterable[Gap]) -> list[Gap]:
     """One for each op, over all files."""
     merged: dict[str, Gap] = {}
     for gap in gaps:
-        whole = merged.setdefault(gap.op, Gap(gap.op, 0, [], []))
+        whole = merged.setdefault(gap.op, Gap(gap.op, gap.rule_name, 0, [], []))
         whole.values += gap.values
         whole.files += gap.files
         whole.uses += gap.uses
@@ -64,7 +66,7 @@ def ranked(gaps: Iterable[Gap]) -> list[Gap]:
 
 
 def rules_file(gaps: Sequence[Gap]) -> str:
-    return "\n\n\n".join([IMPORTS, *(stub(gap.op, gap.uses) for gap in gaps)])
+    return "\n\n\n".join([IMPORTS, *(stub(gap.rule_name, gap.uses) for gap in gaps)])
 
 
 def _summary(gaps: Sequence[Gap], files: int) -> str:
@@ -129,7 +131,7 @@ def supported_as_text(names: Sequence[str]) -> Iterator[str]:
 def supported_as_markdown(names: Sequence[str]) -> Iterator[str]:
     yield from ("# Supported ops", "")
     yield f"{counted(len(names), 'op')} with a rule, as `shapeinfer coverage` lists them."
-    yield "An op of the `torch` dialect is named without its `torch.`."
+    yield "Each is named as its rule is declared, which may leave out the name of its dialect."
     for namespace, members in _by_namespace(names):
         yield from ("", f"## {markdown_code(namespace)} ({len(members):,})", "")
         yield from wrap(", ".join(map(markdown_code, members)), 100, break_on_hyphens=False)

@@ -111,7 +111,7 @@ class _Listing:
         assert op and function
         row = self.row_of.get(value, self.row_of[op])
         self.rows[row].defines.append(self.numbers[value])
-        makers = analysis.graph(function).predecessors(value)
+        makers = function.uses.graph.predecessors(value)
         causes = self._roots.causes(value) if analysis.is_open(value) else []
         roots = [r for r in dict.fromkeys(map(self._roots.root, causes)) if r.cause.kind != "input"]
         return {

@@ -39,9 +39,9 @@ def use_of(analysis: Analysis, op: ir.Op) -> Use:
     return Use(seen, hints, tuple(_attributes(op)), _result(op))
 
 
-def stub(op: str, uses: Sequence[Use]) -> str:
+def stub(name: str, uses: Sequence[Use]) -> str:
     """It loads as it is, and claims nothing until it is filled in."""
-    name, operands = op.removeprefix("torch."), list(_positional(uses))
+    operands = list(_positional(uses))
     attributes = [each for each in _keywords(uses) if not re.match(r"x\d+:", each)]
     parameters = ["cx: Context", *operands, *["*"] * bool(attributes), *attributes]
     function, result = _identifier(name), uses[0].result
@@ -109,7 +109,7 @@ def _keywords(uses: Sequence[Use]) -> Iterator[str]:
 def _attributes(op: ir.Op) -> Iterator[tuple[str, str]]:
     for name, value in op.attrs.items():
         parameter, hint = name + "_" * keyword.iskeyword(name), _attribute_hint(value)
-        if hint and _is_free(parameter) and not (op.carrier and name == "name"):
+        if hint and _is_free(parameter) and not (op.written_as and name == "name"):
             yield parameter, hint
 
 

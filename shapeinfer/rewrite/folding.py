@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.domain import Abstract, Scalar
-from shapeinfer.ir import Op, TensorType, Type, Value
+from shapeinfer.ir import Op, TensorType, Type, Use, Value
 from shapeinfer.registry import Entry
 from shapeinfer.registry.binding import UnmetError
 from shapeinfer.rewrite.dead_code import remove_dead_code
-from shapeinfer.rewrite.rewriter import Rewriter, Use
+from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.solution import Step
 from shapeinfer.solver.transfer import crash_report
 from shapeinfer.symbolic import Scope
@@ -105,12 +105,9 @@ class Folder:
         return False
 
     def _folds(self, op: Op) -> list[Entry]:
-        """The op's own folds, and then those for its whole namespace."""
         key = op.name, op.version
         if key not in self._entries:
-            names = op.name, op.name.removeprefix("torch.").partition(".")[0] + ".*"
-            find = self.rewriter.registry.entries
-            self._entries[key] = [e for name in names for e in find("fold", name, op.version)]
+            self._entries[key] = self.rewriter.registry.folds(op)
         return self._entries[key]
 
     def _replace(self, op: Op, values: Sequence[Value]) -> None:

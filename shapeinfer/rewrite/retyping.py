@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import DType, Op, TensorType, Type, Value
+from shapeinfer.ir import DType, Op, TensorType, Type, Use, Value
 from shapeinfer.ir.types import DeclaredShape
-from shapeinfer.rewrite.rewriter import Rewriter, Use
+from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver import Solution
 
 
@@ -67,9 +67,12 @@ def _place_of_cast(user: Op, value: Value) -> Op:
 
 
 class Retyper:
-    """What a `@retype` function is given. It is called for each op that some run reaches.
+    """Visits each op that some run reaches, and gives it new types.
 
-    An operand keeps the type that it had, through a cast, unless the function says otherwise.
+    An op with a rule takes any types that are true, and what travels through its regions takes one
+    type all along its route. For an op whose types are tied in other ways, a `@retype` function is
+    called instead. There, an operand keeps the type that it had, through a cast, unless the
+    function says otherwise.
     """
 
     def __init__(self, rewriter: Rewriter) -> None:
@@ -78,6 +81,11 @@ class Retyper:
         self._before: dict[Value, Type] = {}
         self._demands: dict[Use, Type | None] = {}
         self._accepting: set[Op] = set()
+
+    narrowed = staticmethod(narrowed)
+
+    def keep(self, op: Op) -> None:
+        """For an op whose types something else has fixed."""
 
     def best(self, value: Value) -> Type:
         """The most exact type that is true of the value."""
@@ -110,7 +118,7 @@ class Retyper:
 
     def tie(self, values: Sequence[Value], uses: Sequence[Use]) -> Type:
         """Give one type to values and operands that must agree, such as what a loop carries."""
-        reached = [value for value in values if value in self.rewriter.solution.values]
+        reached = list(filter(self.rewriter.is_reached, values))
         type = common_type([self.best(value) for value in reached or values])
         for value in values:
             self.give(value, type)
@@ -118,12 +126,34 @@ class Retyper:
             self.demand(op, index, type)
         return type
 
+    def freely(self, op: Op) -> None:
+        """The default: any true types, and one for each lane of the op's routes."""
+        rule = self.rewriter.rule(op)
+        self.accept(op)
+        self.refine(*op.results)
+        for route in rule.routes if rule else ():
+            for values, uses in route.lanes(op):
+                handed = (user.operands[index] for user, index in uses)
+                if all(isinstance(each.type, TensorType) for each in (*values, *handed)):
+                    self.tie(values, uses)
+
+    def takes_new_types(self, op: Op) -> bool:
+        return bool(self.rewriter.registry.retyper(op)) or self._is_free(op)
+
+    def _is_free(self, op: Op) -> bool:
+        rule = self.rewriter.rule(op)
+        if rule is None or rule.terminator or not self.rewriter.program.has_casts:
+            return False
+        return bool(rule.routes) or not op.regions
+
     def visit(self, op: Op) -> None:
-        entry = self.rewriter.registry.retyper(op)
-        solution = self.rewriter.solution
-        step = None if op.unread else solution.steps.get(op)
-        if entry and step and not step.ends and not (op.regions and op in solution.skipped):
+        step = None if op.unread else self.rewriter.step(op)
+        if step is None or step.ends or (op.regions and not self.rewriter.is_solved(op)):
+            return
+        if entry := self.rewriter.registry.retyper(op):
             entry.function(self, op)
+        elif self._is_free(op):
+            self.freely(op)
 
     def finish(self) -> bool:
         """Insert the casts. Returns whether anything changed."""

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from shapeinfer.domain import Abstract, Unknown
-from shapeinfer.ir import Block, Function, Module, Op, Program, Region, Type, Value
+from shapeinfer.ir import Block, Diagnostic, Function, Module, Op, Program, Region, Type, Use, Value
 from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry, Rule
 from shapeinfer.rewrite.constant_pool import ConstantPool
 from shapeinfer.rewrite.names import names_around, names_in
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
-
-Use = tuple[Op, int]
+from shapeinfer.symbolic import Dim
 
 
 class Rewriter:
@@ -37,7 +36,8 @@ class Rewriter:
             function,
             function.body,
         )
-        self.solution, self.registry = solution, registry
+        self.solution, self.registry = solution, registry  # for the engine: a dialect asks below
+        self.format = program.format
         self.is_called = True  # whether an op of the module may call the function
         self.owns_signature = False  # whether its types may change without a word to anyone
         self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
@@ -47,25 +47,22 @@ class Rewriter:
         self._stale: dict[Block, None] = {}
         self._pruned: dict[Region, None] = {}
         self._counters: dict[str, int] = {}
-        self._uses: dict[Value, dict[Use, None]] = {}
+        self._uses = function.uses
         self._passed: dict[Value, object] = {}  # the test that all its users have last passed
         self._constants = ConstantPool(self)
-        for op in self.body.walk():
-            if op.operands:
-                self._link(op)
 
     # Questions
 
     def uses(self, value: Value) -> list[Use]:
-        return list(self._uses.get(value, ()))
+        return list(self._uses.of(value))
 
     def is_used(self, value: Value) -> bool:
-        return bool(self._uses.get(value))
+        return bool(self._uses.of(value))
 
     def all_users(self, value: Value, test: Callable[[Rewriter, Op], bool]) -> bool:
         """A yes is remembered until the value gains a use, so each user may ask."""
         if self._passed.get(value) is not test:
-            if not all(test(self, user) for user, _ in self._uses.get(value, ())):
+            if not all(test(self, user) for user, _ in self._uses.of(value)):
                 return False
             self._passed[value] = test
         return True
@@ -73,6 +70,39 @@ class Rewriter:
     def known(self, value: Value) -> Abstract:
         """What the solver found, as it is at the value's definition."""
         return self.solution.values.get(value) or Unknown()
+
+    def step(self, op: Op) -> Step | None:
+        """How the op was solved. None if no run reaches it."""
+        return self.solution.steps.get(op)
+
+    def operands_at(self, op: Op) -> Sequence[Abstract]:
+        """What was known of the operands just before the op."""
+        step = self.solution.steps.get(op)
+        return step.operands if step else [Unknown()] * len(op.operands)
+
+    def is_solved(self, op: Op) -> bool:
+        """Whether its rule has run, and so has checked its operands and attributes."""
+        return op in self.solution.steps and op not in self.solution.skipped
+
+    def is_reached(self, value: Value) -> bool:
+        return value in self.solution.values
+
+    def to_state(self, value: Value) -> tuple[Abstract, Abstract]:
+        """For an annotation, and never for a fold: with what hints add, and in ordinary runs."""
+        proved = self.solution
+        hinted = (proved.hinted or proved).values.get(value) or self.known(value)
+        return hinted, (proved.ordinary or proved).values.get(value, hinted)
+
+    @property
+    def input_sizes(self) -> Mapping[str, Dim]:
+        return self.solution.symbols.get(self.function, {})
+
+    def label(self, size: Dim) -> str:
+        """An input's size that `to_state` has given, as the file or the user spells it."""
+        return (self.solution.hinted or self.solution).labels.get(size, str(size))
+
+    def rule_named(self, name: str) -> Rule | None:
+        return self.registry.rule_named(name)
 
     def rule(self, op: Op) -> Rule | None:
         return self.registry.rule(op)
@@ -117,6 +147,17 @@ class Rewriter:
     def will_edit(self) -> None:
         """Whoever changes an op by other means than these says so first."""
 
+    def report(self, *diagnostics: Diagnostic) -> None:
+        self.solution.diagnostics += diagnostics
+
+    def signature_changed(self) -> None:
+        self.program.signature_changed(self.function)
+
+    def describe(self, value: Value, known: Abstract) -> None:
+        """Say what an edit has made true of a value."""
+        self.will_edit()
+        self.solution.values[value] = known
+
     def _link(self, op: Op) -> None:
         for index, operand in enumerate(op.operands):
             self._add_use(operand, (op, index))
@@ -126,12 +167,12 @@ class Rewriter:
             self._drop_use(operand, (op, index))
 
     def _add_use(self, value: Value, use: Use) -> None:
-        self._uses.setdefault(value, {})[use] = None
+        self._uses.add(value, use)
         self._passed.pop(value, None)
 
     def _drop_use(self, value: Value, use: Use) -> None:
-        self._uses[value].pop(use, None)
-        if value.op and not self._uses[value]:
+        self._uses.drop(value, use)
+        if value.op and not self._uses.of(value):
             self.orphans.append(value.op)
 
     def set_operand(self, op: Op, index: int, value: Value) -> None:
@@ -141,8 +182,13 @@ class Rewriter:
         op.edited, self.touched[op] = True, None
 
     def set_operands(self, op: Op, values: Iterable[Value]) -> None:
+        """What was known of those that stay is kept."""
+        seen = dict(zip(op.operands, self.operands_at(op)))
         self._unlink(op)
         op.operands = list(values)
+        if step := self.step(op):
+            known = [seen.get(each) or self.known(each) for each in op.operands]
+            self.solution.steps[op] = step._replace(operands=known)
         self._link(op)
         op.edited, self.touched[op] = True, None
 
@@ -151,8 +197,8 @@ class Rewriter:
 
         A `registered` op has a form of its own, and sheds the op that has carried it.
         """
-        if registered and op.carrier:
-            self.program.uncarry(op)
+        if registered and op.written_as:
+            self.program.write_as_itself(op)
         self.program.rename(op, name)
         self.touched[op] = None
 
@@ -176,7 +222,7 @@ class Rewriter:
         value.owner.edited = True
         if isinstance(value.owner, Block) and value.owner.region and value.owner.region.op:
             value.owner.region.op.edited = True
-        for user, _ in self._uses.get(value, ()):
+        for user, _ in self._uses.of(value):
             user.edited = True
 
     def insert(self, op: Op, before: Op | Block) -> Op:
@@ -214,7 +260,7 @@ class Rewriter:
         """The value under another static type, which must be true of it."""
         if value.type == type:
             return value
-        for entry in self.registry.entries("cast", type.family):
+        for entry in self.registry.entries("cast", type.family.name):
             made: Value = entry.function(self, before, value, type)
             self._inherit(made, value)
             return made
@@ -224,7 +270,7 @@ class Rewriter:
         """A constant that `before` can see, or a new one if the dialect of the type has such."""
         if found := self._constants.find(before, value, type):
             return found
-        for entry in self.registry.entries("constant", type.family):
+        for entry in self.registry.entries("constant", type.family.name):
             made: Value | None = entry.function(self, before, value, type)
             if made:
                 self.solution.values.setdefault(made, value)
@@ -293,6 +339,7 @@ class Rewriter:
         self._stale.clear()
         while self._pruned:
             self._erase_dead_blocks(self._pruned.popitem()[0])
+        self._uses.ops_changed()
 
     def _erase_dead_blocks(self, region: Region) -> None:
         blocks = region.blocks

@@ -210,19 +210,16 @@ class Context(Checks):
 
     # Control flow
 
-    def run(
-        self, region: int | Region, args: Sequence[object] = (), *, yields: int | None = None
-    ) -> list[Abstract]:
-        """Solve one of the op's regions, and return the operands of its terminator.
-
-        `yields` says how many there must be.
-        """
+    def run(self, region: int | Region, args: Sequence[object] = ()) -> list[Abstract]:
+        """Solve one of the op's regions, and return the operands of its terminator."""
         if isinstance(region, int) and region >= len(self.op.regions):
             self.fail(f"the op lacks its region {region}")
         chosen = self.op.regions[region] if isinstance(region, int) else region
         found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
-        if yields is not None:
-            self.require_exactly(len(found), yields, "the number of values that a region yields")
+        rule = self._solver.options.registry.rule(self.op)
+        for route in rule.routes if rule else ():
+            if (count := route.yield_count(self.op, chosen)) is not None:
+                self.require_exactly(len(found), count, "the number of values that a region yields")
         return found
 
     def flag(self, condition: Abstract) -> Dim:

@@ -59,7 +59,7 @@ def believed(solver: Solver, type: ir.Type, trust: Trust, cause: ir.Cause) -> Ab
             return replace(inner, element=loosened(inner.element))
         if not isinstance(inner, ir.TensorType):
             return inner
-        keeps_dtype = not ignored or (trust == "promise" and inner.family == "builtin")
+        keeps_dtype = not ignored or (trust == "promise" and inner.family is ir.BUILTIN)
         return replace(inner, shape=None, dtype=inner.dtype if keeps_dtype else None)
 
     return any_of_type(loosened(type), cause)
@@ -80,7 +80,7 @@ def _tensor(
         if type.dtype is None or type.dtype is tensor.dtype:
             return tensor
     if solver.options.ignore_declared:
-        keeps_dtype = tensor.dtype is None and type.family == "builtin"
+        keeps_dtype = tensor.dtype is None and type.family is ir.BUILTIN
         return Tensor(tensor.shape, type.dtype, None, tensor.cause) if keeps_dtype else tensor
     cause = tensor.cause or ir.Cause("unknown-operand", op, "this size cannot be told")
     if type.shape is not None and tensor.shape is not None and len(type.shape) == len(tensor.shape):

@@ -45,7 +45,7 @@ def parse_input(name: str, text: str) -> ir.TensorType:
         shape = None if sizes in (None, ["*"]) else tuple(map(_size, sizes or ()))
     except ValueError as error:
         raise ir.InputError(f"input `{name}`: {error}") from error
-    return ir.TensorType("", shape, dtype)
+    return ir.TensorType(ir.FOREIGN, shape, dtype)
 
 
 def _parts(text: str) -> tuple[str, list[str] | None]:

@@ -136,7 +136,7 @@ class Inputs:
 
     def _replacing(self, arg: ir.Value, default: ir.TensorType, untyped: ir.Cause) -> Tensor:
         """The user's type, and the default where that says nothing."""
-        given = self._given.get(arg, ir.TensorType("", None, None))
+        given = self._given.get(arg, ir.TensorType(ir.FOREIGN, None, None))
         dtype, old, new = given.dtype or default.dtype, default.shape, given.shape
         self._is_resized |= default.dtype not in (None, dtype)
         if new is None:

@@ -24,7 +24,6 @@ from shapeinfer.domain import (
 from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.heap import State, refs_in, tensors_in
 from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value, dtypes
-from shapeinfer.ir.graph import ssa_graph
 from shapeinfer.registry import Rule
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.declared import allocated, as_declared, believed
@@ -36,8 +35,6 @@ from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, Shape, dims
 from shapeinfer.symbolic.clock import clock
 
 if TYPE_CHECKING:
-    import networkx as nx
-
     from shapeinfer.solver.calls import Activation
 
 _CONSTANT_STEP = Step((), False)
@@ -86,7 +83,6 @@ class Solver:
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}
         self._constants: dict[object, Abstract] = {}
-        self._graphs: dict[Function, nx.DiGraph[Any]] = {}
         self._mutable: list[tuple[Value, Ref]] = []
         self._reported: set[tuple[str, Op | None]] = set()
 
@@ -324,9 +320,7 @@ class Solver:
         if function is None or function.body is None:
             self.settled.clear()
             return
-        if function not in self._graphs:  # straight code never gets here, and needs no graph
-            self._graphs[function] = ssa_graph(function.body)
-        for user in self._graphs[function].successors(value):
+        for user in function.uses.graph.successors(value):
             self.settled.pop(user, None)
 
     @contextmanager

@@ -17,8 +17,8 @@ from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import parse_size
 
 Results = int | type[list[Any]] | Sequence[ir.Type]
-_LIST = ir.ListType("", ir.UNSTATED)
-_MUTABLE = ir.TensorType("", None, None, mutable=True)
+_LIST = ir.ListType(ir.FOREIGN, ir.UNSTATED)
+_MUTABLE = ir.TensorType(ir.FOREIGN, None, None, mutable=True)
 _INPUT = ir.Cause("input", None, "a size of an operand")
 _UNTOLD = ir.Cause("untyped-argument", None, "the operand has no full type")
 

@@ -7,8 +7,9 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, dtypes, np
+from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, dtypes
 from transfer_functions.common import ratios
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within, survives_doubles, wrapped
 
 Element: TypeAlias = Dim | float | complex | Ratio

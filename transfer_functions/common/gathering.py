@@ -3,7 +3,8 @@
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes, np
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
 
 FEW_INDICES = 16  # more than these are not worth computing just to check them

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, np, position, varies
+from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import sliced
 
@@ -68,12 +69,12 @@ def split_every(cx: Context, tensor: Ranked, axis: int, step: Dim, count: Dim) -
         return Items.of(split(cx, tensor, axis, sizes))
     if cx.equal(step * count, size):
         return Items.alike(tensor.with_shape(with_size(tensor.shape, axis, step)), count)
-    return pieces_of(tensor, axis, count, dims.minimum(step, size - step * position()))
+    return pieces_of(tensor, axis, count, dims.minimum(step, size - step * Items.position()))
 
 
 def pieces_of(tensor: Ranked, axis: int, count: Dim, length: Dim | None = None) -> Items:
-    """Pieces that make up the whole axis. `length` is that of the one at `position()`."""
-    element = tensor.with_shape(with_size(tensor.shape, axis, varies()))
+    """Pieces that make up the whole axis. `length` is that of the one at `Items.position()`."""
+    element = tensor.with_shape(with_size(tensor.shape, axis, Items.varies()))
     indexed = None if length is None else tensor.with_shape(with_size(tensor.shape, axis, length))
     totals = with_size(tuple(size * count for size in tensor.shape), axis, tensor.shape[axis])
     return Items(None, count, element, indexed, totals)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Shape, np
+from shapeinfer.rules import Context, Dim, Shape
+from transfer_functions.common.libraries import np
 
 Edge = tuple[int, Dim, Dim]  # an axis, and how much is added before and after it
 

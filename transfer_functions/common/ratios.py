@@ -13,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import isfinite
 
-from shapeinfer.rules import Context, Dim, DType, Ratio, dims, dtypes, np
+from shapeinfer.rules import Context, Dim, DType, Ratio, dims, dtypes
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within
 
 IS_EXACT = "a size is small enough for float arithmetic on it to round as exact arithmetic does"

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import Context, DType, Ratio, Shape, Tensor, dims, np
+from shapeinfer.rules import Context, DType, Ratio, Shape, Tensor, dims
 from transfer_functions.common.elements import ADD, AND, MAXIMUM, MINIMUM, OR, Kernel, compute
+from transfer_functions.common.libraries import np
 
 LARGE = 1 << 16  # elements; a constant with more is most likely a splat
 

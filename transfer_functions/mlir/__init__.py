@@ -1,1 +1,25 @@
-"""The rules of the upstream dialects of MLIR, a module for each."""
+"""The dialects of upstream MLIR. Each has a package of its name."""
+
+from shapeinfer.dialects import Dialect
+
+
+def _in_package(name: str, *namespaces: str) -> Dialect:
+    return Dialect(name, *namespaces, modules=[f"{__name__}.{name}"])
+
+
+BUILTIN = _in_package("builtin", "")  # "" owns the names without a dot, such as `module`
+FUNC = _in_package("func", "")
+ARITH = _in_package("arith", "math", "index", "affine")
+CF = _in_package("cf")
+LINALG = _in_package("linalg", "tm_tensor")
+SCF = _in_package("scf")
+SHAPE = _in_package("shape")
+TENSOR = _in_package("tensor")
+TORCH_C = _in_package("torch_c")
+TOSA = _in_package("tosa")
+# The old names of ops, which are looked for where a name is not one of today's.
+STANDARD = Dialect(
+    "std", "", "arith", "math", "memref", "tensor", "linalg", rare=[f"{__name__}.old_spellings"]
+)
+
+UPSTREAM = (BUILTIN, FUNC, ARITH, CF, LINALG, SCF, SHAPE, TENSOR, TORCH_C, TOSA, STANDARD)

@@ -5,7 +5,9 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Scalar, Tensor, Value, dims, ir, np
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, Context, Dim, Op, Scalar, Tensor, Value, dims
+from transfer_functions.common.libraries import np
 from transfer_functions.mlir.arith.evaluation import MEANINGS, evaluated
 
 MOST_POINTS = 4096  # beyond this, the elements that a body computes are not followed

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dtypes, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dtypes
 
 T = TypeVar("T")
 
 DYNAMIC = -(2**63)  # in a list of numbers, the place of an operand
 SEGMENTS = "operandSegmentSizes"
-INDEX = ir.ScalarType("builtin", "int", "index", dtypes.INDEX)
+INDEX = ir.ScalarType(ir.BUILTIN, "int", "index", dtypes.INDEX)
 
 
 def dtype_of(value: Value) -> DType | None:

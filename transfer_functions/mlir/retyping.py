@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Abstract, Op, Retyper, Rewriter, Tensor, Value, ir
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.rules import Abstract, Op, Tensor, Value
 from transfer_functions.mlir.operands import DYNAMIC, SEGMENTS, number, segment_sizes, shape_of
 
 Sizes = Sequence[int | None]
@@ -11,7 +12,7 @@ Sizes = Sequence[int | None]
 
 def seen(rx: Retyper, op: Op) -> list[Abstract]:
     """What was known of the operands before the op."""
-    return list(rx.rewriter.solution.steps[op].operands)
+    return list(rx.rewriter.operands_at(op))
 
 
 def static_sizes(known: Abstract, declared: Value) -> tuple[Any, ...] | None:
@@ -42,12 +43,6 @@ def demand_shape(rx: Retyper, op: Op, index: int, shape: Iterable[int | None] | 
         rx.demand(op, index, type.with_shape(None if shape is None else tuple(shape)))
 
 
-def any_types(rx: Retyper, op: Op) -> None:
-    """For an op that verifies with whatever types are true."""
-    rx.accept(op)
-    rx.refine(*op.results)
-
-
 def one_shape(rx: Retyper, op: Op) -> None:
     """For an op whose tensors must all be declared with the same sizes."""
     if op.results and isinstance(op.results[0].type, ir.TensorType):
@@ -61,8 +56,6 @@ def one_shape(rx: Retyper, op: Op) -> None:
 def keep_operands(rewriter: Rewriter, op: Op, kept: Sequence[int]) -> None:
     """Drop all other operands, and what is known of them."""
     if len(kept) < len(op.operands):
-        step = rewriter.solution.steps[op]
-        rewriter.solution.steps[op] = step._replace(operands=[step.operands[at] for at in kept])
         rewriter.set_operands(op, [op.operands[at] for at in kept])
 
 
@@ -96,8 +89,3 @@ class MixedLists:
         if sizes := segment_sizes(op):
             op.attrs[SEGMENTS] = [*sizes[: len(sizes) - len(counts)], *counts]
         keep_operands(self._rx.rewriter, op, [*kept, *range(at, len(op.operands))])
-
-
-def is_solved(rx: Retyper, op: Op) -> bool:
-    """Whether the op's rule has run, and so has checked its operands and attributes."""
-    return op not in rx.rewriter.solution.skipped

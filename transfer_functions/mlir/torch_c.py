@@ -1,11 +1,13 @@
 """The bridges between torch's types and the builtin ones."""
 
-from shapeinfer.rules import Abstract, Context, Op, Retyper, Scalar, Tensor, retype, rule
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Abstract, Context, Op, Scalar, Tensor
+from transfer_functions.mlir import TORCH_C
 from transfer_functions.mlir.operands import result_dtype
 from transfer_functions.mlir.retyping import one_shape
 
 
-@rule("torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor")
+@TORCH_C.rule("torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor")
 def convert_tensor(cx: Context, operand: Tensor) -> Tensor:
     """A builtin integer has no sign and no quantization, so only the widths must agree."""
     source, target = operand.dtype, result_dtype(cx)
@@ -16,16 +18,18 @@ def convert_tensor(cx: Context, operand: Tensor) -> Tensor:
     return operand
 
 
-@rule(*(f"torch_c.{way}_{type}" for way in ("to", "from") for type in ("i1", "i64", "f64")))
+@TORCH_C.rule(*(f"torch_c.{way}_{type}" for way in ("to", "from") for type in ("i1", "i64", "f64")))
 def convert_number(cx: Context, operand: Scalar) -> Scalar:
     return operand
 
 
-@rule("torch_c.generator_to_i64", "torch_c.i64_to_generator", "torch_c.get_next_seed", effects=True)
+@TORCH_C.rule(
+    "torch_c.generator_to_i64", "torch_c.i64_to_generator", "torch_c.get_next_seed", effects=True
+)
 def seed(cx: Context) -> Abstract:
     return cx.unknown()
 
 
-@retype("torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor")
+@TORCH_C.retype("torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor")
 def retype_conversion(rx: Retyper, op: Op) -> None:
     one_shape(rx, op)

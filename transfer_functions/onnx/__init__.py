@@ -1,1 +1,5 @@
-"""The rules of ONNX's operators. Each module is a family of ops."""
+"""ONNX's ops: in a .onnx model, in torch-mlir's import of one, and in onnx-mlir's text."""
+
+from shapeinfer.dialects import Dialect
+
+ONNX = Dialect("onnx", "com", "ai", modules=[__name__])

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from shapeinfer.rules import Context, Dim, Tensor, rule
+from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import microsoft, size_at, sizes_of
 
 
@@ -34,7 +35,7 @@ def after_past(cx: Context, past: Tensor | None, new: Heads) -> Heads:
     return new._replace(length=size_at(cx, past, 2) + new.length) if past else new
 
 
-@rule("onnx.Attention", since=23, dtype_from=("q", "q", "v", "q"))
+@ONNX.rule("onnx.Attention", since=23, dtype_from=("q", "q", "v", "q"))
 def attention(
     cx: Context,
     q: Tensor,
@@ -66,7 +67,7 @@ def attention(
     )
 
 
-@rule("ai.onnx.preview.FlexAttention", dtype_from="q")
+@ONNX.rule("ai.onnx.preview.FlexAttention", dtype_from="q")
 def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """Its graphs change the scores and the probabilities, and keep their types."""
     query = Heads(*sizes_of(cx, q, 4, "the queries"))
@@ -74,7 +75,7 @@ def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return q.with_shape(query._replace(width=size_at(cx, v, 3)))
 
 
-@rule("onnx.LinearAttention", since=27, dtype_from="query")
+@ONNX.rule("onnx.LinearAttention", since=27, dtype_from="query")
 def linear_attention(
     cx: Context,
     query: Tensor,
@@ -100,8 +101,8 @@ def linear_attention(
     )
 
 
-@rule("onnx.RotaryEmbedding", since=23, dtype_from="x")
-@rule(*microsoft("RotaryEmbedding MRotaryEmbedding"), dtype_from="x")
+@ONNX.rule("onnx.RotaryEmbedding", since=23, dtype_from="x")
+@ONNX.rule(*microsoft("RotaryEmbedding MRotaryEmbedding"), dtype_from="x")
 def rotary_embedding(cx: Context, x: Tensor) -> Tensor:
     cx.may_fail()
     return x.without_data()

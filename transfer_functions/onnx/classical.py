@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, Unknown, dtypes, rule
+from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, Unknown, dtypes
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import size_at
 
 SCORE = dtypes.FLOAT32
@@ -24,24 +25,24 @@ def _samples(cx: Context, x: Tensor) -> Dim:
 # Features
 
 
-@rule(*ml("Binarizer Imputer"), dtype_from="x")
+@ONNX.rule(*ml("Binarizer Imputer"), dtype_from="x")
 def replaced(cx: Context, x: Tensor) -> Tensor:
     return x.without_data()
 
 
-@rule(*ml("Normalizer Scaler"), dtype_from=SCORE)
+@ONNX.rule(*ml("Normalizer Scaler"), dtype_from=SCORE)
 def scaled(cx: Context, x: Tensor) -> Tensor:
     cx.may_fail()
     return x.with_dtype(SCORE)
 
 
-@rule(*ml("CategoryMapper LabelEncoder"))
+@ONNX.rule(*ml("CategoryMapper LabelEncoder"))
 def category_mapper(cx: Context, x: Tensor) -> Tensor:
     """Strings become numbers, and numbers strings."""
     return x.with_dtype(x.dtype and (dtypes.INT64 if x.dtype is dtypes.STRING else dtypes.STRING))
 
 
-@rule(*ml("LabelEncoder"), since=2)
+@ONNX.rule(*ml("LabelEncoder"), since=2)
 def label_encoder(
     cx: Context,
     x: Tensor,
@@ -57,7 +58,7 @@ def label_encoder(
     return x.with_dtype(next((dtype for values, dtype in listed if values), None))
 
 
-@rule(*ml("OneHotEncoder"), dtype_from=SCORE)
+@ONNX.rule(*ml("OneHotEncoder"), dtype_from=SCORE)
 def one_hot_encoder(
     cx: Context, x: Ranked, *, cats_int64s: Any = (), cats_strings: Any = ()
 ) -> Tensor:
@@ -65,7 +66,7 @@ def one_hot_encoder(
     return Tensor([*x.shape, len(cats_int64s or cats_strings)], SCORE)
 
 
-@rule(*ml("ArrayFeatureExtractor"), dtype_from="x")
+@ONNX.rule(*ml("ArrayFeatureExtractor"), dtype_from="x")
 def array_feature_extractor(cx: Context, x: Ranked, y: Tensor) -> Tensor:
     """Of a vector, runtimes give a matrix of one row."""
     cx.may_fail()
@@ -73,7 +74,7 @@ def array_feature_extractor(cx: Context, x: Ranked, y: Tensor) -> Tensor:
     return Tensor([*(x.shape[:-1] or [1]), count], x.dtype)
 
 
-@rule(*ml("FeatureVectorizer"), dtype_from=SCORE)
+@ONNX.rule(*ml("FeatureVectorizer"), dtype_from=SCORE)
 def feature_vectorizer(cx: Context, x: Tensor, *, inputdimensions: Sequence[int]) -> Tensor:
     return Tensor([_samples(cx, x), sum(inputdimensions)], SCORE)
 
@@ -81,14 +82,14 @@ def feature_vectorizer(cx: Context, x: Tensor, *, inputdimensions: Sequence[int]
 # Maps, of which we follow nothing
 
 
-@rule(*ml("DictVectorizer"))
+@ONNX.rule(*ml("DictVectorizer"))
 def dict_vectorizer(
     cx: Context, *, int64_vocabulary: Any = (), string_vocabulary: Any = ()
 ) -> Tensor:
     return Tensor([1, len(int64_vocabulary or string_vocabulary)])
 
 
-@rule(*ml("CastMap"))
+@ONNX.rule(*ml("CastMap"))
 def cast_map(
     cx: Context, *, cast_to: str = "TO_FLOAT", map_form: str = "DENSE", max_map: int = 1
 ) -> Tensor:
@@ -96,7 +97,7 @@ def cast_map(
     return Tensor([1, max_map if map_form == "SPARSE" else cx.data_dependent()], dtype)
 
 
-@rule(*ml("ZipMap"))
+@ONNX.rule(*ml("ZipMap"))
 def zip_map(cx: Context, x: Tensor) -> tuple[Items]:
     return (Items.alike(Unknown(), _samples(cx, x)),)
 
@@ -104,12 +105,12 @@ def zip_map(cx: Context, x: Tensor) -> tuple[Items]:
 # Models
 
 
-@rule(*ml("LinearRegressor SVMRegressor TreeEnsembleRegressor"), dtype_from=SCORE)
+@ONNX.rule(*ml("LinearRegressor SVMRegressor TreeEnsembleRegressor"), dtype_from=SCORE)
 def regressor(cx: Context, x: Tensor, *, targets: int = 1, n_targets: int = 0) -> Tensor:
     return Tensor([_samples(cx, x), n_targets or targets], SCORE)
 
 
-@rule(*ml("TreeEnsemble"), dtype_from="x")
+@ONNX.rule(*ml("TreeEnsemble"), dtype_from="x")
 def tree_ensemble(cx: Context, x: Tensor, *, n_targets: int) -> Tensor:
     cx.may_fail()
     return x.with_shape([size_at(cx, x, 0), n_targets])
@@ -122,7 +123,7 @@ def _classified(cx: Context, x: Tensor, named: bool, scores: int) -> tuple[Tenso
     return Tensor([samples], label), Tensor([samples, scores], SCORE)
 
 
-@rule(*ml("TreeEnsembleClassifier"))
+@ONNX.rule(*ml("TreeEnsembleClassifier"))
 def tree_classifier(
     cx: Context, x: Tensor, *, classlabels_int64s: Any = (), classlabels_strings: Any = ()
 ) -> tuple[Tensor, Tensor]:
@@ -130,7 +131,7 @@ def tree_classifier(
     return _classified(cx, x, bool(classlabels_strings), len(labels))
 
 
-@rule(*ml("LinearClassifier"))
+@ONNX.rule(*ml("LinearClassifier"))
 def linear_classifier(
     cx: Context,
     x: Tensor,
@@ -145,7 +146,7 @@ def linear_classifier(
     return _classified(cx, x, bool(classlabels_strings), scores)
 
 
-@rule(*ml("SVMClassifier"))
+@ONNX.rule(*ml("SVMClassifier"))
 def svm_classifier(
     cx: Context,
     x: Tensor,

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.rules import NONE, Abstract, Context, Tensor, dtypes, ir, rule
+from shapeinfer.dialects import ir
+from shapeinfer.rules import NONE, Abstract, Context, Tensor, dtypes
+from transfer_functions.onnx import ONNX
 
 
-@rule("onnx.Constant")
+@ONNX.rule("onnx.Constant")
 def constant(
     cx: Context,
     *,
@@ -36,16 +38,16 @@ def constant(
     return Tensor([], dtypes.STRING)
 
 
-@rule("onnx.none")
+@ONNX.rule("onnx.none")
 def omitted_input(cx: Context) -> Abstract:
     return NONE
 
 
-@rule("onnx.Identity")
+@ONNX.rule("onnx.Identity")
 def identity(cx: Context, input: Abstract) -> tuple[Abstract]:
     return (cx.read(input),)
 
 
-@rule("onnx.return", terminator=True)
+@ONNX.rule("onnx.return", terminator=True)
 def return_(cx: Context) -> None:
     """The solver hands the outputs of a graph to the op around it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from shapeinfer.dialects import Route, ir
 from shapeinfer.rules import (
     NONE,
     Abstract,
@@ -13,10 +14,9 @@ from shapeinfer.rules import (
     Value,
     dims,
     dtypes,
-    ir,
-    rule,
 )
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.sequences import as_tensor, stack
 
 Values = Sequence[Abstract]
@@ -34,19 +34,14 @@ def _run(cx: Context, region: int, args: Values = ()) -> list[Abstract]:
     return [cx.read(value) for value in cx.run(region, args)]
 
 
-@rule("onnx.call", calls="callee")
+@ONNX.rule("onnx.call", calls="callee")
 def call(cx: Context, *inputs: Abstract, callee: ir.SymbolRef) -> tuple[Abstract, ...]:
     return cx.call(callee.name, inputs)
 
 
-@rule("onnx.If")
+@ONNX.rule("onnx.If", routes=Route(yields=0, results=0))
 def if_(cx: Context, cond: Abstract) -> tuple[Abstract, ...]:
-    def side(region: int) -> Values:
-        outputs = _run(cx, region)
-        cx.require_exactly(len(outputs), len(cx.op.results), "the number of a branch's outputs")
-        return outputs
-
-    return cx.branch(cx.flag(cond), lambda: side(THEN), lambda: side(ELSE))
+    return cx.branch(cx.flag(cond), lambda: _run(cx, THEN), lambda: _run(cx, ELSE))
 
 
 def _gathered(cx: Context, so_far: Values, outputs: Values) -> list[Abstract]:
@@ -87,7 +82,7 @@ def _like_declared(arg: Value) -> tuple[int, ...]:
     return (1,) if is_vector else ()
 
 
-@rule("onnx.Loop")
+@ONNX.rule("onnx.Loop", routes=Route(operands=2, args=2, yields=1, results=0))
 def loop(
     cx: Context, trips: Dim | Tensor | None = None, cond: Abstract = NONE, *initial: Abstract
 ) -> tuple[Abstract, ...]:
@@ -156,7 +151,7 @@ def _state_count(cx: Context, inputs: Sequence[Tensor], num_scan_inputs: int) ->
     return len(inputs) - num_scan_inputs
 
 
-@rule("onnx.Scan", since=9)
+@ONNX.rule("onnx.Scan", since=9)
 def scan(
     cx: Context,
     *inputs: Tensor,
@@ -168,7 +163,7 @@ def scan(
     return tuple(_scan(cx, inputs[:count], inputs[count:], scan_input_axes, scan_output_axes))
 
 
-@rule("onnx.Scan")
+@ONNX.rule("onnx.Scan")
 def scan_batches(
     cx: Context, sequence_lens: Tensor | None, *inputs: Ranked, num_scan_inputs: int
 ) -> tuple[Abstract, ...]:
@@ -185,7 +180,7 @@ def scan_batches(
     )
 
 
-@rule("onnx.SequenceMap")
+@ONNX.rule("onnx.SequenceMap")
 def sequence_map(cx: Context, first: Items, *others: Items | Tensor) -> tuple[Abstract, ...]:
     """The body gets an item of each sequence, and each tensor whole."""
     for other in others:

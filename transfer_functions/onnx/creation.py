@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import compute, filled, mapped
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape
 from transfer_functions.common.slicing import range_length
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, INT32, dtype_of_code
 from transfer_functions.onnx.operands import length_of, one_dtype, onnx, size_in, sizes_of
 
@@ -17,14 +19,14 @@ def constant_of_unknown_shape(cx: Context, input: Tensor, *, value: Tensor | Non
     return Tensor(shape, value.dtype if value else dtypes.FLOAT32)
 
 
-@rule("onnx.ConstantOfShape", otherwise=constant_of_unknown_shape)
+@ONNX.rule("onnx.ConstantOfShape", otherwise=constant_of_unknown_shape)
 def constant_of_shape(cx: Context, input: Sequence[Dim], *, value: Tensor | None = None) -> Tensor:
     if value is None:
         return filled(cx, Tensor(input, dtypes.FLOAT32), 0)
     return mapped(cx, elements.IDENTITY, value.with_shape(input), in_shape(value, ()))
 
 
-@rule("onnx.Range", "com.microsoft.Range", dtype_from="start")
+@ONNX.rule("onnx.Range", "com.microsoft.Range", dtype_from="start")
 def range_(cx: Context, start: Tensor, limit: Tensor, delta: Tensor | None = None) -> Tensor:
     dtype = one_dtype(cx, start, limit, delta)
     delta = delta or filled(cx, Tensor((), dtype), 1)
@@ -70,7 +72,7 @@ def _float_count(cx: Context, *bounds: float | Ratio) -> Dim:
     return cx.data_dependent() if count is None else cx.simplify(dims.maximum(count, 0))
 
 
-@rule("onnx.EyeLike")
+@ONNX.rule("onnx.EyeLike")
 def eye_like(cx: Context, input: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
     shape = sizes_of(cx, input, 2, "the input")
     result = Tensor(shape, dtype_of_code(cx, dtype) if dtype else input.dtype)
@@ -78,7 +80,7 @@ def eye_like(cx: Context, input: Tensor, *, dtype: int | None = None, k: int = 0
     return result.computed(lambda: np.eye(rows, columns, k))
 
 
-@rule("onnx.OneHot", dtype_from="values")
+@ONNX.rule("onnx.OneHot", dtype_from="values")
 def one_hot(
     cx: Context, indices: Ranked, depth: Dim | float | Tensor, values: Tensor, *, axis: int = -1
 ) -> Tensor:
@@ -97,34 +99,34 @@ def one_hot(
     return result.moved(spread, values, indices)
 
 
-@rule("onnx.RandomNormal", "onnx.RandomUniform", effects=True)
+@ONNX.rule("onnx.RandomNormal", "onnx.RandomUniform", effects=True)
 def random(cx: Context, *, shape: Sequence[int], dtype: int = FLOAT) -> Tensor:
     return Tensor(shape, dtype_of_code(cx, dtype))
 
 
-@rule(*onnx("RandomNormalLike RandomUniformLike Bernoulli"), effects=True)
+@ONNX.rule(*onnx("RandomNormalLike RandomUniformLike Bernoulli"), effects=True)
 def random_like(cx: Context, input: Tensor, *, dtype: int | None = None) -> Tensor:
     return input.with_dtype(dtype_of_code(cx, dtype) if dtype else input.dtype)
 
 
-@rule("onnx.Multinomial", effects=True)
+@ONNX.rule("onnx.Multinomial", effects=True)
 def multinomial(cx: Context, input: Tensor, *, dtype: int = INT32, sample_size: int = 1) -> Tensor:
     batch, _ = sizes_of(cx, input, 2, "the input")
     return Tensor([batch, sample_size], dtype_of_code(cx, dtype))
 
 
-@rule("onnx.Dropout", dtype_from="data")
+@ONNX.rule("onnx.Dropout", dtype_from="data")
 def dropout_with_typed_mask(cx: Context, data: Tensor) -> tuple[Tensor, Tensor]:
     return data, data.without_data()
 
 
-@rule("onnx.Dropout", since=10, dtype_from=("data", dtypes.BOOL))
+@ONNX.rule("onnx.Dropout", since=10, dtype_from=("data", dtypes.BOOL))
 def dropout_with_bool_mask(cx: Context, data: Tensor) -> tuple[Tensor, Tensor]:
     return data, data.with_dtype(dtypes.BOOL)
 
 
-@rule("onnx.Dropout", since=12, dtype_from=("data", dtypes.BOOL), effects=True)
-@rule("com.microsoft.BiasDropout", dtype_from=("data", dtypes.BOOL), effects=True)
+@ONNX.rule("onnx.Dropout", since=12, dtype_from=("data", dtypes.BOOL), effects=True)
+@ONNX.rule("com.microsoft.BiasDropout", dtype_from=("data", dtypes.BOOL), effects=True)
 def dropout(cx: Context, data: Tensor) -> tuple[Tensor, Tensor]:
     """From here on an operand can switch training on."""
     return data.without_data(), data.with_dtype(dtypes.BOOL)

@@ -4,22 +4,27 @@ onnxruntime checks both sides when it loads a model, and would refuse the whole 
 becomes a few nodes which load, and which fail just as surely when they are run.
 """
 
-from shapeinfer.rules import ONNX_DTYPES, FoldContext, Op, Tensor, Value, dtypes, fold, ir, np
+from shapeinfer.dialects import ir
+from shapeinfer.protobuf import DTYPES, FAMILY
+from shapeinfer.rules import FoldContext, Op, Tensor, Value, dtypes
+from transfer_functions.common.libraries import np
+from transfer_functions.onnx import ONNX
+from transfer_functions.onnx.operands import in_mlir
 
 FAILS = "fails_at_these_sizes"
-_CODE_OF = {dtype: code for code, dtype in ONNX_DTYPES.items()}
+_CODE_OF = {dtype: code for code, dtype in DTYPES.items()}
 
 
-@fold("onnx.If")
+@ONNX.fold("onnx.If")
 def failing_side(cx: FoldContext) -> Op | None:
-    op, rewriter, steps = cx.op, cx.rewriter, cx.rewriter.solution.steps
+    op, rewriter = cx.op, cx.rewriter
     results = [rewriter.known(result) for result in op.results]
     kinds = [each.dtype for each in results if isinstance(each, Tensor) and each.dtype in _CODE_OF]
-    if op.carrier or not rewriter.function.public or len(kinds) < len(results):
+    if in_mlir(rewriter) or not rewriter.function.public or len(kinds) < len(results):
         return None
     for block in (block for region in op.regions for block in region.blocks):
         *nodes, last = rewriter.ops_in(block)
-        ends = [each for each in nodes if each in steps and steps[each].ends]
+        ends = [each for each in nodes if (step := rewriter.step(each)) and step.ends]
         if ends and not ends[0].results[0].name.startswith(FAILS):
             failure = _failure(cx, last)
             casts = [
@@ -34,14 +39,14 @@ def failing_side(cx: FoldContext) -> Op | None:
 
 def _failure(cx: FoldContext, before: Op) -> Value:
     """An element of an empty table. Its index is the condition, so that no optimiser sees it."""
-    empty = ir.Literal(ir.TensorType("builtin", (0,), dtypes.FLOAT32), lambda: np.zeros(0, "f"))
+    empty = ir.Literal(ir.TensorType(ir.BUILTIN, (0,), dtypes.FLOAT32), lambda: np.zeros(0, "f"))
     table = _node(cx, before, "Constant", [], value=empty)
     index = _node(cx, before, "Cast", cx.operands[:1], to=_CODE_OF[dtypes.INT64])
     return _node(cx, before, "Gather", [table, index])
 
 
 def _node(cx: FoldContext, before: Op, name: str, operands: list[Value], **attrs: object) -> Value:
-    anything = ir.TensorType("onnx", None, None)
+    anything = ir.TensorType(FAMILY, None, None)
     made = cx.rewriter.build(before, f"onnx.{name}", operands, [anything], attrs, hint=FAILS)
     made.version, made.label, made.results[0].trust = cx.op.version, made.results[0].name, "hint"
     return made.results[0]

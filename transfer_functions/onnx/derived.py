@@ -2,30 +2,33 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import NONE, Abstract, Context, Rule, Tensor, ir, onnx_schemas, variants
+from shapeinfer.dialects import Rule, ir
+from shapeinfer.protobuf import FAMILY, schemas
+from shapeinfer.rules import NONE, Abstract, Context, Tensor
+from transfer_functions.onnx import ONNX
 
 OTHER_DOMAINS = ("com.microsoft", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training")
 
 
-@variants("onnx", "ai")
+@ONNX.variants("onnx", "ai")
 def derived(name: str, find: Callable[[str], Rule | None]) -> Rule | None:
     """torch-mlir's importer drops a node's domain, so `onnx.X` can be an op of any other."""
     domain, _, stem = name.rpartition(".")
     for other in OTHER_DOMAINS if domain == "onnx" else ():
         if found := find(f"{other}.{stem}"):
             return found
-    return Rule(through_function_body, effects=True) if onnx_schemas.has_body(name) else None
+    return Rule(through_function_body, effects=True) if schemas.has_body(name) else None
 
 
 def through_function_body(cx: Context, *inputs: Abstract) -> tuple[Abstract, ...]:
     """ONNX defines many ops by a function, which may depend on the dtypes of the inputs."""
     types = [
-        ir.TensorType("onnx", _stated(each), each.dtype)
+        ir.TensorType(FAMILY, _stated(each), each.dtype)
         if isinstance(each, Tensor)
         else ir.UNSTATED
         for each in inputs
     ]
-    body = onnx_schemas.function_body(cx.op, types)
+    body = schemas.function_body(cx.op, types)
     if body is None:
         reason = f"there is no rule for `{cx.op.name}`, and no function that defines it here"
         cx.give_up(reason, "missing-transfer-function")

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from shapeinfer.rules import Context, DType, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
+from transfer_functions.common.libraries import np
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
 
@@ -88,24 +90,24 @@ def binary(kernel: Kernel, dtype: DType | None = None) -> Callable[..., Tensor]:
 
 
 for name, kernel in UNARY.items():
-    rule(f"onnx.{name}")(unary(kernel))
+    ONNX.rule(f"onnx.{name}")(unary(kernel))
 for name, kernel in BINARY.items():
-    rule(f"onnx.{name}", dtype_from="first")(binary(kernel))
+    ONNX.rule(f"onnx.{name}", dtype_from="first")(binary(kernel))
 for name, kernel in COMPARISONS.items():
-    rule(f"onnx.{name}", dtype_from=dtypes.BOOL)(binary(kernel, dtypes.BOOL))
+    ONNX.rule(f"onnx.{name}", dtype_from=dtypes.BOOL)(binary(kernel, dtypes.BOOL))
 
 
-@rule(*APPROXIMATED)
+@ONNX.rule(*APPROXIMATED)
 def approximated(cx: Context, x: Tensor) -> Tensor:
     return x.without_data()
 
 
-@rule("onnx.IsNaN", dtype_from=dtypes.BOOL)
+@ONNX.rule("onnx.IsNaN", dtype_from=dtypes.BOOL)
 def is_nan(cx: Context, x: Tensor) -> Tensor:
     return mapped(cx, Kernel("isnan"), x.with_dtype(dtypes.BOOL), x)
 
 
-@rule("onnx.IsInf", dtype_from=dtypes.BOOL)
+@ONNX.rule("onnx.IsInf", dtype_from=dtypes.BOOL)
 def is_inf(
     cx: Context, x: Tensor, *, detect_negative: bool = True, detect_positive: bool = True
 ) -> Tensor:
@@ -127,20 +129,20 @@ def _check_divisor(cx: Context, dividend: Tensor, divisor: Tensor) -> bool:
     return True
 
 
-@rule("onnx.Div", dtype_from="a")
+@ONNX.rule("onnx.Div", dtype_from="a")
 def div(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     """Integers are divided toward zero."""
     whole = _check_divisor(cx, a, b)
     return combined(cx, elements.TRUNC_DIV if whole else elements.TRUE_DIV, a, b)
 
 
-@rule("onnx.Mod", dtype_from="a")
+@ONNX.rule("onnx.Mod", dtype_from="a")
 def mod(cx: Context, a: Tensor, b: Tensor, *, fmod: bool = False) -> Tensor:
     _check_divisor(cx, a, b)
     return combined(cx, elements.TRUNC_MOD if fmod else elements.FLOOR_MOD, a, b)
 
 
-@rule("onnx.BitShift", dtype_from="x")
+@ONNX.rule("onnx.BitShift", dtype_from="x")
 def bit_shift(cx: Context, x: Tensor, y: Tensor, *, direction: str) -> Tensor:
     return combined(cx, elements.SHIFT_LEFT if direction == "LEFT" else elements.SHIFT_RIGHT, x, y)
 
@@ -152,7 +154,7 @@ def _exact_power(base: Any, exponent: Any) -> Any:
     return wide if np.all(exact) else None
 
 
-@rule("onnx.Pow", dtype_from="x")
+@ONNX.rule("onnx.Pow", dtype_from="x")
 def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
     """The exponent may have another dtype."""
     if 0 < cx.op.version < NUMPY_BROADCASTING:
@@ -163,7 +165,7 @@ def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
     return mapped(cx, kernel, result, x, y)
 
 
-@rule("onnx.Mean", dtype_from="first")
+@ONNX.rule("onnx.Mean", dtype_from="first")
 def mean(cx: Context, first: Tensor, *others: Tensor) -> Tensor:
     total, count = (
         reduce(lambda a, b: combined(cx, elements.ADD, a, b), others, first),
@@ -174,13 +176,13 @@ def mean(cx: Context, first: Tensor, *others: Tensor) -> Tensor:
     return combined(cx, elements.TRUE_DIV, total, filled(cx, total.with_shape(()), count))
 
 
-@rule("onnx.Where", dtype_from="x")
+@ONNX.rule("onnx.Where", dtype_from="x")
 def where(cx: Context, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     result = Tensor(broadcast_shapes(cx, condition.shape, x.shape, y.shape), one_dtype(cx, x, y))
     return mapped(cx, elements.SELECT, result, condition, x, y)
 
 
-@rule("onnx.Clip", dtype_from="input")
+@ONNX.rule("onnx.Clip", dtype_from="input")
 def clip(
     cx: Context,
     input: Tensor,
@@ -196,7 +198,7 @@ def clip(
     return input
 
 
-@rule("onnx.PRelu", dtype_from="x")
+@ONNX.rule("onnx.PRelu", dtype_from="x")
 def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     """By the specification only the slope is stretched, but onnxruntime stretches `x` too."""
     if 0 < cx.op.version < NUMPY_BROADCASTING:  # the slope is then one for each channel
@@ -205,20 +207,20 @@ def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
 
 
-@rule("onnx.GeGLU", "onnx.StringConcat", dtype_from="a")
-@rule("onnx.SwiGLU", since=28, dtype_from="a")
+@ONNX.rule("onnx.GeGLU", "onnx.StringConcat", dtype_from="a")
+@ONNX.rule("onnx.SwiGLU", since=28, dtype_from="a")
 def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     return Tensor(broadcast_shapes(cx, a.shape, b.shape), one_dtype(cx, a, b))
 
 
-@rule(*microsoft("BiasGelu FastGelu BiasAdd"), dtype_from="x")
+@ONNX.rule(*microsoft("BiasGelu FastGelu BiasAdd"), dtype_from="x")
 def biased_activation(cx: Context, x: Tensor, bias: Tensor | None = None) -> Tensor:
     if bias:
         require_broadcastable(cx, bias.shape, x.shape, "the bias")
     return x.without_data()
 
 
-@rule("onnx.Cast")
+@ONNX.rule("onnx.Cast")
 def cast_to(cx: Context, input: Tensor, *, to: int) -> Tensor:
     result = cast(cx, input, dtype_of_code(cx, to))
     if result.dtype and _is_lost_size(input, result):
@@ -237,12 +239,12 @@ def _is_lost_size(real: Tensor, whole: Tensor) -> bool:
     return len(shape) <= 1 and sum(shape) <= MOST_SIZES and whole.array is None
 
 
-@rule("onnx.CastLike", dtype_from="target_type")
+@ONNX.rule("onnx.CastLike", dtype_from="target_type")
 def cast_like(cx: Context, input: Tensor, target_type: Tensor) -> Tensor:
     return cast(cx, input, target_type.dtype)
 
 
-@rule("onnx.BitCast")
+@ONNX.rule("onnx.BitCast")
 def bit_cast(cx: Context, input: Tensor, *, to: int) -> Tensor:
     result = input.with_dtype(dtype_of_code(cx, to))
     if not (result.dtype and result.dtype.is_integer and (name := result.dtype.numpy_name)):

@@ -1,10 +1,12 @@
 """Folds: chains of shape ops that come to a constant, and ops that change nothing."""
 
 from collections.abc import Sequence
-from math import prod
 
-from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes, fold, ir
-from transfer_functions.onnx.operands import onnx
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes
+from transfer_functions.common.constants import known_vector
+from transfer_functions.onnx import ONNX
+from transfer_functions.onnx.operands import in_mlir, onnx
 
 LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
 # Ops whose floats are the same on every machine. Others may round differently at run time.
@@ -18,49 +20,47 @@ ANY_IDENTITY = 16  # the first opset whose Identity takes sequences and optional
 
 def _is_written_back(cx: FoldContext) -> bool:
     """A function of a .onnx model is solved for each call, but has one text for them all."""
-    return bool(cx.op.carrier) or cx.rewriter.function.public
+    return in_mlir(cx.rewriter) or cx.rewriter.function.public
 
 
 def _new_op(
     cx: FoldContext, name: str, operands: list[Value], like: Value, **attrs: object
 ) -> Value:
-    """In a .onnx model the result takes the name of `like`, which must then go."""
+    """It is written as the folded op is. In a .onnx model it takes the name of `like`."""
     made = cx.build(name, operands, like.type, attrs)
     assert made.op
-    made.op.carrier, made.op.label, made.trust = cx.op.carrier, cx.op.label, like.trust
-    if not cx.op.carrier:
+    made.op.written_as, made.op.label, made.trust = cx.op.written_as, cx.op.label, like.trust
+    if not in_mlir(cx.rewriter):
         made.name = like.name
     return made
 
 
 def _constant(cx: FoldContext, tensor: Tensor, like: Value) -> Value | None:
-    array, dtype = tensor.data.at_hand() if tensor.data else None, tensor.dtype
-    if array is None or array.dtype == object or dtype is None:
+    literal = known_vector(tensor, LONGEST_VECTOR, signed=bool(cx.op.written_as))
+    if literal is None or tensor.dtype is None:
         return None
     is_inner = cx.op.enclosing is not cx.rewriter.function.op
-    if is_inner and not (dtype.is_float or cx.op.carrier or cx.op.version >= ANY_CONSTANT):
-        return None  # it would be an initializer, which an old subgraph must take as an input
-    signed = f"si{dtype.bits}" if dtype.kind == "int" else None
-    literal = ir.Literal(
-        ir.TensorType("builtin", array.shape, dtype, element=signed), lambda: array
-    )
+    if is_inner and not (tensor.dtype.is_float or in_mlir(cx.rewriter)):
+        if cx.op.version < ANY_CONSTANT:
+            return None  # it would be an initializer, which an old subgraph must take as an input
+    if in_mlir(cx.rewriter) and not cx.op.written_as:  # its type must be that of its value
+        like = Value(like.name, literal.type, cx.op)
     return _new_op(cx, "onnx.Constant", [], like, value=literal)
 
 
-@fold("onnx.*")
+@ONNX.fold("onnx.*")
 def to_constant(cx: FoldContext) -> Value | None:
     op = cx.op
     if not op.operands or len(op.results) != 1 or op.regions or cx.may_fail:
         return None
     result, rule = cx.result, cx.rewriter.rule(op)
-    if not isinstance(result, Tensor) or result.data is None or result.data.unknown:
-        return None
-    shape = result.data.shape
-    if len(shape) > 1 or prod(shape) > LONGEST_VECTOR or not (rule and rule.is_pure):
+    if not (isinstance(result, Tensor) and result.data and rule and rule.is_pure):
         return None
     if result.data.dtype.kind not in ("bool", "int", "uint") and op.name not in EXACT_ON_FLOATS:
         return None
-    if op.carrier and ("onnx.Loop", 1) in ((u.name, n) for u, n in cx.rewriter.uses(op.results[0])):
+    if op.written_as and ("onnx.Loop", 1) in (
+        (u.name, n) for u, n in cx.rewriter.uses(op.results[0])
+    ):
         return None  # torch-mlir drops the exit of a loop that starts on a literal
     return _constant(cx, result, op.results[0]) if _is_written_back(cx) else None
 
@@ -81,30 +81,30 @@ def _unchanged(cx: FoldContext, data: Tensor) -> Value | None:
     return cx.operands[0]
 
 
-@fold("onnx.Identity")
+@ONNX.fold("onnx.Identity")
 def identity(cx: FoldContext, input: Tensor) -> Value | None:
     return None if _is_output(cx, cx.op.results[0]) else _unchanged(cx, input)
 
 
-@fold("onnx.Reshape", "onnx.Expand", "onnx.Flatten", "onnx.Squeeze", "onnx.Tile")
+@ONNX.fold("onnx.Reshape", "onnx.Expand", "onnx.Flatten", "onnx.Squeeze", "onnx.Tile")
 def same_shape(cx: FoldContext, data: Ranked) -> Value | None:
     return _unchanged(cx, data)
 
 
-@fold("onnx.Cast", "onnx.CastLike")
+@ONNX.fold("onnx.Cast", "onnx.CastLike")
 def same_dtype(cx: FoldContext, input: Tensor) -> Value | None:
     """A cast to a float of 8 bits or fewer saturates even then."""
     dtype = input.dtype
     return _unchanged(cx, input) if dtype and not (dtype.is_float and dtype.bits <= 8) else None
 
 
-@fold("onnx.Concat", "onnx.Split")
+@ONNX.fold("onnx.Concat", "onnx.Split")
 def one_piece(cx: FoldContext, data: Ranked) -> Value | None:
     pieces = cx.operands if cx.op.name == "onnx.Concat" else cx.op.results
     return _unchanged(cx, data) if len(pieces) == 1 else None
 
 
-@fold("onnx.Slice")
+@ONNX.fold("onnx.Slice")
 def whole_slice(
     cx: FoldContext,
     data: Ranked,
@@ -116,18 +116,18 @@ def whole_slice(
     return _unchanged(cx, data) if all(step > 0 for step in steps) else None
 
 
-@fold("onnx.Pad")
+@ONNX.fold("onnx.Pad")
 def no_padding(cx: FoldContext, data: Ranked, pads: Sequence[int]) -> Value | None:
     return None if any(pads) else _unchanged(cx, data)
 
 
-@fold("onnx.Transpose")
+@ONNX.fold("onnx.Transpose")
 def same_order(cx: FoldContext, data: Ranked, *, perm: Sequence[int] = ()) -> Value | None:
     order = list(perm or range(data.rank)[::-1])
     return _unchanged(cx, data) if order == sorted(order) else None
 
 
-@fold("onnx.Reshape", since=5)
+@ONNX.fold("onnx.Reshape", since=5)
 def copied_sizes(
     cx: FoldContext, data: Ranked, shape: Sequence[Dim], *, allowzero: bool = False
 ) -> Op | None:
@@ -139,13 +139,13 @@ def copied_sizes(
     if not _is_written_back(cx) or _unchanged_shape(cx, data):
         return None
     old, tensor = cx.operands[1], Tensor.of(entries, dtypes.INT64)
-    like = Value(cx.rewriter.fresh_name(f"{cx.op.results[0].name}_shape"), old.type, cx.op)
+    like = Value(
+        cx.rewriter.fresh_name(f"{cx.op.results[0].name.lstrip('%')}_shape"), old.type, cx.op
+    )
     if (made := _constant(cx, tensor, like)) is None:
         return None
-    cx.rewriter.solution.values[made] = tensor
-    cx.rewriter.set_operand(cx.op, 1, made)
-    steps = cx.rewriter.solution.steps
-    steps[cx.op] = steps[cx.op]._replace(operands=[data, tensor])
+    cx.rewriter.describe(made, tensor)
+    cx.rewriter.set_operands(cx.op, [cx.operands[0], made])
     return cx.op
 
 
@@ -156,19 +156,19 @@ def _unchanged_shape(cx: FoldContext, data: Ranked) -> bool:
 def _was_entered(cx: FoldContext, block: ir.Block) -> bool:
     """Retyping may have put casts in a block that the solver never saw."""
     rewriter = cx.rewriter
-    rules = (rewriter.rule(op) for op in rewriter.ops_in(block) if op in rewriter.solution.steps)
+    rules = (rewriter.rule(op) for op in rewriter.ops_in(block) if rewriter.step(op))
     return any(not (rule and rule.casts) for rule in rules)
 
 
-@fold("onnx.If")
+@ONNX.fold("onnx.If")
 def known_branch(cx: FoldContext) -> list[Value] | None:
     """The solver enters only the branches that can run."""
     op = cx.op
     entered = [block for region in op.regions for block in region.blocks if _was_entered(cx, block)]
-    if len(entered) != 1 or op in cx.rewriter.solution.skipped or not _is_written_back(cx):
+    if len(entered) != 1 or not cx.rewriter.is_solved(op) or not _is_written_back(cx):
         return None
     renamed = (cx.rewriter.known(result) for result in op.results if _is_output(cx, result))
-    if op.version < ANY_IDENTITY and not all(isinstance(each, Tensor) for each in renamed):
+    if 0 < op.version < ANY_IDENTITY and not all(isinstance(each, Tensor) for each in renamed):
         return None
     outputs = cx.rewriter.inline(entered[0], op)
     return [
@@ -181,6 +181,6 @@ def known_branch(cx: FoldContext) -> list[Value] | None:
 
 def _can_stand_for(cx: FoldContext, value: Value, result: Value) -> bool:
     """An output keeps its name. In MLIR a sequence keeps its type, as no cast changes a list's."""
-    if cx.op.carrier:
+    if in_mlir(cx.rewriter):
         return value.type == result.type or isinstance(result.type, ir.TensorType)
     return not _is_output(cx, result)

@@ -5,9 +5,11 @@ from fractions import Fraction
 from functools import lru_cache
 from math import isfinite
 
-from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes
 from transfer_functions.common.elements import MUL, compute, converted
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import size_at, sizes_of
 
 SCALING_IS_EXACT = "a size times the scale of a Resize rounds in float32 as it would exactly"
@@ -63,14 +65,14 @@ def resize_unknown(cx: Context, x: Ranked, *, axes: Sequence[int] = ()) -> Tenso
     return x.with_shape(cx.unknown_size() if at in resized else size for at, size in sizes)
 
 
-@rule("onnx.Upsample", "onnx.Resize", dtype_from="x", rank_from="x")
+@ONNX.rule("onnx.Upsample", "onnx.Resize", dtype_from="x", rank_from="x")
 def upsample(cx: Context, x: Tensor, scales: Sequence[Scale]) -> Tensor:
     """`scales` is an attribute before opset 9."""
     sizes = sizes_of(cx, x, len(scales), "the input, for this many scales,")
     return x.with_shape([scaled(cx, size, scale) for size, scale in zip(sizes, scales)])
 
 
-@rule("onnx.Resize", since=11, dtype_from="x", otherwise=resize_unknown)
+@ONNX.rule("onnx.Resize", since=11, dtype_from="x", otherwise=resize_unknown)
 def resize(
     cx: Context,
     x: Tensor,
@@ -100,7 +102,7 @@ def resize(
     return x.with_shape(shape)
 
 
-@rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
+@ONNX.rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
 def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
     cx.require_at_least(grid.rank, 3, "the rank of the grid")
     batch, channels, *_ = sizes_of(cx, x, grid.rank, "the input")
@@ -109,27 +111,27 @@ def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
     return x.with_shape([batch, channels, *grid.shape[1:-1]])
 
 
-@rule("onnx.AffineGrid", dtype_from="theta")
+@ONNX.rule("onnx.AffineGrid", dtype_from="theta")
 def affine_grid(cx: Context, theta: Tensor, size: Sequence[Dim]) -> Tensor:
     cx.require_at_least(len(size), 4, "the length of `size`")
     cx.may_fail()
     return theta.with_shape([size[0], *size[2:], len(size) - 2])
 
 
-@rule("onnx.RoiAlign", dtype_from="x")
+@ONNX.rule("onnx.RoiAlign", dtype_from="x")
 def roi_align(
     cx: Context, x: Tensor, rois: Tensor, *, output_height: int = 1, output_width: int = 1
 ) -> Tensor:
     return roi_pool(cx, x, rois, pooled_shape=(output_height, output_width))
 
 
-@rule("onnx.MaxRoiPool", dtype_from="x")
+@ONNX.rule("onnx.MaxRoiPool", dtype_from="x")
 def roi_pool(cx: Context, x: Tensor, rois: Tensor, *, pooled_shape: Sequence[int]) -> Tensor:
     cx.may_fail()
     return x.with_shape([size_at(cx, rois, 0), sizes_of(cx, x, 4, "the input")[1], *pooled_shape])
 
 
-@rule("onnx.NonMaxSuppression", dtype_from=dtypes.INT64)
+@ONNX.rule("onnx.NonMaxSuppression", dtype_from=dtypes.INT64)
 def non_max_suppression(
     cx: Context, boxes: Tensor, scores: Tensor, max_output_boxes_per_class: Dim | Tensor = 0
 ) -> Tensor:
@@ -141,7 +143,7 @@ def non_max_suppression(
     return Tensor([cx.data_dependent(0, batch * classes * count), 3], dtypes.INT64)
 
 
-@rule("onnx.ImageDecoder", dtype_from=dtypes.UINT8)
+@ONNX.rule("onnx.ImageDecoder", dtype_from=dtypes.UINT8)
 def image_decoder(cx: Context, *, pixel_format: str = "RGB") -> Tensor:
     cx.may_fail()
     channels = 1 if pixel_format == "Grayscale" else 3

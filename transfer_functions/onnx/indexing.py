@@ -2,19 +2,7 @@
 
 from typing import Any
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    Op,
-    Ranked,
-    Tensor,
-    Value,
-    abstract,
-    dims,
-    dtypes,
-    np,
-    rule,
-)
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Value, dims, dtypes
 from transfer_functions.common.gathering import (
     gathered_nd,
     positions_along,
@@ -22,13 +10,15 @@ from transfer_functions.common.gathering import (
     taken,
     taken_along,
 )
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import one_dtype, size_in
 
 INDEX = dtypes.INT64
 
 
-@rule("onnx.Gather", dtype_from="data")
+@ONNX.rule("onnx.Gather", dtype_from="data")
 def gather(cx: Context, data: Ranked, indices: Ranked, *, axis: int = 0) -> Tensor:
     axis = cx.normalize_axis(axis, data.rank)
     if data.shape[axis] == 0 and cx.proves(dims.less(0, indices.numel)):
@@ -37,7 +27,7 @@ def gather(cx: Context, data: Ranked, indices: Ranked, *, axis: int = 0) -> Tens
     return taken(data, indices, axis)
 
 
-@rule("onnx.GatherElements", dtype_from="data", rank_from="data")
+@ONNX.rule("onnx.GatherElements", dtype_from="data", rank_from="data")
 def gather_elements(cx: Context, data: Tensor, indices: Ranked, *, axis: int = 0) -> Tensor:
     if data.shape is not None:
         cx.require_equal(len(data.shape), indices.rank, "the rank of the data and of the indices")
@@ -45,7 +35,7 @@ def gather_elements(cx: Context, data: Tensor, indices: Ranked, *, axis: int = 0
     return taken_along(data, indices, cx.normalize_axis(axis, indices.rank))
 
 
-@rule("onnx.GatherND", "com.microsoft.GatherND", dtype_from="data")
+@ONNX.rule("onnx.GatherND", "com.microsoft.GatherND", dtype_from="data")
 def gather_nd(cx: Context, data: Ranked, indices: Ranked, *, batch_dims: int = 0) -> Tensor:
     result = data.with_shape(gathered_nd(cx, data.shape, indices.shape, batch_dims))
     if batch_dims:
@@ -68,7 +58,7 @@ def _scattered(array: Any, places: tuple[Any, ...], updates: Any) -> Any:
     return result
 
 
-@rule("onnx.ScatterElements", "onnx.Scatter", dtype_from="data", rank_from="indices")
+@ONNX.rule("onnx.ScatterElements", "onnx.Scatter", dtype_from="data", rank_from="indices")
 def scatter_elements(
     cx: Context,
     data: Ranked,
@@ -92,7 +82,7 @@ def scatter_elements(
     )
 
 
-@rule("onnx.ScatterND", dtype_from="data")
+@ONNX.rule("onnx.ScatterND", dtype_from="data")
 def scatter_nd(
     cx: Context, data: Ranked, indices: Tensor, updates: Tensor, *, reduction: str = "none"
 ) -> Tensor:
@@ -108,13 +98,13 @@ def scatter_nd(
     )
 
 
-@rule("onnx.TensorScatter", "onnx.ReverseSequence", dtype_from="data")
+@ONNX.rule("onnx.TensorScatter", "onnx.ReverseSequence", dtype_from="data")
 def rearranged(cx: Context, data: Tensor) -> Tensor:
     cx.may_fail()
     return data.without_data()
 
 
-@rule("onnx.Trilu", "com.microsoft.Trilu", dtype_from="input")
+@ONNX.rule("onnx.Trilu", "com.microsoft.Trilu", dtype_from="input")
 def trilu(cx: Context, input: Ranked, k: int | Tensor = 0, *, upper: bool = True) -> Tensor:
     cx.require_at_least(input.rank, 2, "the rank of the input")
     if isinstance(k, Tensor):
@@ -127,7 +117,7 @@ def _fill_of(value: Value) -> Any:
     maker = value.owner
     if not (isinstance(maker, Op) and maker.name == "onnx.ConstantOfShape"):
         return None
-    fill = abstract(maker.attrs.get("value"))
+    fill = Abstract.from_python(maker.attrs.get("value"))
     return fill.elements[0] if isinstance(fill, Tensor) and fill.elements else None
 
 
@@ -139,7 +129,7 @@ def _count_true(cx: Context, mask: Tensor, most: Dim | None) -> Dim:
     return int(np.count_nonzero(array))
 
 
-@rule("onnx.NonZero", dtype_from=INDEX)
+@ONNX.rule("onnx.NonZero", dtype_from=INDEX)
 def nonzero(cx: Context, x: Tensor) -> Tensor:
     """For a scalar, the specification gives no row of coordinates, and onnxruntime gives one."""
     if not x.shape:
@@ -151,7 +141,7 @@ def nonzero(cx: Context, x: Tensor) -> Tensor:
     return result.computed(lambda array: np.array(np.nonzero(array)), x)
 
 
-@rule("onnx.Compress", dtype_from="input")
+@ONNX.rule("onnx.Compress", dtype_from="input")
 def compress(cx: Context, input: Tensor, condition: Tensor, *, axis: int | None = None) -> Tensor:
     """Without an axis the input is flattened. The condition may be shorter than the axis."""
     if input.shape is None:
@@ -167,7 +157,7 @@ def compress(cx: Context, input: Tensor, condition: Tensor, *, axis: int | None 
     return result.moved(lambda array, kept: np.compress(kept, array, axis), input, condition)
 
 
-@rule("onnx.TopK", dtype_from=("x", INDEX), rank_from="x")
+@ONNX.rule("onnx.TopK", dtype_from=("x", INDEX), rank_from="x")
 def top_k(cx: Context, x: Ranked, k: Dim | Tensor, *, axis: int = -1) -> tuple[Tensor, Tensor]:
     """`k` is an attribute before opset 10."""
     axis, count = cx.normalize_axis(axis, x.rank), size_in(cx, k)
@@ -176,7 +166,7 @@ def top_k(cx: Context, x: Ranked, k: Dim | Tensor, *, axis: int = -1) -> tuple[T
     return x.with_shape(shape), Tensor(shape, INDEX)
 
 
-@rule("onnx.Unique", dtype_from=("x", INDEX, INDEX, INDEX))
+@ONNX.rule("onnx.Unique", dtype_from=("x", INDEX, INDEX, INDEX))
 def unique(cx: Context, x: Tensor, *, axis: int | None = None) -> tuple[Tensor, ...]:
     """The values, where each first stands, which of them each element is, and their counts."""
     if x.shape is None:

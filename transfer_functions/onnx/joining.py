@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Shape, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Shape, Tensor, dims
 from transfer_functions.common.joining import joined
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import one_dtype
 
 OPERANDS_FIT = "an operand of a Concat is not empty, or has the sizes of the others all the same"
 
 
-@rule("onnx.Concat", dtype_from="inputs")
+@ONNX.rule("onnx.Concat", dtype_from="inputs")
 def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
     """onnxruntime skips an empty operand unchecked, and exporters pass `[0]` for "nothing yet"."""
     kept = [each for each in inputs if each.shape != (0,)] or inputs

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.einsum import einsum_shape
+from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, one_dtype, size_at, sizes_of
 
 
-@rule("onnx.MatMul", dtype_from="a")
+@ONNX.rule("onnx.MatMul", dtype_from="a")
 def matmul(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     result = Tensor(matmul_shape(cx, a.shape, b.shape), one_dtype(cx, a, b))
     if not (result.dtype and result.dtype.is_integer):
@@ -18,12 +20,12 @@ def matmul(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     return result.computed(lambda x, y: np.matmul(x, y), a, b)
 
 
-@rule("onnx.MatMulInteger", dtype_from=dtypes.INT32)
+@ONNX.rule("onnx.MatMulInteger", dtype_from=dtypes.INT32)
 def matmul_integer(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     return Tensor(matmul_shape(cx, a.shape, b.shape), dtypes.INT32)
 
 
-@rule("com.microsoft.MatMulInteger16")
+@ONNX.rule("com.microsoft.MatMulInteger16")
 def matmul_integer16(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     """The result is unsigned if both operands are."""
     signed = dtypes.INT16 in (a.dtype, b.dtype)
@@ -31,22 +33,22 @@ def matmul_integer16(cx: Context, a: Ranked, b: Ranked) -> Tensor:
     return Tensor(matmul_shape(cx, a.shape, b.shape), dtype)
 
 
-@rule("com.microsoft.QOrderedMatMul", dtype_from="a")
+@ONNX.rule("com.microsoft.QOrderedMatMul", dtype_from="a")
 def ordered_matmul(cx: Context, a: Ranked, a_scale: Tensor, b: Ranked) -> Tensor:
     return a.with_shape(matmul_shape(cx, a.shape, b.shape))
 
 
-@rule("com.microsoft.MatMulFpQ4", dtype_from="a")
+@ONNX.rule("com.microsoft.MatMulFpQ4", dtype_from="a")
 def matmul_q4(cx: Context, a: Ranked, b: Tensor, b_shape: Sequence[Dim]) -> Tensor:
     return a.with_shape(matmul_shape(cx, a.shape, tuple(b_shape)))
 
 
-@rule(*microsoft("MatMulIntegerToFloat DynamicQuantizeMatMul"), dtype_from="scale")
+@ONNX.rule(*microsoft("MatMulIntegerToFloat DynamicQuantizeMatMul"), dtype_from="scale")
 def matmul_to_float(cx: Context, a: Ranked, b: Ranked, scale: Tensor) -> Tensor:
     return scale.with_shape(matmul_shape(cx, a.shape, b.shape))
 
 
-@rule("onnx.QLinearMatMul", dtype_from="y_zero_point")
+@ONNX.rule("onnx.QLinearMatMul", dtype_from="y_zero_point")
 def qlinear_matmul(
     cx: Context,
     a: Ranked,
@@ -70,7 +72,9 @@ def _fused_operand(shape: Shape, swap: bool, swap_batch: bool) -> Shape:
     return (*shape[:-2], shape[-1], shape[-2]) if swap else shape
 
 
-@rule(*microsoft("FusedMatMul FusedMatMulActivation TransposeMatMul GemmFastGelu"), dtype_from="a")
+@ONNX.rule(
+    *microsoft("FusedMatMul FusedMatMulActivation TransposeMatMul GemmFastGelu"), dtype_from="a"
+)
 def fused_matmul(
     cx: Context,
     a: Ranked,
@@ -94,7 +98,7 @@ def _product(cx: Context, a: Tensor, b: Tensor, c: Tensor | None, *swaps: bool) 
     return shape
 
 
-@rule("onnx.Gemm", "com.microsoft.FusedGemm", dtype_from="a")
+@ONNX.rule("onnx.Gemm", "com.microsoft.FusedGemm", dtype_from="a")
 def gemm(
     cx: Context,
     a: Tensor,
@@ -107,7 +111,7 @@ def gemm(
     return Tensor(_product(cx, a, b, c, transA, transB), one_dtype(cx, a, b, c))
 
 
-@rule("onnx.Gemm", since=29, dtype_from="a", rank_from="a")
+@ONNX.rule("onnx.Gemm", since=29, dtype_from="a", rank_from="a")
 def gemm_of_any_rank(
     cx: Context,
     a: Ranked,
@@ -125,7 +129,7 @@ def gemm_of_any_rank(
     return Tensor(shape, one_dtype(cx, a, b, c))
 
 
-@rule("com.microsoft.GemmFloat8")
+@ONNX.rule("com.microsoft.GemmFloat8")
 def gemm_float8(
     cx: Context,
     a: Tensor,
@@ -139,7 +143,7 @@ def gemm_float8(
     return Tensor(_product(cx, a, b, c, transA, transB), dtype_of_code(cx, dtype))
 
 
-@rule("com.microsoft.QGemm")
+@ONNX.rule("com.microsoft.QGemm")
 def qgemm(
     cx: Context,
     a: Tensor,
@@ -160,7 +164,7 @@ def qgemm(
     return Tensor(_product(cx, a, b, c, transA, transB), dtype)
 
 
-@rule("onnx.GroupedMatMul", dtype_from="input")
+@ONNX.rule("onnx.GroupedMatMul", dtype_from="input")
 def grouped_matmul(
     cx: Context, input: Tensor, weights: Tensor, group_indices: Tensor, *, transB: bool = False
 ) -> Tensor:
@@ -172,13 +176,13 @@ def grouped_matmul(
     return input.with_shape([rows, selections, columns])
 
 
-@rule("onnx.Einsum", dtype_from="inputs")
+@ONNX.rule("onnx.Einsum", dtype_from="inputs")
 def einsum(cx: Context, *inputs: Tensor, equation: str) -> Tensor:
     shape = einsum_shape(cx, equation, [each.shape for each in inputs])
     return Tensor(shape, one_dtype(cx, *inputs))
 
 
-@rule("onnx.Det", dtype_from="x")
+@ONNX.rule("onnx.Det", dtype_from="x")
 def det(cx: Context, x: Ranked) -> Tensor:
     cx.require_equal(size_at(cx, x, -2), x.shape[-1], "the sides of the matrix")
     return x.with_shape(x.shape[:-2])

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import ONNX_DTYPES, Context, Ranked, Shape, Tensor, dtypes, rule
+from shapeinfer.protobuf import DTYPES
+from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT
 from transfer_functions.onnx.operands import microsoft, onnx, size_at, sizes_of
 
 
-@rule(*onnx("Softmax LogSoftmax Hardmax LpNormalization LogCumSumExp"), dtype_from="x")
-@rule(*microsoft("QLinearSoftmax BiasSoftmax"), dtype_from="x")
+@ONNX.rule(*onnx("Softmax LogSoftmax Hardmax LpNormalization LogCumSumExp"), dtype_from="x")
+@ONNX.rule(*microsoft("QLinearSoftmax BiasSoftmax"), dtype_from="x")
 def along_axis(cx: Context, x: Tensor, *, axis: int = -1) -> Tensor:
     """The default axis differs by op and opset, and decides nothing about the type."""
     if x.shape:
@@ -19,7 +21,7 @@ def along_axis(cx: Context, x: Tensor, *, axis: int = -1) -> Tensor:
     return x.without_data()
 
 
-@rule("onnx.LRN", "onnx.MeanVarianceNormalization", dtype_from="x")
+@ONNX.rule("onnx.LRN", "onnx.MeanVarianceNormalization", dtype_from="x")
 def normalized(cx: Context, x: Tensor) -> Tensor:
     cx.may_fail()
     return x.without_data()
@@ -34,7 +36,7 @@ def _per_channel(cx: Context, x: Tensor, parameters: Sequence[Tensor]) -> None:
             cx.may_fail()
 
 
-@rule("onnx.BatchNormalization", dtype_from=("x", "mean", "var", "mean", "var"))
+@ONNX.rule("onnx.BatchNormalization", dtype_from=("x", "mean", "var", "mean", "var"))
 def batch_normalization(
     cx: Context, x: Tensor, scale: Tensor, b: Tensor, mean: Tensor, var: Tensor
 ) -> tuple[Tensor, ...]:
@@ -42,13 +44,13 @@ def batch_normalization(
     return tuple(each.without_data() for each in (x, mean, var, mean, var))
 
 
-@rule("onnx.InstanceNormalization", dtype_from="input")
+@ONNX.rule("onnx.InstanceNormalization", dtype_from="input")
 def instance_normalization(cx: Context, input: Tensor, scale: Tensor, b: Tensor) -> Tensor:
     _per_channel(cx, input, [scale, b])
     return input.without_data()
 
 
-@rule("onnx.GroupNormalization", dtype_from="x")
+@ONNX.rule("onnx.GroupNormalization", dtype_from="x")
 def group_normalization(cx: Context, x: Tensor, *, num_groups: int) -> Tensor:
     cx.require_divisible(size_at(cx, x, 1), num_groups, "the number of channels")
     cx.may_fail()
@@ -65,7 +67,7 @@ def _statistics(cx: Context, x: Tensor, axis: int, *parameters: Tensor | None) -
     return reduced(x.shape, range(cx.normalize_axis(axis, rank), rank), True)
 
 
-@rule("onnx.LayerNormalization", dtype_from="x")
+@ONNX.rule("onnx.LayerNormalization", dtype_from="x")
 def layer_normalization(
     cx: Context,
     x: Tensor,
@@ -75,20 +77,22 @@ def layer_normalization(
     axis: int = -1,
     stash_type: int = FLOAT,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    statistic = Tensor(_statistics(cx, x, axis, scale, b), ONNX_DTYPES.get(stash_type))
+    statistic = Tensor(_statistics(cx, x, axis, scale, b), DTYPES.get(stash_type))
     return x.without_data(), statistic, statistic
 
 
-@rule("onnx.RMSNormalization", "onnx.SimplifiedLayerNormalization", dtype_from="scale")
+@ONNX.rule("onnx.RMSNormalization", "onnx.SimplifiedLayerNormalization", dtype_from="scale")
 def rms_normalization(
     cx: Context, x: Tensor, scale: Tensor, *, axis: int = -1, stash_type: int = FLOAT
 ) -> tuple[Tensor, Tensor]:
     """The second name is onnxruntime's, which puts the op in the standard domain."""
-    statistic = Tensor(_statistics(cx, x, axis, scale), ONNX_DTYPES.get(stash_type))
+    statistic = Tensor(_statistics(cx, x, axis, scale), DTYPES.get(stash_type))
     return x.with_dtype(scale.dtype), statistic
 
 
-@rule(*microsoft("SkipLayerNormalization SkipSimplifiedLayerNormalization"), dtype_from="input")
+@ONNX.rule(
+    *microsoft("SkipLayerNormalization SkipSimplifiedLayerNormalization"), dtype_from="input"
+)
 def skip_layer_normalization(
     cx: Context, input: Tensor, skip: Tensor, gamma: Tensor
 ) -> tuple[Tensor, ...]:
@@ -99,14 +103,14 @@ def skip_layer_normalization(
     return input.without_data(), statistic, statistic, input.without_data()
 
 
-@rule(*microsoft("GroupNorm SkipGroupNorm"), dtype_from="x")
+@ONNX.rule(*microsoft("GroupNorm SkipGroupNorm"), dtype_from="x")
 def fused_group_norm(cx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
     result = x.with_shape(sizes_of(cx, x, 4, "the input"))
     cx.may_fail()
     return result, result
 
 
-@rule("onnx.NegativeLogLikelihoodLoss", "onnx.SoftmaxCrossEntropyLoss", dtype_from="input")
+@ONNX.rule("onnx.NegativeLogLikelihoodLoss", "onnx.SoftmaxCrossEntropyLoss", dtype_from="input")
 def loss(
     cx: Context, input: Tensor, target: Tensor, *, reduction: str = "mean"
 ) -> tuple[Tensor, Tensor]:

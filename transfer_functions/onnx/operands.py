@@ -1,5 +1,6 @@
 """What the families of ONNX rules share: names, and operands that are only partly known."""
 
+from shapeinfer.dialects import Rewriter
 from shapeinfer.rules import Context, Dim, DType, Shape, Tensor
 
 
@@ -11,6 +12,11 @@ def onnx(names: str) -> list[str]:
 def microsoft(names: str) -> list[str]:
     """The full names of these ops of onnxruntime."""
     return [f"com.microsoft.{name}" for name in names.split()]
+
+
+def in_mlir(rewriter: Rewriter) -> bool:
+    """Whether the ops stand in MLIR text, where types are checked, and not in a .onnx model."""
+    return rewriter.format == "mlir"
 
 
 def one_dtype(cx: Context, *operands: Tensor | None) -> DType | None:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.joining import concatenated
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, UINT8, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, size_in
 
 
-@rule("onnx.QuantizeLinear", "com.microsoft.QuantizeLinear")
+@ONNX.rule("onnx.QuantizeLinear", "com.microsoft.QuantizeLinear")
 def quantize_linear(
     cx: Context,
     x: Tensor,
@@ -26,24 +27,24 @@ def quantize_linear(
     return x.with_dtype(dtype_of_code(cx, output_dtype or UINT8))
 
 
-@rule("onnx.DequantizeLinear", "com.microsoft.DequantizeLinear")
+@ONNX.rule("onnx.DequantizeLinear", "com.microsoft.DequantizeLinear")
 def dequantize_linear(cx: Context, x: Tensor, x_scale: Tensor, *, output_dtype: int = 0) -> Tensor:
     cx.may_fail()
     return x.with_dtype(dtype_of_code(cx, output_dtype) if output_dtype else x_scale.dtype)
 
 
-@rule("onnx.DynamicQuantizeLinear")
+@ONNX.rule("onnx.DynamicQuantizeLinear")
 def dynamic_quantize_linear(cx: Context, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return x.with_dtype(dtypes.UINT8), Tensor((), dtypes.FLOAT32), Tensor((), dtypes.UINT8)
 
 
-@rule("onnx.DequantizePacked")
+@ONNX.rule("onnx.DequantizePacked")
 def dequantize_packed(cx: Context, *, shape: Sequence[int], output_dtype: int = FLOAT) -> Tensor:
     cx.may_fail()
     return Tensor(shape, dtype_of_code(cx, output_dtype))
 
 
-@rule("onnx.Pack")
+@ONNX.rule("onnx.Pack")
 def pack(
     cx: Context,
     x: Tensor,
@@ -68,40 +69,40 @@ def pack(
     return Tensor(with_size(x.shape, axis, words), word)
 
 
-@rule("onnx.Unpack", dtype_from=dtypes.UINT8)
+@ONNX.rule("onnx.Unpack", dtype_from=dtypes.UINT8)
 def unpack(cx: Context, x: Ranked, count: Dim | Tensor, *, axis: int = -1) -> Tensor:
     cx.may_fail()
     shape = with_size(x.shape, cx.normalize_axis(axis, x.rank), size_in(cx, count))
     return Tensor(shape, dtypes.UINT8)
 
 
-@rule(*microsoft("QLinearSigmoid QLinearLeakyRelu"), dtype_from="x")
+@ONNX.rule(*microsoft("QLinearSigmoid QLinearLeakyRelu"), dtype_from="x")
 def qlinear_unary(cx: Context, x: Tensor) -> Tensor:
     return x.without_data()
 
 
-@rule(*microsoft("QLinearAdd QLinearMul"), dtype_from="a")
+@ONNX.rule(*microsoft("QLinearAdd QLinearMul"), dtype_from="a")
 def qlinear_binary(
     cx: Context, a: Tensor, a_scale: Tensor, a_zero_point: Tensor | None, b: Tensor
 ) -> Tensor:
     return a.with_shape(broadcast_shapes(cx, a.shape, b.shape))
 
 
-@rule("com.microsoft.QLinearWhere", dtype_from="x")
+@ONNX.rule("com.microsoft.QLinearWhere", dtype_from="x")
 def qlinear_where(
     cx: Context, condition: Tensor, x: Tensor, x_scale: Tensor, x_zero_point: Tensor, y: Tensor
 ) -> Tensor:
     return x.with_shape(broadcast_shapes(cx, condition.shape, x.shape, y.shape))
 
 
-@rule("com.microsoft.QLinearReduceMean", dtype_from="data")
+@ONNX.rule("com.microsoft.QLinearReduceMean", dtype_from="data")
 def qlinear_reduce_mean(
     cx: Context, data: Ranked, *, axes: Sequence[int], keepdims: bool
 ) -> Tensor:
     return data.with_shape(reduced(data.shape, cx.normalize_axes(axes, data.rank), keepdims))
 
 
-@rule("com.microsoft.QLinearConcat", dtype_from="y_zero_point")
+@ONNX.rule("com.microsoft.QLinearConcat", dtype_from="y_zero_point")
 def qlinear_concat(
     cx: Context, y_scale: Tensor, y_zero_point: Tensor, *inputs: Tensor, axis: int
 ) -> Tensor:
@@ -109,7 +110,7 @@ def qlinear_concat(
     return y_zero_point.with_shape(concatenated(cx, [each.shape for each in inputs[::3]], axis))
 
 
-@rule("com.microsoft.GatherBlockQuantized", dtype_from="scales")
+@ONNX.rule("com.microsoft.GatherBlockQuantized", dtype_from="scales")
 def gather_block_quantized(
     cx: Context,
     data: Ranked,

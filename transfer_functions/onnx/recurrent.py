@@ -1,10 +1,11 @@
 """Recurrent layers."""
 
-from shapeinfer.rules import Context, Dim, Tensor, rule
+from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import onnx, size_at, sizes_of
 
 
-@rule(*onnx("RNN GRU LSTM"), dtype_from="x")
+@ONNX.rule(*onnx("RNN GRU LSTM"), dtype_from="x")
 def recurrent(
     cx: Context,
     x: Tensor,
@@ -21,7 +22,7 @@ def recurrent(
     return _states(cx, x, hidden, direction, layout)
 
 
-@rule("com.microsoft.DynamicQuantizeLSTM", "com.microsoft.AttnLSTM", dtype_from="x")
+@ONNX.rule("com.microsoft.DynamicQuantizeLSTM", "com.microsoft.AttnLSTM", dtype_from="x")
 def contributed_lstm(
     cx: Context, x: Tensor, *, hidden_size: int, direction: str = "forward"
 ) -> tuple[Tensor, Tensor, Tensor]:

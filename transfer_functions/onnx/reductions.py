@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Ranked, Tensor, dtypes, np, rule
+from shapeinfer.rules import Context, Ranked, Tensor, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import WHOLE_DOUBLES
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import length_of, onnx
 
 # Each with the kernel that gives its elements, where they are followed.
@@ -82,7 +84,7 @@ def reduction_of_unknowns(
 
 
 for names, kernel in REDUCTIONS.items():
-    rule(*onnx(names), dtype_from="data", otherwise=reduction_of_unknowns)(reduction(kernel))
+    ONNX.rule(*onnx(names), dtype_from="data", otherwise=reduction_of_unknowns)(reduction(kernel))
 
 
 def arg_extreme(function: str) -> Callable[..., Tensor]:
@@ -128,7 +130,7 @@ def cumulative(kernel: Kernel) -> Callable[..., Tensor]:
     return infer
 
 
-rule("onnx.ArgMax", dtype_from=dtypes.INT64)(arg_extreme("argmax"))
-rule("onnx.ArgMin", dtype_from=dtypes.INT64)(arg_extreme("argmin"))
-rule("onnx.CumSum", dtype_from="x")(cumulative(elements.ADD))
-rule("onnx.CumProd", dtype_from="x")(cumulative(elements.MUL))
+ONNX.rule("onnx.ArgMax", dtype_from=dtypes.INT64)(arg_extreme("argmax"))
+ONNX.rule("onnx.ArgMin", dtype_from=dtypes.INT64)(arg_extreme("argmin"))
+ONNX.rule("onnx.CumSum", dtype_from="x")(cumulative(elements.ADD))
+ONNX.rule("onnx.CumProd", dtype_from="x")(cumulative(elements.MUL))

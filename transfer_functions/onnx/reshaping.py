@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import (
     in_shape,
     reshaped,
@@ -12,19 +13,20 @@ from transfer_functions.common.reshaping import (
     with_unit_axes,
     without_axes,
 )
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import length_of, sizes_of
 
 NO_ZERO_SIZE = "a computed size in the shape of a Reshape is not 0, which has a meaning of its own"
 
 
-@rule("onnx.Shape", dtype_from=dtypes.INT64)
+@ONNX.rule("onnx.Shape", dtype_from=dtypes.INT64)
 def shape(cx: Context, data: Tensor, *, start: int = 0, end: int | None = None) -> Tensor:
     if data.shape is None:
         return Tensor([cx.unknown_size()], dtypes.INT64)
     return Tensor.of(data.shape[start:end], dtypes.INT64)
 
 
-@rule("onnx.Size", dtype_from=dtypes.INT64)
+@ONNX.rule("onnx.Size", dtype_from=dtypes.INT64)
 def size(cx: Context, data: Tensor) -> Tensor:
     count = cx.unknown_size() if data.shape is None else dims.product(data.shape)
     return Tensor.of([count], dtypes.INT64, ())
@@ -34,7 +36,7 @@ def reshape_to_unknown(cx: Context, data: Tensor, shape: Tensor) -> Tensor:
     return data.with_shape(cx.unknown_shape(length_of(cx, shape)))
 
 
-@rule("onnx.Reshape", dtype_from="data", otherwise=reshape_to_unknown)
+@ONNX.rule("onnx.Reshape", dtype_from="data", otherwise=reshape_to_unknown)
 def reshape(cx: Context, data: Tensor, shape: Sequence[Dim], *, allowzero: bool = False) -> Tensor:
     """A 0 copies the input's size on that axis, unless `allowzero` is set."""
     if not allowzero:
@@ -101,7 +103,7 @@ def _beside_zeros(cx: Context, data: Tensor, shape: Sequence[Dim]) -> Shape | No
     return tuple(entry if cx.bounds(entry)[0] >= 0 else cx.unknown_size() for entry in shape)
 
 
-@rule("onnx.Flatten", dtype_from="input")
+@ONNX.rule("onnx.Flatten", dtype_from="input")
 def flatten(cx: Context, input: Tensor, *, axis: int = 1) -> Tensor:
     """A matrix of the axes before `axis` by the rest. `axis` may be the rank itself."""
     if input.shape is None:
@@ -118,7 +120,7 @@ def squeeze_unknown_axes(cx: Context, data: Ranked, axes: Tensor) -> Tensor:
     return data.with_shape(cx.unknown_shape(rank))
 
 
-@rule("onnx.Squeeze", dtype_from="data", otherwise=squeeze_unknown_axes)
+@ONNX.rule("onnx.Squeeze", dtype_from="data", otherwise=squeeze_unknown_axes)
 def squeeze(cx: Context, data: Ranked, axes: Sequence[int] | None = None) -> Tensor:
     """Without axes, every size of 1 goes. An axis that is named must be 1."""
     dropped = {cx.normalize_axis(axis, data.rank) for axis in axes or ()}
@@ -141,8 +143,8 @@ def unsqueeze_unknown_axes(cx: Context, data: Ranked, axes: Tensor) -> Tensor:
     return data.with_shape([1] * rank if data.numel == 1 else cx.unknown_shape(rank))
 
 
-@rule("onnx.Unsqueeze", dtype_from="data", otherwise=unsqueeze_unknown_axes)
-@rule("com.microsoft.ExpandDims", dtype_from="data", otherwise=unsqueeze_unknown_axes)
+@ONNX.rule("onnx.Unsqueeze", dtype_from="data", otherwise=unsqueeze_unknown_axes)
+@ONNX.rule("com.microsoft.ExpandDims", dtype_from="data", otherwise=unsqueeze_unknown_axes)
 def unsqueeze(cx: Context, data: Ranked, axes: Sequence[int]) -> Tensor:
     places = cx.normalize_axes(axes, data.rank + len(axes))
     return in_shape(data, with_unit_axes(data.shape, places))
@@ -152,7 +154,7 @@ def transpose_unranked(cx: Context, data: Tensor, *, perm: Sequence[int]) -> Ten
     return data.with_shape(cx.unknown_shape(len(perm)))
 
 
-@rule("onnx.Transpose", dtype_from="data", otherwise=transpose_unranked)
+@ONNX.rule("onnx.Transpose", dtype_from="data", otherwise=transpose_unranked)
 def transpose(cx: Context, data: Ranked, *, perm: Sequence[int] = ()) -> Tensor:
     return transposed(cx, data, perm or range(data.rank)[::-1])
 
@@ -162,7 +164,7 @@ def expand_to_unknown(cx: Context, input: Ranked, shape: Tensor) -> Tensor:
     return input.with_shape(broadcast_shapes(cx, input.shape, target))
 
 
-@rule("onnx.Expand", dtype_from="input", otherwise=expand_to_unknown)
+@ONNX.rule("onnx.Expand", dtype_from="input", otherwise=expand_to_unknown)
 def expand(cx: Context, input: Ranked, shape: Sequence[Dim]) -> Tensor:
     """It broadcasts both ways: a 1 in `shape` keeps the input's size."""
     for entry in shape:
@@ -171,21 +173,21 @@ def expand(cx: Context, input: Ranked, shape: Sequence[Dim]) -> Tensor:
     return result.moved(lambda array: np.broadcast_to(array, result.static_shape or ()), input)
 
 
-@rule("onnx.Tile", dtype_from="input", rank_from="input")
+@ONNX.rule("onnx.Tile", dtype_from="input", rank_from="input")
 def tile(cx: Context, input: Tensor, repeats: Sequence[Dim]) -> Tensor:
     sizes = sizes_of(cx, input, len(repeats), "the input, for this many repeats,")
     result = input.with_shape(tiled(cx, sizes, repeats))
     return result.moved(lambda array: np.tile(array, np.array(repeats, int)), input)
 
 
-@rule("onnx.DepthToSpace", dtype_from="input")
+@ONNX.rule("onnx.DepthToSpace", dtype_from="input")
 def depth_to_space(cx: Context, input: Tensor, *, blocksize: int) -> Tensor:
     batch, channels, height, width = sizes_of(cx, input, 4, "the input")
     channels = cx.require_divisible(channels, blocksize**2, "the number of channels")
     return input.with_shape([batch, channels, height * blocksize, width * blocksize])
 
 
-@rule("onnx.SpaceToDepth", dtype_from="input")
+@ONNX.rule("onnx.SpaceToDepth", dtype_from="input")
 def space_to_depth(cx: Context, input: Tensor, *, blocksize: int) -> Tensor:
     batch, channels, *image = sizes_of(cx, input, 4, "the input")
     blocks = [cx.require_divisible(side, blocksize, "a side of the image") for side in image]

@@ -3,7 +3,10 @@
 from dataclasses import replace
 from functools import reduce
 
-from shapeinfer.rules import Abstract, Items, Op, Retyper, Tensor, Value, ir, retype
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Abstract, Items, Op, Tensor, Value
+from transfer_functions.onnx import ONNX
+from transfer_functions.onnx.operands import in_mlir
 
 TERMINATOR, RETURN = "torch.operator_terminator", "func.return"
 
@@ -32,13 +35,13 @@ def _give_list(rx: Retyper, value: Value, type: ir.Type) -> None:
     """There is no cast between lists, so every user must take the new type."""
     rewriter, uses = rx.rewriter, rx.rewriter.uses(value)
     takers = (TERMINATOR, RETURN) if rewriter.owns_signature else (TERMINATOR,)
-    if all(user.carrier or user.name in takers for user, _ in uses):
+    if all(user.written_as or user.name in takers for user, _ in uses):
         rx.give(value, type)
         for user, index in uses:
             rx.accept(user, index)
             if user.name == RETURN:
                 rewriter.function.result_types[index] = type
-                rewriter.program.signature_changed(rewriter.function)
+                rewriter.signature_changed()
 
 
 def _static(like: ir.TensorType, tensor: Tensor) -> ir.TensorType:
@@ -47,42 +50,15 @@ def _static(like: ir.TensorType, tensor: Tensor) -> ir.TensorType:
     return like.with_shape(tuple(size if isinstance(size, int) else None for size in tensor.shape))
 
 
-@retype(
-    "onnx.Identity", "onnx.Scan", "onnx.SequenceConstruct", "onnx.SequenceErase",
-    "onnx.SequenceInsert", "onnx.SequenceMap", "onnx.SplitToSequence",
+@ONNX.retype(
+    "onnx.Identity", "onnx.If", "onnx.Loop", "onnx.Scan", "onnx.SequenceConstruct",
+    "onnx.SequenceErase", "onnx.SequenceInsert", "onnx.SequenceMap", "onnx.SplitToSequence",
 )  # fmt: skip
 def any_types(rx: Retyper, op: Op) -> None:
-    if op.carrier:
-        rx.accept(op)
+    """torch-mlir makes its own branches and loops of these, so a route has one type."""
+    if in_mlir(rx.rewriter):
         _refine(rx, *op.results)
         for block in (block for region in op.regions for block in region.blocks if block.ops):
             rx.accept(block.ops[-1])
             _refine(rx, *block.args)
-
-
-def _is_tensor(*values: Value) -> bool:
-    return all(isinstance(value.type, ir.TensorType) for value in values)
-
-
-@retype("onnx.If")
-def retype_if(rx: Retyper, op: Op) -> None:
-    """torch-mlir makes a `prim.If` of it, whose branches must yield the results' types."""
-    any_types(rx, op)
-    if op.carrier and op not in rx.rewriter.solution.skipped:
-        lasts = [block.ops[-1] for region in op.regions for block in region.blocks if block.ops]
-        for index, result in enumerate(op.results):
-            yields = [(last, index) for last in lasts if index < len(last.operands)]
-            if _is_tensor(result, *(last.operands[index] for last, _ in yields)):
-                rx.tie([result], yields)
-
-
-@retype("onnx.Loop")
-def retype_loop(rx: Retyper, op: Op) -> None:
-    """Likewise, what a `prim.Loop` carries has one type all the way round."""
-    any_types(rx, op)
-    if op.carrier and op not in rx.rewriter.solution.skipped:
-        body = op.regions[0].blocks[0]
-        carried = zip(op.results, body.args[2:], op.operands[2:], body.ops[-1].operands[1:])
-        for index, (result, arg, *uses) in enumerate(carried):
-            if _is_tensor(result, arg, *uses):
-                rx.tie([result, arg], [(op, index + 2), (body.ops[-1], index + 1)])
+        rx.freely(op)

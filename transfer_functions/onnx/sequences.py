@@ -12,23 +12,21 @@ from shapeinfer.rules import (
     Unknown,
     dims,
     dtypes,
-    np,
-    rule,
-    varies,
 )
 from transfer_functions.common.joining import split, split_every, stacked, unstacked
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.onnx import joining
+from transfer_functions.onnx import ONNX, joining
 
 
-@rule("onnx.SequenceEmpty")
-@rule("onnx.SequenceConstruct")
+@ONNX.rule("onnx.SequenceEmpty")
+@ONNX.rule("onnx.SequenceConstruct")
 def construct(cx: Context, *inputs: Tensor) -> Items:
     cx.require_same_dtype(*(each.dtype for each in inputs), what="the items")
     return Items.of(inputs)
 
 
-@rule("onnx.SequenceLength")
+@ONNX.rule("onnx.SequenceLength")
 def length(cx: Context, sequence: Items | Unknown) -> Tensor:
     count = sequence.length if isinstance(sequence, Items) else cx.unknown_size()
     return Tensor.of([count], dtypes.INT64, ())
@@ -48,13 +46,13 @@ def _in_any_order(cx: Context, sequence: Items, count: Dim) -> Items:
     return Items.alike(sequence.element or cx.summarized(sequence.items or ()), count)
 
 
-@rule("onnx.SequenceAt")
+@ONNX.rule("onnx.SequenceAt")
 def at(cx: Context, sequence: Items, position: Dim | Tensor) -> Abstract:
     cx.require_at_least(sequence.length, 1, "the length of the sequence")
     return cx.item_at(sequence, _index(cx, position, sequence.length, sequence.length - 1))
 
 
-@rule("onnx.SequenceInsert")
+@ONNX.rule("onnx.SequenceInsert")
 def insert(
     cx: Context, sequence: Items, tensor: Tensor, position: Dim | Tensor | None = None
 ) -> Items:
@@ -67,7 +65,7 @@ def insert(
     return cx.spliced(sequence, index, index, tensor)
 
 
-@rule("onnx.SequenceErase")
+@ONNX.rule("onnx.SequenceErase")
 def erase(cx: Context, sequence: Items, position: Dim | Tensor = -1) -> Items:
     cx.require_at_least(sequence.length, 1, "the length of the sequence")
     index = _index(cx, position, sequence.length, sequence.length - 1)
@@ -81,10 +79,10 @@ def split_in_unknown_pieces(cx: Context, input: Tensor, split: Tensor, *, axis: 
     if input.shape is None:
         return Items.alike(input, count)
     axis = cx.normalize_axis(axis, len(input.shape))
-    return Items.alike(input.with_shape(with_size(input.shape, axis, varies())), count)
+    return Items.alike(input.with_shape(with_size(input.shape, axis, Items.varies())), count)
 
 
-@rule("onnx.SplitToSequence", otherwise=split_in_unknown_pieces)
+@ONNX.rule("onnx.SplitToSequence", otherwise=split_in_unknown_pieces)
 def split_to_sequence(
     cx: Context, input: Ranked, sizes: Ranked | None = None, *, axis: int = 0, keepdims: bool = True
 ) -> Items:
@@ -129,7 +127,7 @@ def stack(cx: Context, sequence: Items, axis: int) -> Tensor:
     return item.with_shape([*item.shape[:axis], sequence.length, *item.shape[axis:]])
 
 
-@rule("onnx.ConcatFromSequence")
+@ONNX.rule("onnx.ConcatFromSequence")
 def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -> Tensor:
     cx.require_at_least(sequence.length, 1, "the length of the sequence")
     if new_axis:
@@ -146,19 +144,19 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
     return item.with_shape(with_size(item.shape, axis, total))
 
 
-@rule("onnx.Optional")
+@ONNX.rule("onnx.Optional")
 def optional(cx: Context, input: Abstract = NONE) -> Abstract:
     return NONE if input == NONE else Maybe(cx.read(input))
 
 
-@rule("onnx.OptionalHasElement")
+@ONNX.rule("onnx.OptionalHasElement")
 def has_element(cx: Context, input: Abstract = NONE) -> Tensor:
     if isinstance(input, Maybe | Unknown):
         return Tensor((), dtypes.BOOL)
     return Tensor.of([input != NONE], dtypes.BOOL, ())
 
 
-@rule("onnx.OptionalGetElement")
+@ONNX.rule("onnx.OptionalGetElement")
 def get_element(cx: Context, input: Abstract) -> Abstract:
     if input == NONE:
         cx.fail("the optional is empty")

@@ -1,17 +1,18 @@
 """Fourier transforms and their windows. A complex number is a last axis of size 2."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.operands import onnx, size_at, size_in
 
 
-@rule(*onnx("BlackmanWindow HammingWindow HannWindow"))
+@ONNX.rule(*onnx("BlackmanWindow HammingWindow HannWindow"))
 def window(cx: Context, size: Dim | Tensor, *, output_datatype: int = FLOAT) -> Tensor:
     return Tensor([size_in(cx, size)], dtype_of_code(cx, output_datatype))
 
 
-@rule("onnx.MelWeightMatrix")
+@ONNX.rule("onnx.MelWeightMatrix")
 def mel_weight_matrix(
     cx: Context,
     num_mel_bins: Dim | Tensor,
@@ -24,7 +25,7 @@ def mel_weight_matrix(
     return Tensor(shape, dtype_of_code(cx, output_datatype))
 
 
-@rule("onnx.DFT", since=20, dtype_from="input", rank_from="input")
+@ONNX.rule("onnx.DFT", since=20, dtype_from="input", rank_from="input")
 def dft(
     cx: Context,
     input: Ranked,
@@ -50,7 +51,7 @@ def dft(
     return input.with_shape([*with_size(signal, axis, length), parts])
 
 
-@rule("onnx.DFT", dtype_from="input", rank_from="input")
+@ONNX.rule("onnx.DFT", dtype_from="input", rank_from="input")
 def dft_with_axis_attribute(
     cx: Context,
     input: Ranked,
@@ -63,7 +64,7 @@ def dft_with_axis_attribute(
     return dft(cx, input, dft_length, axis, inverse=inverse, onesided=onesided)
 
 
-@rule("onnx.STFT", dtype_from="signal")
+@ONNX.rule("onnx.STFT", dtype_from="signal")
 def stft(
     cx: Context,
     signal: Tensor,

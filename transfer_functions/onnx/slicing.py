@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.elements import BELOW_NO_LIMIT, NO_LIMIT, filled
 from transfer_functions.common.joining import split, split_every
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.padding import pad_array, padded
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import backward_slice, clamped_index, slice_length, sliced
+from transfer_functions.onnx import ONNX
 
 INT32_MAX = 2**31 - 1
 # As an end, onnxruntime reads these as "all the way", whatever the direction.
@@ -28,7 +29,7 @@ def slice_unknown_bounds(
     return data.with_shape(cx.unknown_size(0, size) if at in cut else size for at, size in sizes)
 
 
-@rule(
+@ONNX.rule(
     "onnx.Slice",
     "onnx.DynamicSlice",
     dtype_from="data",
@@ -109,7 +110,7 @@ def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[T
     return tuple(input.with_shape(with_size(input.shape, axis, size)) for size in sizes)
 
 
-@rule("onnx.Split", dtype_from="input", otherwise=split_unknown_sizes)
+@ONNX.rule("onnx.Split", dtype_from="input", otherwise=split_unknown_sizes)
 def split_(
     cx: Context,
     input: Ranked,
@@ -140,7 +141,7 @@ def pad_unknown_amounts(
     return data.with_shape(cx.unknown_size() if at in grown else size for at, size in sizes)
 
 
-@rule(
+@ONNX.rule(
     "onnx.Pad",
     "com.microsoft.Pad",
     dtype_from="data",
@@ -169,7 +170,7 @@ def pad(
     return result.moved(lambda array, filler: pad_array(array, edges, mode, filler), data, fill)
 
 
-@rule("onnx.CenterCropPad", dtype_from="input_data", rank_from="input_data")
+@ONNX.rule("onnx.CenterCropPad", dtype_from="input_data", rank_from="input_data")
 def center_crop_pad(
     cx: Context, input_data: Ranked, shape: Sequence[Dim], *, axes: Sequence[int] = ()
 ) -> Tensor:

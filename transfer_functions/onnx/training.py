@@ -1,12 +1,13 @@
 """The domain `ai.onnx.preview.training`: steps of optimisers."""
 
-from shapeinfer.rules import Context, Tensor, rule
+from shapeinfer.rules import Context, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.onnx import ONNX
 
 TRAINING = "ai.onnx.preview.training"
 
 
-@rule(f"{TRAINING}.Adagrad", f"{TRAINING}.Adam", f"{TRAINING}.Momentum")
+@ONNX.rule(f"{TRAINING}.Adagrad", f"{TRAINING}.Adam", f"{TRAINING}.Momentum")
 def optimiser(cx: Context, rate: Tensor, step: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
     """The operands are the weights, their gradients, then each state. No gradient is returned."""
     count = len(inputs) - len(cx.op.results)
@@ -18,6 +19,6 @@ def optimiser(cx: Context, rate: Tensor, step: Tensor, *inputs: Tensor) -> tuple
     return tuple(updated * (len(inputs) // count - 1))
 
 
-@rule(f"{TRAINING}.Gradient")
+@ONNX.rule(f"{TRAINING}.Gradient")
 def gradient(cx: Context, *inputs: Tensor) -> tuple[Tensor, ...]:
     return tuple(each.without_data() for each in inputs)

@@ -6,20 +6,10 @@ Ranks and numbers hold in every run. A name may say what a size is in ordinary r
 from collections.abc import Iterator
 from dataclasses import replace
 
-from shapeinfer.rules import (
-    Abstract,
-    Dim,
-    Items,
-    Maybe,
-    Op,
-    Retyper,
-    Rewriter,
-    Tensor,
-    Unknown,
-    Value,
-    ir,
-    retype,
-)
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.protobuf import FAMILY
+from shapeinfer.rules import Abstract, Dim, Items, Maybe, Op, Tensor, Value
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.size_names import SizeNames, is_nameable
 
 Stated = tuple[int | str | None, ...]
@@ -44,25 +34,19 @@ class ValueInfo:
     """The types of a .onnx model, which can state any size as a `dim_param`."""
 
     def __init__(self, rewriter: Rewriter, outputs: list[Value]) -> None:
-        self._proved = rewriter.solution
-        self._hinted = self._proved.hinted or self._proved
-        self._ordinary = self._proved.ordinary or self._proved
-        given = self._proved.symbols.get(rewriter.function, {})
+        self._known, given = rewriter.to_state, rewriter.input_sizes
+        self._proved = rewriter.known
         self._names = SizeNames([*given, *self._names_that_stay(rewriter)])
         self._types: dict[object, ir.TensorType] = {}
         self._elements: dict[object, ir.TensorType] = {}  # of the sequences so far
         for value in rewriter.function.args:
             for proved, ordinary, _ in _axes(*self._known(value), value.type):
                 if not isinstance(proved, int):  # `batch size` and `past+seq` stay as they were
-                    self._names.keep(proved, ordinary, self._hinted.labels.get(proved, str(proved)))
+                    self._names.keep(proved, ordinary, rewriter.label(proved))
         for value in outputs:
             for _, ordinary, name in _axes(*self._known(value), value.type):
                 if isinstance(name, str) and name not in given:
                     self._names.adopt(ordinary, name)
-
-    def _known(self, value: Value) -> tuple[Abstract, Abstract]:
-        proved = self._hinted.values.get(value) or self._proved.values.get(value) or Unknown()
-        return proved, self._ordinary.values.get(value, proved)
 
     def _names_that_stay(self, rewriter: Rewriter) -> Iterator[str]:
         """Where we know nothing, the file's names are kept."""
@@ -93,13 +77,11 @@ class ValueInfo:
             if not (element := cover if is_exact else self._element(known, ordinary, cover)):
                 return value.type
             self._elements[key] = element
-        return ir.ListType("onnx", self._elements[key], mutable=False)
+        return ir.ListType(FAMILY, self._elements[key], mutable=False)
 
     def _sequence(self, value: Value) -> object:
         """The same for a sequence that a branch has only handed on."""
-        return tuple(
-            id(each.values.get(value)) for each in (self._hinted, self._proved, self._ordinary)
-        )
+        return tuple(map(id, (self._proved(value), *self._known(value))))
 
     def _cover(self, value: Value) -> ir.TensorType | None:
         """A type of all the items of a sequence, from that of the one that it is made of."""
@@ -140,7 +122,7 @@ class ValueInfo:
                     self._size(*each, shares_buffers) for each in _axes(known, ordinary, stated)
                 )
                 shape = None if known.shape is None else tuple(sizes)
-                self._types[key] = ir.TensorType("onnx", shape, dtype)
+                self._types[key] = ir.TensorType(FAMILY, shape, dtype)
             return self._types[key]
         if isinstance(known, Maybe) and isinstance(stated, ir.OptionalType):
             inner = ordinary.value if isinstance(ordinary, Maybe) else known.value
@@ -148,7 +130,7 @@ class ValueInfo:
             return replace(stated, element=element)
         if isinstance(known, Items) and not isinstance(stated, ir.OptionalType):
             if of_all := self._element(known, ordinary):
-                return ir.ListType("onnx", of_all, mutable=False)
+                return ir.ListType(FAMILY, of_all, mutable=False)
         return stated
 
     def _size(
@@ -171,7 +153,7 @@ def _shapes_an_empty_output(info: ValueInfo, rewriter: Rewriter, op: Op) -> bool
 
     So to say more of them than the file did would change that output.
     """
-    if op.name != "onnx.Loop" or op not in rewriter.solution.steps:
+    if op.name != "onnx.Loop" or not rewriter.step(op):
         return False
     scanned = len(op.results) - len(op.operands[2:])
     yielded = op.regions[0].blocks[0].ops[-1].operands
@@ -186,7 +168,7 @@ def _shapes_an_empty_output(info: ValueInfo, rewriter: Rewriter, op: Op) -> bool
     return False
 
 
-@retype("onnx.return")
+@ONNX.retype("onnx.return")
 def write_value_info(rx: Retyper, op: Op) -> None:
     """Nothing in a .onnx model needs a cast, so all its types are given at once, at its end."""
     rewriter, function = rx.rewriter, rx.rewriter.function
@@ -202,7 +184,7 @@ def write_value_info(rx: Retyper, op: Op) -> None:
         for value in loop.regions[0].values()
     }
     for value in rewriter.body.values():
-        if value in rewriter.solution.values and value not in untouched:
+        if rewriter.is_reached(value) and value not in untouched:
             type = info.of_edge(value) if value in edges else info.of_inner(value)
             if rewriter.owns_signature or value not in function.args or _clash(value.type, type):
                 value.type = type

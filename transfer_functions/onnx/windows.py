@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import (
@@ -14,6 +14,7 @@ from transfer_functions.common.windows import (
     window_count,
     window_extent,
 )
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import microsoft, one_dtype, onnx, size_at, sizes_of
 
 LONGEST_CEILED = 2**23  # with `ceil_mode`, onnxruntime counts the windows in float32
@@ -115,15 +116,15 @@ def convolution(
     return infer
 
 
-rule("onnx.Conv", "com.microsoft.FusedConv", dtype_from="operands")(convolution())
-rule("onnx.DeformConv", dtype_from="operands")(convolution(bias=3))
-rule("onnx.ConvInteger", dtype_from=dtypes.INT32)(convolution(bias=None, dtype=dtypes.INT32))
-rule("onnx.QLinearConv", "com.microsoft.QLinearConv")(convolution(weight=3, bias=8, dtype=7))
-rule("com.microsoft.NhwcFusedConv", dtype_from="operands")(convolution(last=True))
-rule("com.microsoft.NhwcConv", dtype_from="operands")(convolution(last=True, weight_last=True))
+ONNX.rule("onnx.Conv", "com.microsoft.FusedConv", dtype_from="operands")(convolution())
+ONNX.rule("onnx.DeformConv", dtype_from="operands")(convolution(bias=3))
+ONNX.rule("onnx.ConvInteger", dtype_from=dtypes.INT32)(convolution(bias=None, dtype=dtypes.INT32))
+ONNX.rule("onnx.QLinearConv", "com.microsoft.QLinearConv")(convolution(weight=3, bias=8, dtype=7))
+ONNX.rule("com.microsoft.NhwcFusedConv", dtype_from="operands")(convolution(last=True))
+ONNX.rule("com.microsoft.NhwcConv", dtype_from="operands")(convolution(last=True, weight_last=True))
 
 
-@rule("onnx.ConvTranspose", dtype_from="x")
+@ONNX.rule("onnx.ConvTranspose", dtype_from="x")
 def conv_transpose(
     cx: Context,
     x: Tensor,
@@ -208,19 +209,19 @@ def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
 
 
 POOLS = (*onnx("MaxPool AveragePool LpPool"), *microsoft("QLinearAveragePool MaxpoolWithMask"))
-rule(*POOLS, dtype_from=("x", dtypes.INT64))(pool())
-rule("com.microsoft.NhwcMaxPool", dtype_from="x")(pool(last=True))
+ONNX.rule(*POOLS, dtype_from=("x", dtypes.INT64))(pool())
+ONNX.rule("com.microsoft.NhwcMaxPool", dtype_from="x")(pool(last=True))
 
 
-@rule(*onnx("GlobalAveragePool GlobalMaxPool GlobalLpPool"), dtype_from="x")
-@rule("com.microsoft.QLinearGlobalAveragePool", dtype_from="x")
+@ONNX.rule(*onnx("GlobalAveragePool GlobalMaxPool GlobalLpPool"), dtype_from="x")
+@ONNX.rule("com.microsoft.QLinearGlobalAveragePool", dtype_from="x")
 def global_pool(cx: Context, x: Ranked, *, channels_last: bool = False) -> Tensor:
     cx.require_at_least(x.rank, 2, "the rank of the input")
     batch, channels, sides = image_of(cx, x, x.rank - 2, channels_last)
     return x.with_shape(arranged(batch, channels, [1] * len(sides), channels_last))
 
 
-@rule("onnx.MaxUnpool", dtype_from="x", rank_from="x")
+@ONNX.rule("onnx.MaxUnpool", dtype_from="x", rank_from="x")
 def max_unpool(
     cx: Context,
     x: Tensor,
@@ -238,7 +239,7 @@ def max_unpool(
     return x.with_shape(output_shape or [batch, channels, *sizes])
 
 
-@rule("onnx.Col2Im", dtype_from="input")
+@ONNX.rule("onnx.Col2Im", dtype_from="input")
 def col2im(
     cx: Context, input: Tensor, image_shape: Sequence[Dim], block_shape: Sequence[Dim]
 ) -> Tensor:
@@ -248,7 +249,7 @@ def col2im(
     return input.with_shape([batch, channels, *image_shape])
 
 
-@rule("onnx.CausalConvWithState", since=27, dtype_from="input")
+@ONNX.rule("onnx.CausalConvWithState", since=27, dtype_from="input")
 def causal_conv(
     cx: Context, input: Tensor, weight: Tensor, *, dilation: int = 1
 ) -> tuple[Tensor, Tensor]:

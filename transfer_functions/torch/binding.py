@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from shapeinfer.rules import Op, Rewriter, Scalar, Value, dims, function_pass, ir
-from transfer_functions.torch import known
-from transfer_functions.torch.building import INT
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import Op, Scalar, Value, dims
+from transfer_functions.torch import TORCH, known
+from transfer_functions.torch.types import INT
 
 
 class Binder:
@@ -20,7 +21,7 @@ class Binder:
         for op in entry.ops[: entry.ops.index(first)]:
             self._note(op)
         taken = {op.attrs.get("symbol_name") for op in own}
-        inputs = self.rewriter.solution.symbols.get(self.rewriter.function, {}).values()
+        inputs = self.rewriter.input_sizes.values()
         for arg in entry.args:
             new = [s for s in self._symbols(arg) if s in inputs and s not in self.declared]
             new = [symbol for symbol in new if symbol.name not in taken]
@@ -59,7 +60,7 @@ class Binder:
     def _symbols(self, value: Value) -> list[Any]:
         """Those in the shape of a tensor that can be bound, oldest first."""
         type = value.type
-        if not isinstance(type, ir.TensorType) or type.mutable or type.family != "torch":
+        if not isinstance(type, ir.TensorType) or type.mutable or type.family is not TORCH:
             return []
         shape = known.as_tensor(self.rewriter.known(value)).shape if type.shape else None
         found = {symbol for size in shape or () for symbol in dims.symbols_in(size)}
@@ -80,7 +81,7 @@ class Binder:
             self.changed = True
 
 
-@function_pass("bind-symbols", "torch")
+@TORCH.binds_symbols
 def bind_symbols(rewriter: Rewriter) -> bool:
     binder = Binder(rewriter)
     if any(op.name != "torch.symbolic_int" for op in rewriter.body.blocks[0].ops):

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from shapeinfer.rules import NONE, Dim, Op, Rewriter, Scalar, Shape, Value, abstract, ir
-
-INT = ir.ScalarType("torch", "int", "!torch.int")
-BOOL = ir.ScalarType("torch", "bool", "!torch.bool")
-INTS = ir.ListType("torch", INT)
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import NONE, Abstract, Dim, Op, Scalar, Shape, Value
+from transfer_functions.torch.types import BOOL, INT, INTS, NONE_TYPE
 
 Operand: TypeAlias = "Value | int | Sequence[Value | int] | None"
 
@@ -31,9 +29,9 @@ class Builder:
             return operand
         if isinstance(operand, Sequence):
             return self.op("prim.ListConstruct", operand, INTS, "list")
-        type = ir.NONE if operand is None else BOOL if isinstance(operand, bool) else INT
+        type = NONE_TYPE if operand is None else BOOL if isinstance(operand, bool) else INT
         made = self.rewriter.constant(
-            self.anchor, NONE if operand is None else abstract(operand), type
+            self.anchor, NONE if operand is None else Abstract.from_python(operand), type
         )
         assert made
         return made
@@ -44,7 +42,7 @@ class Builder:
             return size
         made = self.op("aten.size.int", [tensor, axis], INT, "size")
         if size is not None:
-            self.rewriter.solution.values[made] = Scalar("int", size)
+            self.rewriter.describe(made, Scalar("int", size))
         return made
 
     def sizes(self, tensor: Value, shape: Shape | None) -> Value:

@@ -2,49 +2,35 @@
 
 from dataclasses import replace
 
-from shapeinfer.rules import (
-    NONE,
-    Abstract,
-    Context,
-    Dim,
-    Maybe,
-    Op,
-    Retyper,
-    Rewriter,
-    Scalar,
-    Tensor,
-    Value,
-    builder,
-    ir,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Maybe, Op, Scalar, Tensor, Value
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import category, dtype_of_code
 
 
-@rule("tensor_static_info_cast", casts=True)
+@TORCH.rule("tensor_static_info_cast", casts=True)
 def static_info_cast(cx: Context, operand: Abstract) -> Abstract:
     return operand
 
 
-@rule("derefine")
+@TORCH.rule("derefine")
 def derefine(cx: Context, operand: Abstract) -> Abstract:
     return operand
 
 
-@rule("prim.unchecked_cast")
+@TORCH.rule("prim.unchecked_cast")
 def unchecked_cast(cx: Context, x: Abstract) -> Abstract:
     if x == NONE:
         return cx.unknown()
     return x.value if isinstance(x, Maybe) else x
 
 
-@rule("copy.to_tensor", "copy.to_vtensor")
+@TORCH.rule("copy.to_tensor", "copy.to_vtensor")
 def copy(cx: Context, operand: Tensor) -> Tensor:
     return operand
 
 
-@rule("overwrite.tensor.contents", writes="overwritten")
+@TORCH.rule("overwrite.tensor.contents", writes="overwritten")
 def overwrite(cx: Context, value: Tensor, overwritten: Tensor) -> None:
     if value.shape is None or overwritten.shape is None:
         cx.may_fail()
@@ -52,7 +38,7 @@ def overwrite(cx: Context, value: Tensor, overwritten: Tensor) -> None:
         cx.require_same_shape(value.shape, overwritten.shape, "the value and what it overwrites")
 
 
-@rule("aten.can_cast")
+@TORCH.rule("aten.can_cast")
 def can_cast(cx: Context, from_: Dim, to: Dim) -> Scalar:
     """No write lowers the kind of a dtype: complex, float, integer, bool."""
     source, target = dtype_of_code(cx, from_), dtype_of_code(cx, to)
@@ -61,40 +47,34 @@ def can_cast(cx: Context, from_: Dim, to: Dim) -> Scalar:
     return Scalar.flag(int(category(source) <= category(target)))
 
 
-@builder("cast", "torch")
+@TORCH.builds_casts
 def build_cast(rewriter: Rewriter, before: Op | ir.Block, value: Value, type: ir.Type) -> Value:
     name = "tensor_static_info_cast" if isinstance(type, ir.TensorType) else "derefine"
     made = rewriter.build(before, f"torch.{name}", [value], [type], hint="cast", checks=False)
     return made.results[0]
 
 
-@retype(
-    "aten.*", "prim.*", "prims.*", "quantized.*", "quantized_decomposed.*", "torchvision.*",
-    "transformers.*",
-    "valsem.*", "tensor_static_info_cast", "tensor.literal", "bind_symbolic_shape", "derefine",
-    "operator",
-)  # fmt: skip
-def any_types(rx: Retyper, op: Op) -> None:
-    rx.accept(op)
-    rx.refine(*op.results)
+# These verify with any types that are true, even where we have no rule for them.
+_FREE = "aten.* prim.* prims.* quantized.* quantized_decomposed.* torchvision.* valsem.* operator"
+TORCH.retype(*_FREE.split())(Retyper.freely)
 
-
-@retype("prim.CallMethod", "prim.GetAttr", "prim.SetAttr", "prim.DictConstruct")
-def fixed_types(rx: Retyper, op: Op) -> None:
-    """Their types are checked against a class or a container."""
+# Their types are checked against a class, a container, a slot or an attribute.
+_FIXED = "prim.CallMethod prim.GetAttr prim.SetAttr prim.DictConstruct slot vtensor.literal"
+TORCH.retype(*_FIXED.split(), "global_slot.get", "global_slot.set")(Retyper.keep)
+TORCH.retype("prim.If.yield", "prim.Loop.condition")(Retyper.keep)  # the op around them has a route
 
 
 def with_mutability(type: ir.Type, mutable: bool) -> ir.Type:
     return replace(type, mutable=mutable) if isinstance(type, ir.TensorType) else type
 
 
-@retype("copy.to_tensor", "copy.to_vtensor")
+@TORCH.retype("copy.to_tensor", "copy.to_vtensor")
 def retype_copy(rx: Retyper, op: Op) -> None:
     rx.refine(*op.results)
     rx.demand(op, 0, with_mutability(op.results[0].type, op.name.endswith("vtensor")))
 
 
-@retype("overwrite.tensor.contents")
+@TORCH.retype("overwrite.tensor.contents")
 def retype_overwrite(rx: Retyper, op: Op) -> None:
     rx.accept(op, 1)
     rx.demand(op, 0, with_mutability(op.operands[1].type, False))

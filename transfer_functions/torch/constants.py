@@ -2,37 +2,28 @@
 
 from typing import Any
 
-from shapeinfer.rules import (
-    NONE,
-    Abstract,
-    Context,
-    Op,
-    Rewriter,
-    Scalar,
-    Tensor,
-    Value,
-    builder,
-    ir,
-    rule,
-)
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import NONE, Abstract, Context, Op, Scalar, Tensor, Value
+from transfer_functions.torch import TORCH
+from transfer_functions.torch.types import NONE_TYPE
 
 
-@rule("constant.int", "constant.bool", "constant.number", "constant.str", "constant.device")
+@TORCH.rule("constant.int", "constant.bool", "constant.number", "constant.str", "constant.device")
 def constant(cx: Context, *, value: Any) -> Any:
     return value
 
 
-@rule("constant.float")
+@TORCH.rule("constant.float")
 def constant_float(cx: Context, *, value: float) -> float:
     return value
 
 
-@rule("constant.none")
+@TORCH.rule("constant.none")
 def constant_none(cx: Context) -> None:
     return None
 
 
-@rule("vtensor.literal", "tensor.literal")
+@TORCH.rule("vtensor.literal", "tensor.literal")
 def literal(cx: Context, *, value: Tensor) -> Tensor:
     """The attribute's builtin type can only say how the elements are stored."""
     declared = cx.op.results[0].type
@@ -40,12 +31,12 @@ def literal(cx: Context, *, value: Tensor) -> Tensor:
     return value if dtype in (None, value.dtype) else value.with_dtype(dtype)
 
 
-@builder("constant", "torch")
+@TORCH.builds_constants
 def build_constant(
     rewriter: Rewriter, before: Op | ir.Block, value: Abstract, type: ir.Type
 ) -> Value | None:
     attrs: dict[str, Any] = {}
-    if value == NONE and type == ir.NONE:
+    if value == NONE and type == NONE_TYPE:
         kind = hint = "none"
     elif isinstance(value, Scalar) and isinstance(type, ir.ScalarType) and type.kind == value.kind:
         kind = value.kind

@@ -1,12 +1,13 @@
 """Branches, loops, assertions, and the regions in which torch-mlir computes shapes."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Retyper, retype, rule
+from shapeinfer.dialects import Route
+from shapeinfer.rules import Abstract, Context, Dim
+from transfer_functions.torch import TORCH
 
 
-@rule(
+@TORCH.rule(
     "prim.If.yield",
     "prim.Loop.condition",
     "operator_terminator",
@@ -20,68 +21,42 @@ def terminator(cx: Context) -> None:
     """The solver hands the operands to the op around it."""
 
 
-@rule("prim.If")
+@TORCH.rule("prim.If", routes=Route(yields=0, results=0))
 def if_(cx: Context, condition: Dim) -> tuple[Abstract, ...]:
-    run = partial(cx.run, yields=len(cx.op.results))
-    return cx.branch(condition, lambda: run(0), lambda: run(1))
+    return cx.branch(condition, lambda: cx.run(0), lambda: cx.run(1))
 
 
-@rule("prim.Loop")
+@TORCH.rule("prim.Loop", routes=Route(operands=2, args=1, yields=1, results=0))
 def loop(cx: Context, trips: Dim, start: Dim, *initial: Abstract) -> tuple[Abstract, ...]:
     def body(number: Dim, carried: Sequence[Abstract]) -> tuple[Dim, Sequence[Abstract]]:
-        go_on, *after = cx.run(0, [number, *carried], yields=1 + len(initial))
+        go_on, *after = cx.run(0, [number, *carried])
         return cx.flag(go_on), after
 
     return cx.loop(body, initial, trips=trips, start=start)[0]
 
 
-@rule("shape.calculate", "dtype.calculate")
+@TORCH.rule("shape.calculate", "dtype.calculate", routes=Route(yields={0: 0}, results=0))
 def calculate(cx: Context) -> tuple[Abstract, ...]:
     """The second region only restates what the first one's ops do."""
     cx.may_fail()
     return tuple(cx.run(0))
 
 
-@rule("prim.RaiseException", effects=True)
+@TORCH.rule("prim.RaiseException", effects=True)
 def raise_exception(cx: Context) -> None:
     cx.unreachable()
 
 
-@rule("runtime.assert", effects=True)
+@TORCH.rule("runtime.assert", effects=True)
 def assert_(cx: Context, condition: Dim, *, message: str = "") -> None:
     cx.require(condition, f"the assertion must hold: {message}")
 
 
-@rule("prim.Print", "aten.warn", effects=True)
+@TORCH.rule("prim.Print", "aten.warn", effects=True)
 def print_(cx: Context) -> None:
     """Its operands are only read."""
 
 
-@rule("prim.Uninitialized")
+@TORCH.rule("prim.Uninitialized")
 def uninitialized(cx: Context) -> Abstract:
     return cx.unknown()
-
-
-@retype("prim.If")
-def retype_if(rx: Retyper, op: Op) -> None:
-    yields = [region.blocks[-1].ops[-1] for region in op.regions if op.results]
-    for index, result in enumerate(op.results):
-        rx.tie([result], [(last, index) for last in yields])
-
-
-@retype("prim.Loop")
-def retype_loop(rx: Retyper, op: Op) -> None:
-    body = op.regions[0].blocks[0]
-    for index, (result, arg) in enumerate(zip(op.results, body.args[1:])):
-        rx.tie([result, arg], [(op, index + 2), (body.ops[-1], index + 1)])
-
-
-@retype("shape.calculate", "dtype.calculate")
-def retype_calculate(rx: Retyper, op: Op) -> None:
-    for index, result in enumerate(op.results):
-        rx.tie([result], [(op.regions[0].blocks[0].ops[-1], index)])
-
-
-@retype("prim.If.yield", "prim.Loop.condition")
-def retype_terminator(rx: Retyper, op: Op) -> None:
-    """The op around it has said which types it must have."""

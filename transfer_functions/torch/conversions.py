@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, DType, Tensor, dtypes, rule
+from shapeinfer.rules import Abstract, Context, DType, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.elements import cast
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten
 from transfer_functions.torch.pointwise.operands import Operand, as_tensor
 from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import chosen_dtype
 
 
-@rule(*aten("clone _lazy_clone _pin_memory prims.clone prims.copy_strided prims.device_put"))
+@TORCH.rule(*aten("clone _lazy_clone _pin_memory prims.clone prims.copy_strided prims.device_put"))
 def clone(cx: Context, self: Tensor) -> Tensor:
     return self
 
 
-@rule(
+@TORCH.rule(
     *aten("contiguous cpu cuda pin_memory to.prim_other resolve_conj resolve_neg positive"),
     may_return="self",
 )
@@ -25,18 +26,18 @@ def contiguous(cx: Context, self: Tensor) -> Tensor:
     return self
 
 
-@rule("aten._to_copy", "aten._to_dense", "prims.convert_element_type")
-@rule(*aten("to.dtype to.dtype_layout to.prim_dtype as_tensor to_dense"), may_return="self")
+@TORCH.rule("aten._to_copy", "aten._to_dense", "prims.convert_element_type")
+@TORCH.rule(*aten("to.dtype to.dtype_layout to.prim_dtype as_tensor to_dense"), may_return="self")
 def to_dtype(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
     return cast(cx, self, chosen_dtype(cx, dtype, self.dtype))
 
 
-@rule("aten.to.device", "aten.to.prim_Device", may_return="self")
+@TORCH.rule("aten.to.device", "aten.to.prim_Device", may_return="self")
 def to_device(cx: Context, self: Tensor, device: Abstract, dtype: Code = None) -> Tensor:
     return to_dtype(cx, self, dtype)
 
 
-@rule("aten.to.other", "aten.type_as", may_return="self")
+@TORCH.rule("aten.to.other", "aten.type_as", may_return="self")
 def type_as(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     return cast(cx, self, other.dtype)
 
@@ -62,10 +63,12 @@ def casting(dtype: DType) -> Callable[[Context, Tensor], Tensor]:
 
 
 for _name, _dtype in CASTS.items():
-    rule(f"aten.{_name}", may_return="self")(casting(_dtype))
+    TORCH.rule(f"aten.{_name}", may_return="self")(casting(_dtype))
 
 
-@rule("aten._autocast_to_full_precision", "aten._autocast_to_reduced_precision", may_return="self")
+@TORCH.rule(
+    "aten._autocast_to_full_precision", "aten._autocast_to_reduced_precision", may_return="self"
+)
 def autocast(cx: Context, self: Tensor) -> Tensor:
     """Whether a short float is converted depends on the device."""
     depends = self.dtype in (dtypes.FLOAT16, dtypes.BFLOAT16, dtypes.FLOAT32)
@@ -79,24 +82,24 @@ def _overwritten(cx: Context, self: Tensor, source: Operand) -> Tensor:
     return el.mapped(cx, el.IDENTITY, self.without_data(), as_tensor(cx, source, self.dtype))
 
 
-@rule(*aten("copy copy.Tensor copy.int copy.float"))
+@TORCH.rule(*aten("copy copy.Tensor copy.int copy.float"))
 def copy(cx: Context, self: Tensor, src: Operand) -> Tensor:
     if isinstance(src, Tensor):
         require_broadcastable(cx, src.shape, self.shape, "the source")
     return _overwritten(cx, self, src)
 
 
-@rule("prims.copy_to", writes="a")
+@TORCH.rule("prims.copy_to", writes="a")
 def copy_to(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     return copy(cx, a, b).without_data()
 
 
-@rule("aten.fill.Scalar", "aten.fill.Tensor", "prims.fill")
+@TORCH.rule("aten.fill.Scalar", "aten.fill.Tensor", "prims.fill")
 def fill(cx: Context, self: Tensor, value: Operand) -> Tensor:
     require_single(cx, value)
     return _overwritten(cx, self, value)
 
 
-@rule("aten.zero")
+@TORCH.rule("aten.zero")
 def zero(cx: Context, self: Tensor) -> Tensor:
     return el.filled(cx, self.without_data(), 0)

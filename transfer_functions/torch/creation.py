@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from shapeinfer.dialects import ir
 from shapeinfer.rules import (
     NONE,
     Abstract,
@@ -14,11 +15,10 @@ from shapeinfer.rules import (
     Tensor,
     dims,
     dtypes,
-    ir,
-    np,
-    rule,
 )
 from transfer_functions.common.elements import converted, filled
+from transfer_functions.common.libraries import np
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.promotion import (
     bool_as_meant,
@@ -38,17 +38,17 @@ def blank(cx: Context, size: Sizes, dtype: Code, default: DType | None) -> Tenso
 
 
 def declare_constant(value: int | None, sized: str, like: str, new: str) -> None:
-    @rule(*aten(sized))
+    @TORCH.rule(*aten(sized))
     def of_size(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
         # torch-mlir's conversion from ONNX makes indices so, and only declares their dtype.
         default = dtypes.INT64 if declared_dtype(cx) is dtypes.INT64 else default_float(cx)
         return filled(cx, blank(cx, size, dtype, default), value)
 
-    @rule(*aten(like))
+    @TORCH.rule(*aten(like))
     def of_like(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
         return filled(cx, self.with_dtype(chosen_dtype(cx, dtype, self.dtype)), value)
 
-    @rule(*aten(new))
+    @TORCH.rule(*aten(new))
     def of_new(cx: Context, self: Tensor, size: Sizes, dtype: Code = None) -> Tensor:
         return filled(cx, blank(cx, size, dtype, self.dtype), value)
 
@@ -58,12 +58,12 @@ declare_constant(1, "ones", "ones_like", "new_ones")
 declare_constant(None, "empty.memory_format prims.empty", "empty_like", "new_empty")
 
 
-@rule(*aten("empty_strided empty_permuted prims.empty_strided prims.empty_permuted"))
+@TORCH.rule(*aten("empty_strided empty_permuted prims.empty_strided prims.empty_permuted"))
 def empty_strided(cx: Context, size: Sizes, strides: Items, dtype: Code = None) -> Tensor:
     return new_empty_strided(cx, Tensor(None, default_float(cx)), size, strides, dtype)
 
 
-@rule("aten.new_empty_strided")
+@TORCH.rule("aten.new_empty_strided")
 def new_empty_strided(
     cx: Context, self: Tensor, size: Sizes, stride: Items, dtype: Code = None
 ) -> Tensor:
@@ -74,32 +74,32 @@ def new_empty_strided(
     return result
 
 
-@rule("aten.full", "prims.full")
+@TORCH.rule("aten.full", "prims.full")
 def full(cx: Context, size: Sizes, fill_value: Scalar, dtype: Code = None) -> Tensor:
     default = bool_as_meant(cx, dtype_of_scalar(fill_value), fill_value) if dtype is None else None
     return filled(cx, blank(cx, size, dtype, default), fill_value.value)
 
 
-@rule("aten.full_like", "prims.full_like")
+@TORCH.rule("aten.full_like", "prims.full_like")
 def full_like(cx: Context, self: Tensor, fill_value: Scalar, dtype: Code = None) -> Tensor:
     return filled(cx, self.with_dtype(chosen_dtype(cx, dtype, self.dtype)), fill_value.value)
 
 
-@rule("aten.new_full")
+@TORCH.rule("aten.new_full")
 def new_full(
     cx: Context, self: Tensor, size: Sizes, fill_value: Scalar, dtype: Code = None
 ) -> Tensor:
     return filled(cx, blank(cx, size, dtype, self.dtype), fill_value.value)
 
 
-@rule("aten.eye.m")
+@TORCH.rule("aten.eye.m")
 def eye_m(cx: Context, n: Dim, m: Dim, dtype: Code = None) -> Tensor:
     result = blank(cx, (n, m), dtype, default_float(cx))
     shape = result.static_shape
     return result.computed(lambda: np.eye(shape[0], shape[1])) if shape else result
 
 
-@rule("aten.eye")
+@TORCH.rule("aten.eye")
 def eye(cx: Context, n: Dim, dtype: Code = None) -> Tensor:
     return eye_m(cx, n, n, dtype)
 
@@ -136,18 +136,18 @@ def window(options: int) -> Callable[..., Tensor]:
 
 
 for _options, _names in enumerate(WINDOWS):
-    rule(*aten(_names))(window(_options))
+    TORCH.rule(*aten(_names))(window(_options))
 
 
 # From numbers
 
 
-@rule("aten.scalar_tensor", "prims.scalar_tensor")
+@TORCH.rule("aten.scalar_tensor", "prims.scalar_tensor")
 def scalar_tensor(cx: Context, s: Scalar, dtype: Code = None) -> Tensor:
     return filled(cx, blank(cx, (), dtype, default_float(cx)), s.value)
 
 
-@rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")
+@TORCH.rule("prim.NumToTensor.Scalar", "prim.NumToTensor.bool", "prim.NumToTensor")
 def num_to_tensor(cx: Context, a: Scalar) -> Tensor:
     """TorchScript keeps every digit. The fx importer declares a narrower dtype, and means it."""
     dtype = declared_dtype(cx) or DTYPE_OF_KIND.get(a.kind)
@@ -181,7 +181,7 @@ def _nested(cx: Context, data: Abstract) -> tuple[Shape | None, list[Abstract]]:
     return (None if inner is None else (data.length, *inner)), leaves
 
 
-@rule(
+@TORCH.rule(
     *aten("tensor tensor.bool tensor.int tensor.float tensor.complex"),
     *aten("as_tensor.list as_tensor.bool as_tensor.int as_tensor.float as_tensor.complex"),
 )

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import NONE, Abstract, Constant, Context, Items, Scalar, Tuple, rule
+from shapeinfer.rules import NONE, Abstract, Constant, Context, Items, Scalar, Tuple
+from transfer_functions.torch import TORCH
 
 
 def keyed(*patterns: str) -> list[str]:
@@ -39,7 +40,7 @@ def _with_entry(cx: Context, pairs: Items, key: Abstract, value: Abstract) -> It
     return Items.alike(element, cx.unknown_size(pairs.length, pairs.length + 1))
 
 
-@rule("prim.DictConstruct", "aten.dict")
+@TORCH.rule("prim.DictConstruct", "aten.dict")
 def construct(cx: Context, *operands: Abstract) -> Items:
     """All the keys come first, and then all the values."""
     pairs = Items.of([])
@@ -48,7 +49,7 @@ def construct(cx: Context, *operands: Abstract) -> Items:
     return pairs
 
 
-@rule(*keyed("__getitem__.Dict_{}"))
+@TORCH.rule(*keyed("__getitem__.Dict_{}"))
 def getitem(cx: Context, self: Abstract, key: Abstract) -> Abstract:
     pairs = cx.items(self)
     entries = _entries(cx, pairs, key)
@@ -58,7 +59,7 @@ def getitem(cx: Context, self: Abstract, key: Abstract) -> Abstract:
     return entries[key] if key in entries else cx.fail("the dict does not have this key")
 
 
-@rule(*keyed("get.{}", "get.default_{}"))
+@TORCH.rule(*keyed("get.{}", "get.default_{}"))
 def get(cx: Context, self: Abstract, key: Abstract, default_value: Abstract = NONE) -> Abstract:
     pairs = cx.items(self)
     if (entries := _entries(cx, pairs, key)) is not None:
@@ -68,18 +69,18 @@ def get(cx: Context, self: Abstract, key: Abstract, default_value: Abstract = NO
     return cx.either(cx.data_dependent(0, 1), _part(cx, cx.any_item(pairs), 1), default_value)
 
 
-@rule(*keyed("__contains__.{}"))
+@TORCH.rule(*keyed("__contains__.{}"))
 def contains(cx: Context, dict: Items, key: Abstract) -> Scalar:
     entries = _entries(cx, dict, key)
     return Scalar.flag(cx.data_dependent(0, 1) if entries is None else key in entries)
 
 
-@rule(*keyed("_set_item.{}"), writes="self")
+@TORCH.rule(*keyed("_set_item.{}"), writes="self")
 def set_item(cx: Context, self: Abstract, key: Abstract, value: Abstract) -> None:
     cx.update(self, _with_entry(cx, cx.items(self), key, value))
 
 
-@rule(*keyed("Delete.Dict_{}"), writes="self")
+@TORCH.rule(*keyed("Delete.Dict_{}"), writes="self")
 def delete(cx: Context, self: Abstract, key: Abstract) -> None:
     pairs = cx.items(self)
     getitem(cx, self, key)
@@ -90,12 +91,12 @@ def delete(cx: Context, self: Abstract, key: Abstract) -> None:
         cx.update(self, Items.alike(element, pairs.length - 1))
 
 
-@rule(*keyed("len.Dict_{}"))
+@TORCH.rule(*keyed("len.Dict_{}"))
 def length(cx: Context, self: Items) -> Scalar:
     return Scalar("int", self.length)
 
 
-@rule(*keyed("items.{}"))
+@TORCH.rule(*keyed("items.{}"))
 def items(cx: Context, self: Abstract) -> Items:
     return cx.items(self)
 
@@ -110,5 +111,5 @@ def column(index: int) -> Callable[[Context, Abstract], Items]:
     return infer
 
 
-rule(*keyed("keys.{}"))(column(0))
-rule(*keyed("values.{}"))(column(1))
+TORCH.rule(*keyed("keys.{}"))(column(0))
+TORCH.rule(*keyed("values.{}"))(column(1))

@@ -1,6 +1,7 @@
 """What rewrites ask about an op's operands. The answers hold just before the op."""
 
-from shapeinfer.rules import Abstract, Items, Op, Rewriter, Scalar, Tensor, Unknown, Value, ir
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import Abstract, Items, Op, Scalar, Tensor, Unknown, Value
 from transfer_functions.torch.arguments import aten
 
 # Each of these undoes itself.
@@ -24,7 +25,7 @@ def is_value_tensor(value: Value) -> bool:
 
 
 def operand(rewriter: Rewriter, op: Op, index: int) -> Abstract:
-    step = rewriter.solution.steps.get(op)
+    step = rewriter.step(op)
     return step.operands[index] if step and index < len(step.operands) else Unknown()
 
 

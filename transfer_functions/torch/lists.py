@@ -1,5 +1,6 @@
 """Lists, tuples and optionals."""
 
+from shapeinfer.dialects import ir
 from shapeinfer.rules import (
     NONE,
     Abstract,
@@ -11,23 +12,22 @@ from shapeinfer.rules import (
     Tuple,
     Unknown,
     dims,
-    ir,
-    rule,
 )
 from transfer_functions.common.slicing import checked_index, slice_length
+from transfer_functions.torch import TORCH
 
 
-@rule("prim.ListConstruct")
+@TORCH.rule("prim.ListConstruct")
 def list_construct(cx: Context, *elements: Abstract) -> Items:
     return Items.of(elements)
 
 
-@rule("prim.TupleConstruct")
+@TORCH.rule("prim.TupleConstruct")
 def tuple_construct(cx: Context, *elements: Abstract) -> Tuple:
     return Tuple(elements)
 
 
-@rule("prim.ListUnpack")
+@TORCH.rule("prim.ListUnpack")
 def list_unpack(cx: Context, operand: Abstract) -> tuple[Abstract, ...]:
     items = cx.items(operand)
     cx.require_exactly(items.length, len(cx.op.results), "the length of the unpacked list")
@@ -40,7 +40,7 @@ def _tuple_items(cx: Context, tup: Abstract) -> tuple[Abstract, ...]:
     return tup.items if isinstance(tup, Tuple) else cx.give_up("the tuple's items are not known")
 
 
-@rule("prim.TupleUnpack")
+@TORCH.rule("prim.TupleUnpack")
 def tuple_unpack(cx: Context, tup: Abstract) -> tuple[Abstract, ...]:
     items = _tuple_items(cx, tup)
     cx.require_exactly(len(items), len(cx.op.results), "the length of the unpacked tuple")
@@ -51,27 +51,27 @@ def _item(cx: Context, items: Items, index: Dim) -> Abstract:
     return cx.item_at(items, checked_index(cx, index, items.length))
 
 
-@rule("prim.TupleIndex")
+@TORCH.rule("prim.TupleIndex")
 def tuple_index(cx: Context, tup: Abstract, i: Dim) -> Abstract:
     return _item(cx, Items.of(_tuple_items(cx, tup)), i)
 
 
-@rule("aten.__getitem__.t")
+@TORCH.rule("aten.__getitem__.t")
 def getitem(cx: Context, list: Abstract, idx: Dim) -> Abstract:
     return _item(cx, cx.items(list), idx)
 
 
-@rule("aten.len.t")
+@TORCH.rule("aten.len.t")
 def length(cx: Context, a: Items) -> Dim:
     return a.length
 
 
-@rule("aten.add.t")
+@TORCH.rule("aten.add.t")
 def add(cx: Context, a: Abstract, b: Abstract) -> Items:
     return cx.concatenated(cx.items(a), cx.items(b))
 
 
-@rule("aten.list.t", "aten.copy.t")
+@TORCH.rule("aten.list.t", "aten.copy.t")
 def copy(cx: Context, list: Abstract) -> Items:
     return cx.items(list)
 
@@ -82,7 +82,7 @@ def _summary(cx: Context, items: Items, length: Dim, *more: Abstract) -> Items:
     return Items.alike(cx.summarized(described), length) if described else items
 
 
-@rule("aten.mul.left_t")
+@TORCH.rule("aten.mul.left_t")
 def repeat(cx: Context, list: Abstract, n: Dim) -> Items:
     items = cx.items(list)
     if items.items is not None and isinstance(n, int):
@@ -90,7 +90,7 @@ def repeat(cx: Context, list: Abstract, n: Dim) -> Items:
     return _summary(cx, items, items.length * dims.maximum(n, 0))
 
 
-@rule("aten.slice.t")
+@TORCH.rule("aten.slice.t")
 def slice_(
     cx: Context, list: Abstract, start: Dim | None = None, end: Dim | None = None, step: Dim = 1
 ) -> Items:
@@ -104,19 +104,19 @@ def slice_(
     return _summary(cx, items, cx.unknown_size(0, items.length))
 
 
-@rule("aten.append.t", writes="self")
+@TORCH.rule("aten.append.t", writes="self")
 def append(cx: Context, self: Abstract, el: Abstract) -> Abstract:
     cx.update(self, cx.concatenated(cx.items(self), Items.of([el])))
     return self
 
 
-@rule("aten.extend.t", "aten.add_.t", writes="self")
+@TORCH.rule("aten.extend.t", "aten.add_.t", writes="self")
 def extend(cx: Context, self: Abstract, other: Abstract) -> Abstract:
     cx.update(self, cx.concatenated(cx.items(self), cx.items(other)))
     return self
 
 
-@rule("aten.insert.t", writes="self")
+@TORCH.rule("aten.insert.t", writes="self")
 def insert(cx: Context, self: Abstract, idx: Dim, el: Abstract) -> None:
     items = cx.items(self)
     if items.items is not None and isinstance(idx, int):
@@ -125,7 +125,7 @@ def insert(cx: Context, self: Abstract, idx: Dim, el: Abstract) -> None:
         cx.update(self, _summary(cx, items, items.length + 1, el))
 
 
-@rule("aten._set_item.t", writes="list")
+@TORCH.rule("aten._set_item.t", writes="list")
 def set_item(cx: Context, list: Abstract, idx: Dim, el: Abstract) -> Abstract:
     items = cx.items(list)
     at = checked_index(cx, idx, items.length)
@@ -139,7 +139,7 @@ def set_item(cx: Context, list: Abstract, idx: Dim, el: Abstract) -> Abstract:
     return list
 
 
-@rule("aten.pop.t", "aten.Delete.t", writes="self")
+@TORCH.rule("aten.pop.t", "aten.Delete.t", writes="self")
 def pop(cx: Context, self: Abstract, idx: Dim = -1) -> Abstract:
     items = cx.items(self)
     at = checked_index(cx, idx, items.length)
@@ -150,12 +150,12 @@ def pop(cx: Context, self: Abstract, idx: Dim = -1) -> Abstract:
     return cx.item_at(items, at)
 
 
-@rule("aten.clear.t", writes="self")
+@TORCH.rule("aten.clear.t", writes="self")
 def clear(cx: Context, self: Abstract) -> None:
     cx.update(self, Items.of([]))
 
 
-@rule("aten.reverse.t", writes="self")
+@TORCH.rule("aten.reverse.t", writes="self")
 def reverse(cx: Context, self: Abstract) -> None:
     items = cx.items(self)
     if items.items is None:
@@ -164,7 +164,7 @@ def reverse(cx: Context, self: Abstract) -> None:
         cx.update(self, cx.joined((items, slice(None, None, -1))))
 
 
-@rule("aten.sort.int", writes="self")
+@TORCH.rule("aten.sort.int", writes="self")
 def sort(cx: Context, self: Abstract, reverse: bool = False) -> None:
     items = cx.items(self)
     numbers = [item.value for item in items.items or () if isinstance(item, Scalar)]
@@ -186,17 +186,17 @@ def _is(cx: Context, a: Abstract, b: Abstract) -> Dim:
     return 0 if NONE in (a, b) and any(plain) else cx.data_dependent(0, 1)
 
 
-@rule("aten.__is__")
+@TORCH.rule("aten.__is__")
 def is_(cx: Context, self: Abstract, obj: Abstract) -> Scalar:
     return Scalar.flag(_is(cx, self, obj))
 
 
-@rule("aten.__isnot__")
+@TORCH.rule("aten.__isnot__")
 def is_not(cx: Context, self: Abstract, obj: Abstract) -> Scalar:
     return Scalar.flag(1 - _is(cx, self, obj))
 
 
-@rule("aten._unwrap_optional")
+@TORCH.rule("aten._unwrap_optional")
 def unwrap_optional(cx: Context, optional: Abstract) -> Abstract:
     if optional == NONE:
         cx.fail("the optional is None")

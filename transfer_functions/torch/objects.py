@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from shapeinfer.rules import Abstract, Constant, Context, Items, Op, Tensor, Value, ir, rule
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, Constant, Context, Items, Op, Tensor, Value
+from transfer_functions.torch import TORCH
 
 RESHAPING = ("t_", "transpose_", "squeeze_", "unsqueeze_", "swapaxes_", "swapdims_", "set_")
 RESHAPING_PREFIXES = ("resize_", "as_strided_")
@@ -88,27 +90,27 @@ def _any_of(cx: Context, choices: list[Abstract]) -> Abstract:
     return cx.item_at(Items.of(choices), cx.unknown_size(0, len(choices) - 1))
 
 
-@rule("class_type", "attr", "method", "slot", "global_slot", effects=True)
+@TORCH.rule("class_type", "attr", "method", "slot", "global_slot", effects=True)
 def declaration(cx: Context) -> None:
     """`ObjectGraph` reads these where they stand."""
 
 
-@rule("global_slot.module_initializer", effects=True)
+@TORCH.rule("global_slot.module_initializer", effects=True)
 def module_initializer(cx: Context) -> None:
     cx.run(0)
 
 
-@rule("initialize.global_slots", terminator=True)
+@TORCH.rule("initialize.global_slots", terminator=True)
 def initialize_global_slots(cx: Context) -> None:
     """`ObjectGraph` reads its operands."""
 
 
-@rule("nn_module", effects=True)
+@TORCH.rule("nn_module", effects=True)
 def nn_module(cx: Context) -> Constant:
     return Constant(Instance(cx.op))
 
 
-@rule("prim.GetAttr")
+@TORCH.rule("prim.GetAttr")
 def get_attr(cx: Context, receiver: Abstract, *, name: str) -> Abstract:
     graph, operand = _graph(cx), cx.op.operands[0]
     instances = graph.instances.get(operand.type, [])
@@ -122,7 +124,7 @@ def get_attr(cx: Context, receiver: Abstract, *, name: str) -> Abstract:
     return cx.shared(_any_of(cx, list(map(partial(_as_filled, cx), values))))
 
 
-@rule("global_slot.get")
+@TORCH.rule("global_slot.get")
 def global_slot_get(cx: Context, *, slot: ir.SymbolRef) -> Abstract:
     graph = _graph(cx)
     if slot.name not in graph.private or slot.name not in graph.initial or slot in graph.stored:
@@ -130,12 +132,12 @@ def global_slot_get(cx: Context, *, slot: ir.SymbolRef) -> Abstract:
     return cx.shared(_as_filled(cx, graph.initial[slot.name]))
 
 
-@rule("prim.SetAttr", "global_slot.set", effects=True)
+@TORCH.rule("prim.SetAttr", "global_slot.set", effects=True)
 def set_slot(cx: Context, *operands: Abstract) -> None:
     cx.escape(*operands)
 
 
-@rule("prim.CallMethod", calls="name")
+@TORCH.rule("prim.CallMethod", calls="name")
 def call_method(cx: Context, *args: Abstract, name: str) -> tuple[Abstract, ...]:
     method = _graph(cx).member(cx.op.operands[0], name)
     function = method and method.attrs.get("function")

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from shapeinfer.rules import Context, Dim, DType, Maybe, Op, Scalar, Tensor, Value, dtypes, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Context, Dim, DType, Maybe, Op, Scalar, Tensor, Value, dtypes
 
 DEFAULT_FLOAT = dtypes.FLOAT32
 

@@ -3,22 +3,12 @@
 from collections.abc import Callable
 from math import isfinite
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    DType,
-    Ranked,
-    Scalar,
-    Tensor,
-    dims,
-    dtypes,
-    np,
-    rule,
-)
+from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Scalar, Tensor, dims, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.elements import cast, compute, converted
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import survives_doubles
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.operands import Operand, evaluated, kind_of
@@ -91,7 +81,7 @@ def _spaced(cx: Context, count: Dim, start: Scalar, step: Scalar, dtype: DType |
     return cast(cx, evaluated(cx, el.ADD, offsets, wide, offsets, start), dtype)
 
 
-@rule("aten.arange.start_step")
+@TORCH.rule("aten.arange.start_step")
 def arange(
     cx: Context, start: Scalar, end: Scalar, step: Scalar = ONE, dtype: Code = None
 ) -> Tensor:
@@ -100,17 +90,17 @@ def arange(
     return _spaced(cx, _count(cx, bounds, chosen), start, step, chosen)
 
 
-@rule("aten.arange.start")
+@TORCH.rule("aten.arange.start")
 def arange_from(cx: Context, start: Scalar, end: Scalar, dtype: Code = None) -> Tensor:
     return arange(cx, start, end, ONE, dtype)
 
 
-@rule("aten.arange")
+@TORCH.rule("aten.arange")
 def arange_to(cx: Context, end: Scalar, dtype: Code = None) -> Tensor:
     return arange(cx, ZERO, end, ONE, dtype)
 
 
-@rule("aten.range.step")
+@TORCH.rule("aten.range.step")
 def range_(
     cx: Context, start: Scalar, end: Scalar, step: Scalar = ONE, dtype: Code = None
 ) -> Tensor:
@@ -125,17 +115,17 @@ def range_(
     return Tensor([cx.unknown_size() if whole is None else whole + 1], chosen)
 
 
-@rule("aten.range")
+@TORCH.rule("aten.range")
 def range_by_one(cx: Context, start: Scalar, end: Scalar, dtype: Code = None) -> Tensor:
     return range_(cx, start, end, ONE, dtype)
 
 
-@rule("prims.iota")
+@TORCH.rule("prims.iota")
 def iota(cx: Context, length: Dim, start: Scalar, step: Scalar, dtype: Code) -> Tensor:
     return _spaced(cx, length, start, step, chosen_dtype(cx, dtype, dtypes.INT64))
 
 
-@rule("aten._dim_arange", dtype_from=dtypes.INT64)
+@TORCH.rule("aten._dim_arange", dtype_from=dtypes.INT64)
 def dim_arange(cx: Context, like: Ranked, dim: int) -> Tensor:
     return _spaced(cx, like.shape[cx.normalize_axis(dim, like.rank)], ZERO, ONE, dtypes.INT64)
 
@@ -157,7 +147,7 @@ def space(options: int) -> Callable[..., Tensor]:
 
 for _options, _stem in enumerate(("linspace", "logspace")):
     _overloads = ("", ".Tensor_Tensor", ".Tensor_Scalar", ".Scalar_Tensor")
-    rule(*(f"aten.{_stem}{overload}" for overload in _overloads))(space(_options))
+    TORCH.rule(*(f"aten.{_stem}{overload}" for overload in _overloads))(space(_options))
 
 
 def _lower_triangle(cx: Context, rows: Dim, columns: Dim, offset: Dim) -> Dim:
@@ -174,12 +164,12 @@ def _lower_triangle(cx: Context, rows: Dim, columns: Dim, offset: Dim) -> Dim:
     return unclipped - staircase(rows + offset - columns) + staircase(offset - columns)
 
 
-@rule("aten.tril_indices")
+@TORCH.rule("aten.tril_indices")
 def tril_indices(cx: Context, row: Dim, col: Dim, offset: Dim = 0, dtype: Code = None) -> Tensor:
     count = _lower_triangle(cx, row, col, offset)
     return Tensor([2, count], chosen_dtype(cx, dtype, dtypes.INT64))
 
 
-@rule("aten.triu_indices")
+@TORCH.rule("aten.triu_indices")
 def triu_indices(cx: Context, row: Dim, col: Dim, offset: Dim = 0, dtype: Code = None) -> Tensor:
     return tril_indices(cx, col, row, -offset, dtype)

@@ -17,13 +17,13 @@ from shapeinfer.rules import (
     Tensor,
     dims,
     dtypes,
-    np,
-    rule,
 )
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.elements import Kernel, cast
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.pointwise.operands import DTypeRule, Operand, evaluated, same
 from transfer_functions.torch.promotion import (
@@ -98,7 +98,7 @@ ACCUMULATING: list[tuple[str, str, DTypeRule, Kernel | None]] = [
 
 
 def declare_accumulating(whole: str, along: str, default: DTypeRule, kernel: Kernel | None) -> None:
-    @rule(*aten(along))
+    @TORCH.rule(*aten(along))
     def some_dims(
         cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0, dtype: Code = None
     ) -> Tensor:
@@ -112,14 +112,14 @@ def declare_accumulating(whole: str, along: str, default: DTypeRule, kernel: Ker
         return some_dims(cx, self, dtype=dtype)
 
     if whole:
-        rule(*aten(whole))(all_dims)
+        TORCH.rule(*aten(whole))(all_dims)
 
 
 for _row in ACCUMULATING:
     declare_accumulating(*_row)
 
 
-@rule("aten.mean.dim")
+@TORCH.rule("aten.mean.dim")
 def mean_dim(
     cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0, dtype: Code = None
 ) -> Tensor:
@@ -131,7 +131,7 @@ def mean_dim(
     return evaluated(cx, el.TRUE_DIV, total, total.dtype, total, Scalar("int", count))
 
 
-@rule("aten.mean")
+@TORCH.rule("aten.mean")
 def mean(cx: Context, self: Tensor, dtype: Code = None) -> Tensor:
     return mean_dim(cx, self, dtype=dtype)
 
@@ -149,26 +149,26 @@ def primitive(
     return infer
 
 
-rule("prims.sum")(primitive(el.ADD, to_accumulator))
-rule("prims.prod")(primitive(el.MUL, to_accumulator))
-rule("prims.xor_sum")(primitive(el.BIT_XOR, same))
-rule("prims.amax")(primitive(el.MAXIMUM, same, selection))
-rule("prims.amin")(primitive(el.MINIMUM, same, selection))
+TORCH.rule("prims.sum")(primitive(el.ADD, to_accumulator))
+TORCH.rule("prims.prod")(primitive(el.MUL, to_accumulator))
+TORCH.rule("prims.xor_sum")(primitive(el.BIT_XOR, same))
+TORCH.rule("prims.amax")(primitive(el.MAXIMUM, same, selection))
+TORCH.rule("prims.amin")(primitive(el.MINIMUM, same, selection))
 
 
-@rule("aten.count_nonzero", "aten.count_nonzero.dim_IntList")
+@TORCH.rule("aten.count_nonzero", "aten.count_nonzero.dim_IntList")
 def count_nonzero(cx: Context, self: Tensor, dim: Axes = None) -> Tensor:
     flags = cast(cx, self, dtypes.BOOL)
     return _folded(cx, el.ADD, flags, reduction(cx, self, dim, 0), dtypes.INT64)
 
 
-@rule("aten.hash_tensor")
+@TORCH.rule("aten.hash_tensor")
 def hash_tensor(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
     cx.may_fail()
     return Tensor(selection(cx, self, dim, keepdim).shape, dtypes.UINT64)
 
 
-@rule("aten.trace")
+@TORCH.rule("aten.trace")
 def trace(cx: Context, self: Tensor) -> Tensor:
     if self.rank is None:
         cx.may_fail()
@@ -177,7 +177,7 @@ def trace(cx: Context, self: Tensor) -> Tensor:
     return Tensor((), to_accumulator(self.dtype))
 
 
-@rule("aten.sum_to_size", may_return="self")
+@TORCH.rule("aten.sum_to_size", may_return="self")
 def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
     """Where there is nothing to sum, integers are not widened."""
     shape = shape_from(cx, size)
@@ -192,7 +192,7 @@ def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
     return self if unchanged else Tensor(shape, wide)
 
 
-@rule("aten._grad_sum_to_size", may_return="self")
+@TORCH.rule("aten._grad_sum_to_size", may_return="self")
 def grad_sum_to_size(cx: Context, self: Tensor, size: Sizes | None) -> Tensor:
     return self if size is None else sum_to_size(cx, self, size)
 
@@ -209,8 +209,8 @@ def quantifier(kernel: Kernel) -> Callable[..., Tensor]:
     return infer
 
 
-rule(*aten("all all.dim all.dims _is_all_true"))(quantifier(el.AND))
-rule(*aten("any any.dim any.dims _is_any_true"))(quantifier(el.OR))
+TORCH.rule(*aten("all all.dim all.dims _is_all_true"))(quantifier(el.AND))
+TORCH.rule(*aten("any any.dim any.dims _is_any_true"))(quantifier(el.OR))
 
 
 # Extremes and other order statistics
@@ -226,16 +226,16 @@ def _positions(self: Tensor, found: Reduction, function: str) -> Tensor:
 
 
 def declare_extreme(name: str, kernel: Kernel) -> None:
-    @rule(f"aten.{name}", f"aten.a{name}")
+    @TORCH.rule(f"aten.{name}", f"aten.a{name}")
     def values(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
         return _folded(cx, kernel, self, selection(cx, self, dim, keepdim), self.dtype)
 
-    @rule(f"aten.arg{name}")
+    @TORCH.rule(f"aten.arg{name}")
     def indices(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
         positions = _positions(self, selection(cx, self, dim, keepdim), f"arg{name}")
         return cast(cx, positions, integer_as_declared(cx, dtypes.INT64))
 
-    @rule(f"aten.{name}.dim")
+    @TORCH.rule(f"aten.{name}.dim")
     def both(cx: Context, self: Tensor, dim: Dim, keepdim: Dim = 0) -> tuple[Tensor, Tensor]:
         found = selection(cx, self, dim, keepdim)
         return _folded(cx, kernel, self, found, self.dtype), _positions(self, found, f"arg{name}")
@@ -245,24 +245,24 @@ declare_extreme("max", el.MAXIMUM)
 declare_extreme("min", el.MINIMUM)
 
 
-@rule("aten.aminmax", "aten._aminmax", "aten._aminmax.dim")
+@TORCH.rule("aten.aminmax", "aten._aminmax", "aten._aminmax.dim")
 def aminmax(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> tuple[Tensor, ...]:
     found = selection(cx, self, dim, keepdim)
     return tuple(_folded(cx, each, self, found, self.dtype) for each in (el.MINIMUM, el.MAXIMUM))
 
 
-@rule("aten.median", "aten.nanmedian")
+@TORCH.rule("aten.median", "aten.nanmedian")
 def median(cx: Context, self: Tensor) -> Tensor:
     return self.with_shape(())
 
 
-@rule("aten.median.dim", "aten.nanmedian.dim", "aten.mode")
+@TORCH.rule("aten.median.dim", "aten.nanmedian.dim", "aten.mode")
 def mode(cx: Context, self: Tensor, dim: Dim = -1, keepdim: Dim = 0) -> tuple[Tensor, Tensor]:
     shape = selection(cx, self, dim, keepdim).shape
     return self.with_shape(shape), Tensor(shape, dtypes.INT64)
 
 
-@rule(*aten("quantile quantile.scalar nanquantile nanquantile.scalar"))
+@TORCH.rule(*aten("quantile quantile.scalar nanquantile nanquantile.scalar"))
 def quantile(cx: Context, self: Tensor, q: Operand, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
     cx.may_fail()  # `q` must be between 0 and 1
     for size in self.shape or ():
@@ -278,14 +278,14 @@ def quantile(cx: Context, self: Tensor, q: Operand, dim: Axes = None, keepdim: D
 # Spread
 
 
-@rule(*aten("std.dim std.correction var.dim var.correction"))
+@TORCH.rule(*aten("std.dim std.correction var.dim var.correction"))
 def variance(
     cx: Context, self: Tensor, dim: Axes = None, correction: Abstract = NONE, keepdim: Dim = 0
 ) -> Tensor:
     return Tensor(reduction(cx, self, dim, keepdim).shape, to_real(self.dtype))
 
 
-@rule(*aten("std_mean.dim std_mean.correction var_mean.dim var_mean.correction"))
+@TORCH.rule(*aten("std_mean.dim std_mean.correction var_mean.dim var_mean.correction"))
 def variance_and_mean(
     cx: Context, self: Tensor, dim: Axes = None, correction: Abstract = NONE, keepdim: Dim = 0
 ) -> tuple[Tensor, Tensor]:
@@ -293,16 +293,16 @@ def variance_and_mean(
     return spread, spread.with_dtype(self.dtype)
 
 
-@rule("aten.std", "aten.var")
+@TORCH.rule("aten.std", "aten.var")
 def total_variance(cx: Context, self: Tensor) -> Tensor:
     return variance(cx, self)
 
 
-@rule("aten.std_mean", "aten.var_mean")
+@TORCH.rule("aten.std_mean", "aten.var_mean")
 def total_variance_and_mean(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
     return variance_and_mean(cx, self)
 
 
-@rule("prims.var")
+@TORCH.rule("prims.var")
 def prims_var(cx: Context, inp: Tensor, dims: Axes) -> Tensor:
     return variance(cx, inp, dims)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Sizes, aten, shape_from
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.operands import Operand, common_shape
@@ -27,7 +28,7 @@ FLOATS: Overloads = {
 
 def declare(overloads: Overloads, make: Callable[[int], Callable[..., Tensor]]) -> None:
     for options, names in overloads.items():
-        rule(*aten(names), effects=True)(make(options))
+        TORCH.rule(*aten(names), effects=True)(make(options))
 
 
 def like(options: int) -> Callable[..., Tensor]:
@@ -82,7 +83,7 @@ declare({0: "randint", 1: "randint.generator"}, integers_below)
 declare({0: "randperm", 1: "randperm.generator"}, permutation)
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     uniform normal_functional log_normal cauchy exponential geometric poisson
     random random.from random.to bernoulli bernoulli.p bernoulli.float
@@ -94,20 +95,22 @@ def redrawn(cx: Context, self: Tensor) -> Tensor:
     return self.without_data()
 
 
-@rule("aten.bernoulli.Tensor", effects=True)
+@TORCH.rule("aten.bernoulli.Tensor", effects=True)
 def bernoulli(cx: Context, self: Tensor, p: Tensor) -> Tensor:
     if self.shape is None or all(cx.equal(size, 0) is False for size in self.shape):
         require_broadcastable(cx, p.shape, self.shape, "`p`")
     return self.without_data()
 
 
-@rule(*aten("normal.Tensor_Tensor normal.Tensor_float normal.float_Tensor binomial"), effects=True)
+@TORCH.rule(
+    *aten("normal.Tensor_Tensor normal.Tensor_float normal.float_Tensor binomial"), effects=True
+)
 def normal(cx: Context, mean: Operand, std: Operand) -> Tensor:
     """The dtype is that of the first tensor."""
     return Tensor(common_shape(cx, mean, std), (mean if isinstance(mean, Tensor) else std).dtype)
 
 
-@rule("aten.multinomial", dtype_from=dtypes.INT64, effects=True)
+@TORCH.rule("aten.multinomial", dtype_from=dtypes.INT64, effects=True)
 def multinomial(cx: Context, self: Ranked, num_samples: Dim, replacement: Dim = 0) -> Tensor:
     cx.require(int(self.rank in (1, 2)), "the probabilities must have rank 1 or 2")
     cx.require_at_least(num_samples, 1, "the number of samples")

@@ -2,22 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    Ranked,
-    Scalar,
-    Shape,
-    Tensor,
-    dims,
-    dtypes,
-    rule,
-)
+from shapeinfer.rules import Context, Dim, Ranked, Scalar, Shape, Tensor, dims, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import broadcast_shapes, broadcast_size, with_rank
 from transfer_functions.common.elements import Kernel, cast
 from transfer_functions.common.reductions import scanned
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.pointwise.operands import Operand, common_dtype
 from transfer_functions.torch.promotion import (
@@ -57,19 +48,19 @@ def extreme(kernel: Kernel) -> Callable[..., tuple[Tensor, Tensor]]:
     return infer
 
 
-rule("aten.cumsum")(total(el.ADD))
-rule("aten.cumprod")(total(el.MUL))
-rule("aten.cummax")(extreme(el.MAXIMUM))
-rule("aten.cummin")(extreme(el.MINIMUM))
+TORCH.rule("aten.cumsum")(total(el.ADD))
+TORCH.rule("aten.cumprod")(total(el.MUL))
+TORCH.rule("aten.cummax")(extreme(el.MAXIMUM))
+TORCH.rule("aten.cummin")(extreme(el.MINIMUM))
 
 
-@rule("aten.logcumsumexp", "aten._logcumsumexp")
+@TORCH.rule("aten.logcumsumexp", "aten._logcumsumexp")
 def logcumsumexp(cx: Context, self: Tensor, dim: Dim) -> Tensor:
     checked_axis(cx, self, dim)
     return self.without_data()
 
 
-@rule("aten.diff", may_return="self")
+@TORCH.rule("aten.diff", may_return="self")
 def diff(
     cx: Context,
     self: Tensor,
@@ -102,7 +93,7 @@ def diff(
     return Tensor(with_size(self.shape, axis, dims.maximum(length - n, 0)), dtype)
 
 
-@rule(
+@TORCH.rule(
     *aten("gradient.scalarint gradient.scalarrayint gradient.tensorarrayint"),
     *aten("gradient.scalararray gradient.scalarrayarray gradient.tensorarray"),
 )
@@ -134,12 +125,12 @@ def _slope(cx: Context, self: Tensor, axis: int | None, step: Operand) -> Tensor
     return Tensor(shape, common_dtype(to_float, self.with_shape([1]), step))
 
 
-@rule("aten.gradient.array")
+@TORCH.rule("aten.gradient.array")
 def gradient_along(cx: Context, self: Tensor, dim: Sequence[Dim]) -> list[Tensor]:
     return gradient(cx, self, None, dim)
 
 
-@rule("aten.cumulative_trapezoid.x", "aten.cumulative_trapezoid.dx")
+@TORCH.rule("aten.cumulative_trapezoid.x", "aten.cumulative_trapezoid.dx")
 def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
     """There is one area between each two neighbouring samples."""
     axis = cx.normalize_axis(dim, y.rank)
@@ -156,7 +147,7 @@ def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> T
     return Tensor(shape, common_dtype(to_float, y, x))
 
 
-@rule(*aten("trapezoid.x trapezoid.dx trapz.x trapz.dx"))
+@TORCH.rule(*aten("trapezoid.x trapezoid.dx trapz.x trapz.dx"))
 def trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> Tensor:
     axis = cx.normalize_axis(dim, y.rank)
     without_samples = y.with_shape(with_size(y.shape, axis))  # is neither promoted nor broadcast

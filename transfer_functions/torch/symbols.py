@@ -2,26 +2,17 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    FoldContext,
-    Ranked,
-    Scalar,
-    Tensor,
-    Value,
-    fold,
-    ir,
-    rule,
-)
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Context, Dim, FoldContext, Ranked, Scalar, Tensor, Value
+from transfer_functions.torch import TORCH
 
 
-@rule("symbolic_int")
+@TORCH.rule("symbolic_int")
 def symbolic_int(cx: Context, *, symbol_name: str, min_val: int, max_val: int) -> Dim:
     return cx.named_size(symbol_name, min_val, max_val)
 
 
-@rule("bind_symbolic_shape", effects=True)
+@TORCH.rule("bind_symbolic_shape", effects=True)
 def bind_symbolic_shape(
     cx: Context, operand: Tensor, *symbols: Dim, shape_expressions: ir.AffineMap
 ) -> None:
@@ -31,14 +22,14 @@ def bind_symbolic_shape(
         cx.require_same_shape(operand.shape, tuple(sizes), "the tensor and its binding")
 
 
-@fold("bind_symbolic_shape")
+@TORCH.fold("bind_symbolic_shape")
 def static_binding(cx: FoldContext) -> list[Value] | None:
     """Once the type has numbers for all sizes, the binding says nothing."""
     type = cx.operands[0].type
     return [] if isinstance(type, ir.TensorType) and type.is_static and not cx.may_fail else None
 
 
-@fold("symbolic_int")
+@TORCH.fold("symbolic_int")
 def given_below_its_range(cx: FoldContext, *, min_val: int) -> Value | None:
     """The exporter's least size has given way to the user's, and must not contradict the types."""
     size = cx.result.value if isinstance(cx.result, Scalar) else None

@@ -19,6 +19,7 @@ from shapeinfer.frontends.mlir.scanner import (
     token,
     unescape,
 )
+from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.frontends.mlir.types import TypeParser, spell
 from shapeinfer.ir import dtypes
 from shapeinfer.ir.attributes import AffineExpr
@@ -41,8 +42,8 @@ def symbols_in(text: str) -> list[str]:
 
 
 class AttributeParser(TypeParser):
-    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
-        super().__init__(text, start, end)
+    def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
+        super().__init__(text, start, end, dialects)
         self.attribute_aliases: dict[str, Any] = {}
         self.resources: dict[str, tuple[int, int]] = {}  # filled in after the ops that use them
         self.mentioned: set[str] = set()  # symbols inside raw attributes, or of other modules
@@ -87,7 +88,7 @@ class AttributeParser(TypeParser):
             name = self.need(ATTRIBUTE_NAME, "an attribute")
             if name in self.attribute_aliases:
                 return self.attribute_aliases[name]
-            return self._raw(name + self._parameters())
+            return self._raw(name + self.parameters())
         with self.nested():
             if first == "[":
                 return [self.whole_attribute() for _ in self.separated("[", "]")]
@@ -174,7 +175,7 @@ class AttributeParser(TypeParser):
         if isinstance(type, ir.OtherType) and type.text.startswith("vector<"):
             with suppress(ParseError):
                 type = TypeParser(type.text.replace("vector", "tensor", 1)).type()
-        return type if isinstance(type, ir.TensorType) else ir.TensorType("builtin", None, None)
+        return type if isinstance(type, ir.TensorType) else ir.TensorType(ir.BUILTIN, None, None)
 
     def _dense(self) -> ir.Literal:
         text, opening = self.text, self.next_offset()

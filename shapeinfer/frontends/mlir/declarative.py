@@ -279,11 +279,11 @@ class Format(Syntax):
         return parts
 
 
-def formats(dialect: str, table: Mapping[str, str | tuple[str, Results]]) -> None:
-    """Declare the format of ops. A key holds any number of names."""
+def formats(dialect: Any, namespace: str, table: Mapping[str, str | tuple[str, Results]]) -> None:
+    """Declare on a `Dialect` the formats of its ops. A key holds any number of names."""
     for names, entry in table.items():
         made = Format(entry) if isinstance(entry, str) else Format(*entry)
-        made.serves(*(f"{dialect}.{name}" for name in names.split()))
+        dialect.syntax(made, *(f"{namespace}.{name}" for name in names.split()))
 
 
 def always(type: ir.Type) -> Results:

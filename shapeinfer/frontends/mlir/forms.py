@@ -13,8 +13,6 @@ from shapeinfer.ir import Op, Region
 if TYPE_CHECKING:
     from shapeinfer.frontends.mlir.parser import Parser
 
-_ISOLATED = ("builtin.module", "func.func", "builtin.func", "module", "func")
-
 
 def _read_generic(parser: Parser, op: Op) -> Sequence[ir.Type]:
     op.operands = parser.operands_in("()")
@@ -25,7 +23,8 @@ def _read_generic(parser: Parser, op: Op) -> Sequence[ir.Type]:
         op.attrs |= parser.dictionary(properties)
         parser.expect(">")
     for _ in parser.separated("(", ")") if parser.peek("(") else ():
-        parser.region(op, isolated=op.name in _ISOLATED)
+        own = parser.syntax_of(op.name)
+        parser.region(op, isolated=bool(own and own.isolated))
     parser.attr_dict(op)
     parser.expect(":")
     signature = parser.function_type()

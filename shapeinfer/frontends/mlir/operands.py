@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from shapeinfer import ir
 from shapeinfer.frontends.mlir.attributes import AttributeParser
 from shapeinfer.frontends.mlir.scanner import SUFFIX, TRIVIA, VALUE, VALUE_NAME, ParseError, token
+from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import Block, Op, Value
 
 _NOT_A_RESULT = rf"(?!(?::\d++)?+(?:\s*,\s*%{SUFFIX}(?::\d++)?+)*+\s*=)"
@@ -17,8 +18,8 @@ _FIRST_OPERAND = re.compile(rf"[ \t]*%|{TRIVIA}{VALUE_NAME}{_NOT_A_RESULT}")
 
 
 class OperandParser(AttributeParser):
-    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
-        super().__init__(text, start, end)
+    def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
+        super().__init__(text, start, end, dialects)
         self._values: dict[str, Value] = {}
         self._defined: list[str] = []  # in order, so that a region can drop its own
         self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
@@ -66,6 +67,10 @@ class OperandParser(AttributeParser):
             self._values.pop(name, None)
         del self._defined[count:]
         self._values, self._early = values, early
+
+    def value_name(self) -> str:
+        """The name of a value that the op is about to define."""
+        return self.need(VALUE, "a name such as `%i`")
 
     def operand(self) -> Value:
         return self.use(self.need(VALUE, "a value such as `%0`"))

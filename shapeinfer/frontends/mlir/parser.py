@@ -19,7 +19,7 @@ from shapeinfer.frontends.mlir.scanner import (
     ParseError,
     token,
 )
-from shapeinfer.frontends.mlir.syntax import BlockSource, OpSource, RegionSource, syntax_of
+from shapeinfer.frontends.mlir.syntax import BlockSource, Dialects, OpSource, RegionSource
 from shapeinfer.frontends.mlir.unread import OPAQUE, link_later_values
 from shapeinfer.ir import Block, Op, Region, Value
 
@@ -42,10 +42,11 @@ class Argument(NamedTuple):
 class Parser(OperandParser):
     """Reads one chunk of a file."""
 
-    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
-        super().__init__(text, start, end)
+    def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
+        super().__init__(text, start, end, dialects)
+        self.syntax_of, self._annotators = dialects.syntax_of, dialects.annotators
         self.modules: list[ir.Module] = []
-        self.functions: dict[Op, ir.Function] = {}  # those that no module has claimed yet
+        self._functions: dict[Op, ir.Function] = {}  # those that no module has claimed yet
         self.locations: dict[str, str] = {}
         self._blocks: dict[str, tuple[Block, int]] = {}
         self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
@@ -63,7 +64,7 @@ class Parser(OperandParser):
                 self._alias()
             elif self.accept("{-#"):
                 self.resource_section()
-            elif (word := _BARE_WORD.match(self.text, self.pos)) and not syntax_of(word[1]):
+            elif (word := _BARE_WORD.match(self.text, self.pos)) and not self.syntax_of(word[1]):
                 self.expected("an operation such as `func.func`")
             else:
                 self._op(block, lead)
@@ -73,8 +74,13 @@ class Parser(OperandParser):
         self.add_module(block)
         return block
 
+    def add_function(self, function: ir.Function) -> None:
+        self._functions[function.op] = function
+        for annotate in self._annotators():
+            annotate(function)
+
     def add_module(self, body: Block) -> None:
-        functions = [self.functions.pop(op) for op in body.ops if op in self.functions]
+        functions = [self._functions.pop(op) for op in body.ops if op in self._functions]
         by_name: dict[str, ir.Function] = {}
         for function in functions:
             if by_name.setdefault(function.name, function) is not function:
@@ -110,7 +116,7 @@ class Parser(OperandParser):
             groups = self._result_names()
             generic = self.peek('"')
             name = self.string() if generic else self.need(_NAME, "an operation")
-        own = syntax_of(name)
+        own = self.syntax_of(name)
         syntax = GENERIC if generic else own or OPAQUE
         op = Op(name, [], {})
         op.start, op.source = start, OpSource(lead, name, syntax)

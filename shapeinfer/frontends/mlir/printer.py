@@ -9,7 +9,7 @@ from itertools import groupby
 from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import syntax_of
+from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import Block, Op, Region
 
 _SLICE = 1 << 22  # weights are copied in pieces, never whole
@@ -18,8 +18,8 @@ _TOKENS = re.compile(r'((?:\s++|//[^\n]*+)*+)("(?:[^"\\]++|\\.)*+"|[\w%$.!@#^]++
 
 
 class Printer:
-    def __init__(self, text: str, emit: Callable[[str], object]) -> None:
-        self.text, self.emit = text, emit
+    def __init__(self, text: str, emit: Callable[[str], object], dialects: Dialects) -> None:
+        self.text, self.emit, self._dialects = text, emit, dialects
         first_break = text.find("\n")
         self.newline = "\r\n" if first_break > 0 and text[first_break - 1] == "\r" else "\n"
 
@@ -113,10 +113,8 @@ class Printer:
         return [*parts, self.text[at : op.end]]
 
     def _written(self, op: Op) -> list[str | Region]:
-        name = op.source.name if op.source else op.carrier or op.name
-        if not op.source and name.startswith("onnx."):
-            name = "torch.operator"
-        syntax = (op.source.syntax if op.source else syntax_of(name)) or GENERIC
+        name = op.source.name if op.source else op.written_as or op.name
+        syntax = (op.source.syntax if op.source else self._dialects.syntax_of(name)) or GENERIC
         body = syntax.write(op)
         head = _result_names(op) + (quote(name) if syntax is GENERIC else name)
         parts: list[str | Region] = [head]

@@ -16,24 +16,25 @@ from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.scanner import ParseError
-from shapeinfer.frontends.mlir.syntax import syntax_of
-from shapeinfer.ir import Block, Function, FunctionType, InputError, Location, Op, Program
+from shapeinfer.frontends.mlir.syntax import Dialects
+from shapeinfer.ir import BUILTIN, Block, Function, FunctionType, InputError, Location, Op, Program
 
 
 class MlirProgram(Program):
     format = "mlir"
     value_prefix = "%"
+    has_casts = True
 
     @limits.on_deep_stack
-    def __init__(self, source: str, name: str) -> None:
+    def __init__(self, source: str, name: str, dialects: Dialects) -> None:
         super().__init__(name)
-        self.source = source
+        self.source, self._dialects = source, dialects
         self._chunks: list[Block] = []
         self.locations: list[tuple[int, dict[str, str]]] = []  # each chunk's start and aliases
         spans, noisy = chunks(source)
         try:
             for start, end in spans:
-                parser = Parser(source, start, end)
+                parser = Parser(source, start, end, dialects)
                 self._chunks.append(parser.top_level(noisy=noisy))
                 self.modules += parser.modules
                 self.locations.append((start, parser.locations))
@@ -58,27 +59,27 @@ class MlirProgram(Program):
 
     def signature_changed(self, function: Function) -> None:
         inputs, attrs = tuple(arg.type for arg in function.args), function.op.attrs
-        signature = FunctionType("builtin", inputs, tuple(function.result_types))
+        signature = FunctionType(BUILTIN, inputs, tuple(function.result_types))
         attrs["function_type" if "function_type" in attrs else "type"] = signature
         function.op.edited = True
 
     def rename(self, op: Op, name: str) -> None:
         super().rename(op, name)
-        if op.source and not op.carrier:
+        if op.source and not op.written_as:
             op.source.name = name
         elif op.source and op.source.syntax is GENERIC:
             for entries in (op.source.extra, op.source.attributes or {}):
                 if "name" in entries:
                     entries["name"] = spell_entry("name", name)
 
-    def uncarry(self, op: Op) -> None:
-        super().uncarry(op)
+    def write_as_itself(self, op: Op) -> None:
+        super().write_as_itself(op)
         if op.source:
-            op.source.syntax, op.source.attributes = syntax_of(op.name), None
+            op.source.syntax, op.source.attributes = self._dialects.syntax_of(op.name), None
 
     @limits.on_deep_stack
     def _print(self, emit: Callable[[str], object]) -> None:
-        printer, at = Printer(self.source, emit), 0
+        printer, at = Printer(self.source, emit, self._dialects), 0
         if self.source.startswith("// -----//"):
             if any(op.edited for module in self.modules for op in module.walk()):
                 emit(printer.newline)  # --split-input-file misreads a marker at the very start
@@ -105,11 +106,17 @@ class MlirProgram(Program):
         return whole(self._text())
 
     def copy(self) -> MlirProgram:
-        made = MlirProgram(self._text(), self.name)
+        return self._read_again(self._dialects)
+
+    def read_with(self, dialects: Dialects) -> MlirProgram:
+        return self if dialects.reads_like(self._dialects) else self._read_again(dialects)
+
+    def _read_again(self, dialects: Dialects) -> MlirProgram:
+        made = MlirProgram(self._text(), self.name, dialects)
         made.mode = self.mode
         return made
 
     def __reduce__(self) -> tuple[object, ...]:
         """It travels as its text: ops hold closures, and nest deeper than `pickle` goes."""
         state = {"mode": self.mode, "diagnostics": self.diagnostics}
-        return MlirProgram, (self._text(), self.name), state
+        return MlirProgram, (self._text(), self.name, self._dialects), state

@@ -41,7 +41,7 @@ def key_of(line: re.Match[str]) -> tuple[Key, str]:
 class Pattern(NamedTuple):
     name: str
     attrs: dict[str, Any]
-    carrier: str | None
+    written_as: str | None
     type: Type | None  # of the result
     trust: Trust
     written: str
@@ -63,7 +63,7 @@ class Pattern(NamedTuple):
         return Pattern(
             op.name,
             dict(op.attrs),
-            op.carrier,
+            op.written_as,
             result.type if result else None,
             result.trust if result else "promise",
             source.name,
@@ -75,7 +75,7 @@ class Pattern(NamedTuple):
     def repeat(self, line: re.Match[str], lead: int, location: str) -> Op:
         """The line's op, as yet without operands and result."""
         op = Op(self.name, [], self.attrs.copy())
-        op.carrier = self.carrier
+        op.written_as = self.written_as
         op.source = source = OpSource(lead, self.written, self.syntax)
         source.tail, source.location = line.end(), location
         source.attributes = self.attributes and self.attributes.copy()

@@ -3,63 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from shapeinfer.ir import Op, Region, Type
-
-if TYPE_CHECKING:
-    from shapeinfer.frontends.mlir.parser import Parser
+from shapeinfer.ir import Family, Function, Op, Region, Type
 
 # An op's text after its name. A region stands for itself, and is written with its braces.
 Parts = str | list[str | Region]
 
-# The module under `dialects` for each dialect. "" is for names without a dot.
-_MODULES = {
-    "": "builtin", "builtin": "builtin", "func": "builtin",
-    "torch": "torch", "torch_c": "torch",
-    "arith": "arith", "math": "arith", "index": "arith", "affine": "arith",
-    "tensor": "tensor", "shape": "shape", "scf": "scf", "cf": "cf", "tosa": "tosa",
-    "linalg": "linalg", "tm_tensor": "linalg",
-}  # fmt: skip
-# Where ops have gone by other names, which the module `legacy` knows.
-_ONCE_OTHERWISE = ("", "std", "arith", "math", "memref", "tensor", "linalg")
-_SYNTAX: dict[str, Syntax] = {}
-_found: dict[str, Syntax | None] = {}
-
 
 class Syntax:
-    """`read` consumes what follows the op's name, fills in the op, and returns its result types.
+    """`read(parser, op)` fills in the op from what follows its name, and returns its result types.
 
     `write` is the reverse, and is only called for an op that is new or has changed.
     `finish` runs after an op is read in either form, custom or generic.
+    The regions of an `isolated` op see no value from outside.
     """
 
     def __init__(
         self,
-        read: Callable[[Parser, Op], Sequence[Type]],
+        read: Callable[[Any, Op], Sequence[Type]],
         write: Callable[[Op], Parts],
-        finish: Callable[[Parser, Op], None] | None = None,
+        finish: Callable[[Any, Op], None] | None = None,
+        *,
+        isolated: bool = False,
     ) -> None:
-        self.read, self.write, self.finish = read, write, finish
+        self.read, self.write, self.finish, self.isolated = read, write, finish, isolated
 
-    def serves(self, *names: str) -> Syntax:
-        """Use this syntax for these ops. A name may end in `.*`."""
-        _SYNTAX.update(dict.fromkeys(names, self))
-        return self
+    def then(self, finish: Callable[[Any, Op], None]) -> Syntax:
+        """The same form, with one more step after an op is read."""
+
+        def both(parser: Any, op: Op) -> None:
+            for step in filter(None, (self.finish, finish)):
+                step(parser, op)
+
+        return Syntax(self.read, self.write, both, isolated=self.isolated)
 
 
-def syntax_of(name: str) -> Syntax | None:
-    if name not in _found:
-        dialect = name.partition(".")[0] if "." in name else ""
-        if dialect in _MODULES:
-            import_module(f"shapeinfer.frontends.mlir.dialects.{_MODULES[dialect]}")
-        if name not in _SYNTAX and dialect in _ONCE_OTHERWISE:
-            import_module("shapeinfer.frontends.mlir.dialects.legacy")
-        parts = name.split(".")
-        patterns = (".".join([*parts[:n], "*"]) for n in range(len(parts) - 1, 0, -1))
-        _found[name] = next((_SYNTAX[key] for key in (name, *patterns) if key in _SYNTAX), None)
-    return _found[name]
+class Dialects(Protocol):
+    """What reading and writing ask of a registry."""
+
+    def syntax_of(self, name: str) -> Syntax | None: ...
+
+    def family(self, name: str) -> Family | None: ...
+
+    def type_reader(self, family: str) -> Callable[[Any, str], Type] | None: ...
+
+    def annotators(self) -> list[Callable[[Function], None]]: ...
+
+    def reads_like(self, other: object) -> bool: ...
 
 
 class OpSource:
@@ -69,7 +60,7 @@ class OpSource:
 
     def __init__(self, lead: int, name: str, syntax: Syntax | None) -> None:
         self.lead, self.tail = lead, lead
-        self.name = name  # as written: `return`, `torch.operator`
+        self.name = name  # as written, such as `return` for `func.return`
         self.syntax = syntax
         self.attributes: dict[str, str] | None = None  # the entries of its `{...}`, as written
         self.location = ""

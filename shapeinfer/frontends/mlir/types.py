@@ -10,6 +10,7 @@ from functools import lru_cache
 from shapeinfer import ir, limits
 from shapeinfer.frontends.mlir.scanner import ParseError, Scanner, token
 from shapeinfer.frontends.mlir.spellings import normal_form
+from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import DType, dtypes
 
 _NAME = r"[!A-Za-z_][\w$.]*+"
@@ -20,7 +21,6 @@ _PLAIN = rf"{_NAME}(?:{_ANGLES})?+(?![ \t]*<)"
 _PLAIN_LIST = token(rf"{_PLAIN}(?:, {_PLAIN})*+(?!\s*[,<]|\s*//)")
 _PLAIN_TYPE = token(rf"{_NAME}{_ANGLES}")
 _BUILTIN_SIZE = token(r"(?:[0-9]{1,19}+|\?|\*)(?=\s*x)")
-_TORCH_SIZE = token(r"-?[0-9]{1,19}+|\?")
 _CROSS = token("x")
 _INTEGER_TYPE = re.compile(r"(s|u|)i([0-9]{1,8})")
 _BUILTIN_NAME = re.compile(
@@ -43,16 +43,8 @@ _SPELLED: dict[str, DType] = {
     "complex<f16>": dtypes.COMPLEX32,
     "complex<f32>": dtypes.COMPLEX64,
     "complex<f64>": dtypes.COMPLEX128,
-    "!torch.qint8": dtypes.QINT8,
-    "!torch.quint8": dtypes.QUINT8,
-    "!torch.qint16": dtypes.QINT16,
-    "!torch.qint32": dtypes.QINT32,
-    "!torch.str": dtypes.STRING,
 }
 _SPELLING = {dtype: text for text, dtype in _SPELLED.items()}
-_TORCH_SCALARS: dict[str, ir.types.ScalarKind] = {
-    "int": "int", "float": "float", "bool": "bool", "number": "number",
-}  # fmt: skip
 
 
 def dtype_of(text: str) -> DType:
@@ -63,47 +55,27 @@ def dtype_of(text: str) -> DType:
     return dtypes.named(text, "float" if re.fullmatch(r"t?f[0-9]\w*", text) else "other")
 
 
-def spell_dtype(dtype: DType, family: str) -> str | None:
+def spell_dtype(dtype: DType) -> str | None:
     """None if MLIR has no such type."""
     if dtype in _SPELLING:
         return _SPELLING[dtype]
     if dtype.is_integer:
-        sign = "u" if dtype.kind == "uint" else "s" if family == "torch" else ""
-        return f"{sign}i{dtype.bits}"
+        return f"{'u' * (dtype.kind == 'uint')}i{dtype.bits}"
     return dtype.name if dtype.kind == "other" or dtype.bits == 0 else None
 
 
 @lru_cache(4096)
 def spell(type: ir.Type) -> str:
-    match type:
-        case ir.TensorType(family, shape, dtype, mutable, element, encoding):
-            element = element or (dtype and spell_dtype(dtype, family)) or "unk"
-            sizes = [str(size) if isinstance(size, int) else "?" for size in shape or ()]
-            if family != "torch":
-                body = "x".join([*(["*"] if shape is None else sizes), element])
-                return f"tensor<{body}, {encoding}>" if encoding else f"tensor<{body}>"
-            name = "!torch.tensor" if mutable else "!torch.vtensor"
-            if shape is None and element == "unk":
-                return name
-            parts = ["*" if shape is None else f"[{','.join(sizes)}]", element, encoding]
-            return f"{name}<{','.join(filter(None, parts))}>"
-        case ir.ListType("dict", ir.TupleType(items=items)):
-            return f"!torch.dict<{_inside_torch(items)}>"
-        case ir.ListType(element=inner):
-            return (
-                f"!torch.list<{_inside_torch([inner])}>" if inner != ir.UNSTATED else "!torch.list"
-            )
-        case ir.OptionalType(element=inner):
-            return f"!torch.optional<{_inside_torch([inner])}>"
-        case ir.TupleType(items=items):
-            return f"!torch.tuple<{_inside_torch(items)}>"
-        case ir.FunctionType(inputs=inputs, results=results):
-            return f"({spell_all(inputs)}) -> {spell_results(results)}"
-    return type.text
-
-
-def _inside_torch(types: Iterable[ir.Type]) -> str:
-    return ", ".join(spell(type).removeprefix("!torch.") for type in types)
+    if type.family.spell:
+        return type.family.spell(type)
+    if isinstance(type, ir.TensorType):
+        sizes = [str(size) if isinstance(size, int) else "?" for size in type.shape or ()]
+        element = type.element or (type.dtype and spell_dtype(type.dtype)) or "unk"
+        body = "x".join([*(["*"] if type.shape is None else sizes), element])
+        return f"tensor<{body}, {type.encoding}>" if type.encoding else f"tensor<{body}>"
+    if isinstance(type, ir.FunctionType):
+        return f"({spell_all(type.inputs)}) -> {spell_results(type.results)}"
+    return type.text if isinstance(type, ir.ScalarType | ir.OtherType) else repr(type)
 
 
 def spell_all(types: Iterable[ir.Type]) -> str:
@@ -117,8 +89,11 @@ def spell_results(types: Iterable[ir.Type]) -> str:
 
 
 class TypeParser(Scanner):
-    def __init__(self, text: str, start: int = 0, end: int | None = None) -> None:
+    def __init__(
+        self, text: str, start: int = 0, end: int | None = None, dialects: Dialects | None = None
+    ) -> None:
         super().__init__(text, start, end)
+        self.dialects = dialects  # without them, it reads only MLIR's own types
         self.type_aliases: dict[str, ir.Type] = {}
         self._lists: dict[str, tuple[ir.Type, ...]] = {}
         self._spellings: dict[str, str] = {}
@@ -163,7 +138,7 @@ class TypeParser(Scanner):
     def function_type(self) -> ir.FunctionType:
         inputs = self.types_in_parentheses()
         self.expect("->")
-        return ir.FunctionType("builtin", inputs, self.result_types())
+        return ir.FunctionType(ir.BUILTIN, inputs, self.result_types())
 
     def type(self) -> ir.Type:
         found = _PLAIN_TYPE.match(self.text, self.pos, self.end)
@@ -184,18 +159,22 @@ class TypeParser(Scanner):
         if name is None or not (name[0] == "!" or _BUILTIN_NAME.fullmatch(name)):
             self.pos = before
             self.expected("a type")
-        if name.startswith("!torch."):
-            return self._torch_type(name.removeprefix("!torch."))
         if name == "tensor":
             return self._builtin_tensor()
         if name in self.type_aliases:
             return self.type_aliases[name]
-        text = self._as_first_spelled(name + self._parameters())
+        family = ir.BUILTIN
+        if name[0] == "!":
+            owner, dot, own_name = name[1:].partition(".")
+            family = (self.dialects and self.dialects.family(owner)) or ir.FOREIGN
+            if read := dot and self.dialects and self.dialects.type_reader(owner):
+                return read(self, own_name)
+        text = self._as_first_spelled(name + self.parameters())
         dtype = dtype_of(text) if _BUILTIN_NAME.fullmatch(name) else None
         if dtype and dtype.kind != "other":
             kind: ir.types.ScalarKind = "int" if dtype.is_integer else dtype.kind  # type: ignore[assignment]
-            return ir.ScalarType("builtin", kind, text, dtype)
-        return ir.OtherType(name[1:].partition(".")[0] if name[0] == "!" else "builtin", text)
+            return ir.ScalarType(ir.BUILTIN, kind, text, dtype)
+        return ir.OtherType(family, text)
 
     def _as_first_spelled(self, text: str) -> str:
         """Types are compared by their text, so each must have only one."""
@@ -208,15 +187,17 @@ class TypeParser(Scanner):
             self._spellings[text] = self._spellings.setdefault(form, first)
         return self._spellings[text]
 
-    def _parameters(self) -> str:
+    def parameters(self) -> str:
+        """The `<...>` of a type as it is written, or nothing."""
         return self.skip_brackets() if self.text.startswith("<", self.pos, self.end) else ""
 
-    def _element(self) -> tuple[DType, str]:
+    def element(self) -> tuple[DType, str]:
+        """The element type of a tensor, and its text."""
         with self.nested():
             text = spell(self.type())
         return dtype_of(text), text
 
-    def _encoding(self) -> str | None:
+    def encoding(self) -> str | None:
         """The rest of a tensor type, up to its `>`."""
         if not self.accept(","):
             self.expect(">")
@@ -240,64 +221,16 @@ class TypeParser(Scanner):
         if "*" in sizes and len(sizes) > 1:
             self.expected("`*` to stand alone")
         shape = None if sizes == ["*"] else tuple(None if s == "?" else int(s) for s in sizes)
-        return _tensor("builtin", shape, *self._element(), False, self._encoding())
-
-    def _torch_type(self, name: str) -> ir.Type:
-        if name in ("vtensor", "tensor"):
-            return self._torch_tensor(mutable=name == "tensor")
-        if name in _TORCH_SCALARS:
-            return ir.ScalarType("torch", _TORCH_SCALARS[name], f"!torch.{name}")
-        if name not in ("list", "optional", "tuple", "dict"):
-            return ir.OtherType("torch", f"!torch.{name}{self._parameters()}")
-        inner: list[ir.Type] = []
-        with self.nested():
-            for _ in self.separated("<", ">") if self.peek("<") else ():
-                short = self.next_character() != "!"
-                inner.append(
-                    self._torch_type(self.need(_TYPE_NAME, "a type")) if short else self.type()
-                )
-        if name == "tuple":
-            return ir.TupleType("torch", tuple(inner))
-        if name == "dict":  # a mutable list of pairs
-            return ir.ListType("dict", ir.TupleType("torch", tuple(inner)))
-        element = inner[0] if inner else ir.UNSTATED
-        return (
-            ir.ListType("torch", element) if name == "list" else ir.OptionalType("torch", element)
-        )
-
-    def _torch_tensor(self, *, mutable: bool) -> ir.Type:
-        if not self.accept("<"):
-            return ir.TensorType("torch", None, None, mutable)
-        shape = None
-        if not self.accept("*"):
-            sizes = [self.need(_TORCH_SIZE, "a size or `?`") for _ in self.separated("[", "]")]
-            shape = tuple(None if size[0] in "?-" else int(size) for size in sizes)
-        self.expect(",")
-        dtype, text = (None, None) if self.accept("unk") else self._element()
-        return _tensor("torch", shape, dtype, text, mutable, self._encoding())
+        dtype, text = self.element()
+        element = None if spell_dtype(dtype) == text else text
+        return ir.TensorType(ir.BUILTIN, shape, dtype, False, element, self.encoding())
 
 
 _ENCODING_WORD = token(r'[^\s<>(){}\[\]"]++')
-
-
-def _tensor(
-    family: str,
-    shape: ir.types.DeclaredShape,
-    dtype: DType | None,
-    element: str | None,
-    mutable: bool,
-    encoding: str | None,
-) -> ir.TensorType:
-    usual = dtype is None or spell_dtype(dtype, family) == element
-    return ir.TensorType(family, shape, dtype, mutable, None if usual else element, encoding)
-
-
-INDEX = ir.ScalarType("builtin", "int", "index", dtypes.INDEX)
-I1 = ir.ScalarType("builtin", "bool", "i1", dtypes.BOOL)
 
 
 @lru_cache(256)
 def element_type(type: ir.Type) -> ir.Type:
     if not isinstance(type, ir.TensorType) or type.dtype is None:
         return ir.UNSTATED
-    return TypeParser(type.element or spell_dtype(type.dtype, "builtin") or "none").type()
+    return TypeParser(type.element or spell_dtype(type.dtype) or "none").type()

@@ -1,5 +1,1 @@
 """Reads and writes .onnx models."""
-
-from shapeinfer.frontends.onnx.program import OnnxProgram
-
-__all__ = ["OnnxProgram"]

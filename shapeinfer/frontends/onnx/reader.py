@@ -13,6 +13,7 @@ from typing import Any
 
 from shapeinfer import ir, limits
 from shapeinfer.frontends.onnx.attributes import Kind, graphs_in, read_attribute, subgraphs
+from shapeinfer.frontends.onnx.codes import OMITTED_TYPE
 from shapeinfer.frontends.onnx.ordering import node_name
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.tensors import read_sparse_tensor, read_tensor
@@ -216,7 +217,7 @@ class BodyReader:
             if "" in self._visible or "" not in names:
                 raise OutOfOrderError from None
         op = Op(OMITTED, [], {})
-        op.parent, op.results = self._blocks[0], [Value("", ir.NONE, op)]
+        op.parent, op.results = self._blocks[0], [Value("", OMITTED_TYPE, op)]
         self._blocks[0].ops.insert(0, op)
         self._visible[""] = op.results[0]
         return self._operands(names)

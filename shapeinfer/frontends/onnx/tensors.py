@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from google.protobuf.message import DecodeError
 
 from shapeinfer import ir, limits
+from shapeinfer.frontends.onnx.codes import CODES, DTYPES, FAMILY
 from shapeinfer.frontends.onnx.protos import pb
-from shapeinfer.frontends.onnx.types import FAMILY, text
+from shapeinfer.frontends.onnx.types import text
 from shapeinfer.frontends.onnx.weights import UnavailableError, Weights, extent_of, is_external
 from shapeinfer.ir import dtypes
-from shapeinfer.ir.onnx_codes import ONNX_CODES, ONNX_DTYPES
 from shapeinfer.lazy import np
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def tensor_type(dims: Any, code: int) -> ir.TensorType:
     shape = tuple(dims)
     if shape and min(shape) < 0:
         raise ir.InputError(f"a constant has the negative size {min(shape)}", kind="syntax")
-    return ir.TensorType(FAMILY, shape, ONNX_DTYPES.get(code))
+    return ir.TensorType(FAMILY, shape, DTYPES.get(code))
 
 
 def read_tensor(tensor: pb.TensorProto, weights: Weights) -> ir.Literal:
@@ -87,6 +87,6 @@ def _from_fields(tensor: pb.TensorProto, dtype: ir.DType) -> NDArray[Any]:
 def write_tensor(literal: ir.Literal, tensor: pb.TensorProto) -> None:
     array, dtype = literal.load(), literal.type.dtype
     assert array is not None and dtype
-    tensor.data_type = ONNX_CODES[dtype]
+    tensor.data_type = CODES[dtype]
     tensor.dims.extend(array.shape)
     tensor.raw_data = array.astype(array.dtype.newbyteorder("<")).tobytes()

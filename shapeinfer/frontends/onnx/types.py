@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from shapeinfer import ir
+from shapeinfer.frontends.onnx.codes import CODES, DTYPES, FAMILY
 from shapeinfer.frontends.onnx.protos import pb
-from shapeinfer.ir.onnx_codes import ONNX_CODES, ONNX_DTYPES
 from shapeinfer.ir.types import DeclaredSize
 
-FAMILY = "onnx"
 ANY_TENSOR = ir.TensorType(FAMILY, None, None)
 
 
@@ -16,7 +15,7 @@ def read_type(proto: pb.TypeProto) -> ir.Type:
     if kind == "tensor_type":
         tensor = proto.tensor_type
         shape = tuple(map(_read_size, tensor.shape.dim)) if tensor.HasField("shape") else None
-        return ir.TensorType(FAMILY, shape, ONNX_DTYPES.get(tensor.elem_type))
+        return ir.TensorType(FAMILY, shape, DTYPES.get(tensor.elem_type))
     if kind == "sequence_type":
         return ir.ListType(FAMILY, read_type(proto.sequence_type.elem_type), mutable=False)
     if kind == "optional_type":
@@ -41,7 +40,7 @@ def is_writable(type: ir.Type) -> bool:
     """A `TypeProto` needs a dtype."""
     if isinstance(type, ir.ListType | ir.OptionalType):
         return is_writable(type.element)
-    return isinstance(type, ir.TensorType) and type.dtype in ONNX_CODES
+    return isinstance(type, ir.TensorType) and type.dtype in CODES
 
 
 def write_type(type: ir.Type, proto: pb.TypeProto) -> None:
@@ -52,7 +51,7 @@ def write_type(type: ir.Type, proto: pb.TypeProto) -> None:
         write_type(type.element, proto.optional_type.elem_type)
     elif isinstance(type, ir.TensorType) and type.dtype:
         tensor = proto.tensor_type
-        tensor.elem_type = ONNX_CODES[type.dtype]
+        tensor.elem_type = CODES[type.dtype]
         if type.shape is None:
             tensor.ClearField("shape")
             return

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from shapeinfer import ir
 from shapeinfer.frontends.onnx.attributes import subgraphs, write_attribute
+from shapeinfer.frontends.onnx.codes import OMITTED_TYPE
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.reader import CALL, CONSTANT, OMITTED
 from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
@@ -75,7 +76,7 @@ def node_of(op: Op) -> pb.NodeProto:
 
 
 def _write_node(op: Op, node: pb.NodeProto) -> None:
-    inputs = ["" if value.type is ir.NONE else value.name for value in op.operands]
+    inputs = ["" if value.type is OMITTED_TYPE else value.name for value in op.operands]
     outputs = [value.name for value in op.results]
     if isinstance(op.source, pb.NodeProto):
         node.CopyFrom(op.source)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, DType, Op, Ratio, Tensor, dims, np
+from shapeinfer.rules import Context, Dim, DType, Op, Ratio, Tensor, dims
 from transfer_functions.common import elements
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir.arith import floats, index, integers
 from transfer_functions.mlir.arith.integers import Meaning, Site

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Dim, dims, dtypes, np
+from shapeinfer.rules import Dim, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Element, Kernel
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir.arith import integers
 from transfer_functions.mlir.arith.integers import Meaning, Site

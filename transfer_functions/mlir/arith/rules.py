@@ -3,24 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    FoldContext,
-    Op,
-    Retyper,
-    Scalar,
-    Shape,
-    Tensor,
-    Value,
-    fold,
-    ir,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Abstract, Context, FoldContext, Op, Scalar, Shape, Tensor, Value
+from transfer_functions.mlir import ARITH
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred, elementwise, evaluated
 from transfer_functions.mlir.operands import dtype_of
 from transfer_functions.mlir.retyping import one_shape, seen, static_sizes
+from transfer_functions.mlir.size_lists import fold_sizes
 
 # The ops whose operands, or whose result, may have other element types than the first operand.
 _MIXING = ("arith.select", "arith.scaling_extf", "arith.scaling_truncf", "math.fpowi")
@@ -51,7 +40,7 @@ def _check_dtypes(cx: Context) -> None:
         cx.require_same_dtype(*map(dtype_of, typed), what=f"the values of `{op.name}`")
 
 
-@rule(*MEANINGS)
+@ARITH.rule(*MEANINGS)
 def arithmetic(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     op, seen = cx.op, [cx.read(operand) for operand in operands]
     _check_dtypes(cx)
@@ -79,10 +68,11 @@ def _on_tensors(cx: Context, tensors: list[Tensor]) -> tuple[Tensor, ...]:
     return tuple(results)
 
 
-retype(*(MEANINGS.keys() - {"arith.constant", "arith.select"}))(one_shape)
+ARITH.retype(*(MEANINGS.keys() - {"arith.constant", "arith.select"}))(one_shape)
+ARITH.retype("arith.constant")(Retyper.keep)
 
 
-@retype("arith.select")
+@ARITH.retype("arith.select")
 def retype_select(rx: Retyper, op: Op) -> None:
     """A single condition chooses between tensors whose sizes may differ."""
     type = op.results[0].type
@@ -95,6 +85,9 @@ def retype_select(rx: Retyper, op: Op) -> None:
             rx.demand(op, index, yes.join(no))
 
 
-@fold("arith.select")
+@ARITH.fold("arith.select")
 def fold_select(cx: FoldContext, condition: Scalar) -> Value | None:
     return cx.operands[1 if condition.value else 2] if condition.is_constant else None
+
+
+ARITH.fold("arith.*", "math.*")(fold_sizes)

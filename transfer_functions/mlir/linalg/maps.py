@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from shapeinfer.rules import Op, Tensor, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Tensor
 
 Maps = Sequence[ir.AffineMap]
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Op, Ranked, Retyper, Tensor, dims, retype, rule
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Abstract, Context, Op, Ranked, Tensor, dims
+from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import solve_body
 from transfer_functions.mlir.linalg import winograd
 from transfer_functions.mlir.linalg.structured import retype_outs
@@ -11,7 +13,6 @@ from transfer_functions.mlir.retyping import (
     MixedLists,
     demand_shape,
     give_shape,
-    is_solved,
     seen,
 )
 
@@ -22,7 +23,7 @@ _WHOLE = (
 )
 
 
-@rule(*_WHOLE)
+@LINALG.rule(*_WHOLE)
 def like_outs(cx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
     cx.may_fail()
     solve_body(cx, ())
@@ -33,10 +34,10 @@ def _static_shapes(rx: Retyper, op: Op) -> dict[int, Sequence[int]] | None:
     """Those of all the tensor operands, or None."""
     tensors = {at: each for at, each in enumerate(seen(rx, op)) if isinstance(each, Tensor)}
     found = {at: shape for at, each in tensors.items() if (shape := each.static_shape) is not None}
-    return dict(found) if is_solved(rx, op) and len(found) == len(tensors) else None
+    return dict(found) if rx.rewriter.is_solved(op) and len(found) == len(tensors) else None
 
 
-@retype(*_WHOLE)
+@LINALG.retype(*_WHOLE)
 def retype_whole(rx: Retyper, op: Op) -> None:
     """Their verifiers compare sizes as they are written, so all become static or none."""
     shapes = _static_shapes(rx, op)
@@ -48,7 +49,7 @@ def retype_whole(rx: Retyper, op: Op) -> None:
             demand_shape(rx, op, at, shape)
 
 
-@rule(*_PACKING, dtype_from="dest")
+@LINALG.rule(*_PACKING, dtype_from="dest")
 def pack(
     cx: Context,
     source: Ranked,
@@ -80,7 +81,7 @@ def pack(
     return dest.without_data()
 
 
-@retype(*_PACKING)
+@LINALG.retype(*_PACKING)
 def retype_pack(rx: Retyper, op: Op) -> None:
     shapes = _static_shapes(rx, op)
     if not shapes or not op.results:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from shapeinfer.dialects import Retyper
 from shapeinfer.rules import (
     Abstract,
     Context,
@@ -9,21 +10,19 @@ from shapeinfer.rules import (
     FoldContext,
     Op,
     Ranked,
-    Retyper,
     Scalar,
     Shape,
     Tensor,
     Value,
     dims,
-    fold,
-    retype,
-    rule,
 )
+from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import is_nonempty, solve_body
 from transfer_functions.mlir.linalg.contents import SCALAR_OPS, with_contents
 from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, is_windowed, loop_of
 from transfer_functions.mlir.operands import dtype_of
-from transfer_functions.mlir.retyping import best_sizes, give_shape, is_solved, seen
+from transfer_functions.mlir.retyping import best_sizes, give_shape, seen
+from transfer_functions.mlir.size_lists import fold_sizes
 
 
 def _loop_counts(cx: Context, maps: Maps, shapes: Sequence[Shape]) -> list[Dim]:
@@ -65,7 +64,7 @@ def _check_dtypes(cx: Context) -> None:
             cx.require_same_dtype(dtype_of(tensor), dtype_of(element), what=what)
 
 
-@rule(*NAMES)
+@LINALG.rule(*NAMES)
 def structured(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
     known, maps = [cx.read(operand) for operand in operands], indexing_maps(cx.op)
     if maps is None or not all(isinstance(each, Ranked | Scalar) for each in known):
@@ -83,12 +82,12 @@ def structured(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
     return with_contents(cx, results, known, maps, counts)
 
 
-@rule("linalg.index")
+@LINALG.rule("linalg.index")
 def index(cx: Context) -> Dim:
     return cx.data_dependent()
 
 
-@rule("linalg.yield", "tm_tensor.yield", terminator=True)
+@LINALG.rule("linalg.yield", "tm_tensor.yield", terminator=True)
 def yield_(cx: Context) -> None:
     """The solver hands the operands to the op around it."""
 
@@ -101,18 +100,18 @@ def retype_outs(rx: Retyper, op: Op) -> None:
         rx.demand(op, at, result.type)
 
 
-@retype(*NAMES)
+@LINALG.retype(*NAMES)
 def retype_structured(rx: Retyper, op: Op) -> None:
     """The verifier computes the last index of an empty loop, and refuses it if it is negative."""
     maps = indexing_maps(op)
-    if maps is None or not is_solved(rx, op):
+    if maps is None or not rx.rewriter.is_solved(op):
         return
     is_empty = any(0 in each.shape for each in seen(rx, op) if isinstance(each, Ranked))
     if not (is_empty and is_windowed(maps)):
         retype_outs(rx, op)
 
 
-@fold("linalg.generic", "linalg.transpose", "linalg.broadcast")
+@LINALG.fold("linalg.generic", "linalg.transpose", "linalg.broadcast")
 def fold_copy(cx: FoldContext) -> Value | None:
     """An op that hands on each element of one input, in its place."""
     op, maps = cx.op, indexing_maps(cx.op)
@@ -129,3 +128,6 @@ def fold_copy(cx: FoldContext) -> Value | None:
     types = op.operands[at].type, op.results[0].type
     plain = all(getattr(type, "encoding", "") is None for type in types)
     return op.operands[at] if in_place and plain else None
+
+
+LINALG.fold("linalg.*")(fold_sizes)

@@ -2,22 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    FoldContext,
-    Op,
-    Retyper,
-    Value,
-    dims,
-    dtypes,
-    fold,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Route
+from shapeinfer.rules import Abstract, Context, Dim, FoldContext, Op, Value, dims, dtypes
+from transfer_functions.mlir import SCF
 from transfer_functions.mlir.operands import dtype_of, number
-from transfer_functions.mlir.regions import exits, inlined, tie
+from transfer_functions.mlir.regions import inlined
 
 Values = Sequence[Abstract]
 
@@ -36,28 +25,21 @@ def _is_signed(op: Op, *bounds: float) -> bool:
     )
 
 
-@rule("scf.for")
+@SCF.rule("scf.for", routes=Route(operands=3, args=1, yields=0, results=0))
 def for_(cx: Context, start: Dim, end: Dim, step: Dim, *initial: Abstract) -> tuple[Abstract, ...]:
     signed = _is_signed(cx.op, *(cx.bounds(each)[0] for each in (start, end, step)))
     trips = trip_count(cx, start, end, step) if signed else None
 
     def body(round: Dim, carried: Values) -> tuple[Dim, Values]:
         counter = start + round * step if signed else cx.unknown(cx.op.operands[0].type)
-        after = cx.run(0, [counter, *carried], yields=len(initial))
+        after = cx.run(0, [counter, *carried])
         return cx.data_dependent(0, 1) if trips is None else 1, after
 
     starts = cx.data_dependent(0, 1) if trips is None else 1
     return cx.loop(body, initial, trips=trips, start=starts)[0]
 
 
-@retype("scf.for")
-def retype_for(rx: Retyper, op: Op) -> None:
-    body = op.regions[0]
-    for index, (result, arg) in enumerate(zip(op.results, body.blocks[0].args[1:])):
-        tie(rx, [result, arg], [(op, index + 3), *((last, index) for last in exits(body))])
-
-
-@fold("scf.for")
+@SCF.fold("scf.for")
 def fold_for(cx: FoldContext, start: int, end: int, step: int) -> list[Value] | None:
     """A loop of no round, or of one."""
     first, _, _, *initial = cx.operands
@@ -68,7 +50,11 @@ def fold_for(cx: FoldContext, start: int, end: int, step: int) -> list[Value] | 
     return inlined(cx, 0, [first, *initial]) if start + step >= end else None
 
 
-@rule("scf.while")
+_TO_THE_TEST = Route(operands=0, args={0: 0}, yields={1: 0})
+_FROM_THE_TEST = Route(yields={0: 1}, args={1: 0}, results=0)
+
+
+@SCF.rule("scf.while", routes=[_TO_THE_TEST, _FROM_THE_TEST])
 def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
     """The loop is left between its two regions, so what the first hands on is carried as well."""
     count = len(initial)
@@ -78,30 +64,21 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         condition, *handed = cx.run(0, state)
 
         def go_on() -> None:
-            state[:] = cx.run(1, handed, yields=count)
+            state[:] = cx.run(1, handed)
 
         flag = cx.flag(condition)
         cx.perhaps(flag, go_on)
         return flag, [*state, *handed]
 
     cx.may_fail()  # it may never end
-    _, *first = cx.run(0, initial, yields=1 + len(cx.op.results))
+    _, *first = cx.run(0, initial)
     return cx.loop(body, [*initial, *first])[0][count:]
 
 
-@retype("scf.while")
-def retype_while(rx: Retyper, op: Op) -> None:
-    before, after = op.regions
-    for index, arg in enumerate(before.blocks[0].args):
-        tie(rx, [arg], [(op, index), *((last, index) for last in exits(after))])
-    for index, (result, arg) in enumerate(zip(op.results, after.blocks[0].args)):
-        tie(rx, [result, arg], [(last, index + 1) for last in exits(before)])
-
-
-@fold("scf.while")
+@SCF.fold("scf.while")
 def fold_while(cx: FoldContext) -> list[Value] | None:
     """A loop whose condition fails at once."""
-    steps = (cx.rewriter.solution.steps.get(last) for last in exits(cx.op.regions[0]))
+    steps = (cx.rewriter.step(last) for last in cx.op.regions[0].exits)
     if [step and number(step.operands[0]) for step in steps] != [0]:
         return None
     handed = inlined(cx, 0, cx.operands)

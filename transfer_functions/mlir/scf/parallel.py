@@ -2,22 +2,12 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    Op,
-    Retyper,
-    Scalar,
-    Tensor,
-    Value,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Abstract, Context, Dim, Op, Scalar, Tensor, Value
+from transfer_functions.mlir import SCF
 from transfer_functions.mlir.bodies import run_perhaps
 from transfer_functions.mlir.operands import mixed, number, segment_sizes, segments
-from transfer_functions.mlir.regions import tie
-from transfer_functions.mlir.retyping import best_sizes, is_solved, seen
+from transfer_functions.mlir.retyping import best_sizes, seen
 from transfer_functions.mlir.scf.loops import trip_count
 from transfer_functions.mlir.tensor.slices import fits_as_written
 
@@ -44,7 +34,7 @@ def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[A
     run_perhaps(cx, run)
 
 
-@rule("scf.forall")
+@SCF.rule("scf.forall")
 def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, outs = segments(cx, operands, 4)
     bounds = [
@@ -56,7 +46,7 @@ def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     return tuple(shared)
 
 
-@retype("scf.forall")
+@SCF.retype("scf.forall")
 def retype_forall(rx: Retyper, op: Op) -> None:
     """No cast may stand among the insertions, so each must be one that takes the new type."""
     if not op.results:
@@ -65,24 +55,24 @@ def retype_forall(rx: Retyper, op: Op) -> None:
     inserts = [each for last in body.ops[-1:] for each in last.walk() if each is not last]
 
     def takes(insert: Op, arg: Value) -> bool:
-        solved = insert in rx.rewriter.solution.steps and is_solved(rx, insert)
+        solved = rx.rewriter.is_solved(insert)
         if not solved or insert.name != "tensor.parallel_insert_slice":
             return False
         return insert.operands[1] is not arg or fits_as_written(insert, best_sizes(rx, arg) or ())
 
     for index, (result, arg) in enumerate(zip(op.results, body.args[-count:])):
-        if all(takes(insert, arg) for insert in inserts):
-            tie(rx, [result, arg], [(op, len(op.operands) - count + index)])
+        if isinstance(arg.type, ir.TensorType) and all(takes(each, arg) for each in inserts):
+            rx.tie([result, arg], [(op, len(op.operands) - count + index)])
 
 
-@rule("scf.parallel")
+@SCF.rule("scf.parallel")
 def parallel(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, _ = segments(cx, operands, 4)
     _solve_body(cx, [_sizes(cx, group) for group in groups], ())
     return tuple(cx.unknown(result.type) for result in cx.op.results)
 
 
-@retype("scf.parallel")
+@SCF.retype("scf.parallel")
 def retype_parallel(rx: Retyper, op: Op) -> None:
     """An empty loop may have a step of 0, but the verifier refuses that as a constant."""
     count = sum(segment_sizes(op)[:1])
@@ -91,7 +81,7 @@ def retype_parallel(rx: Retyper, op: Op) -> None:
             rx.rewriter.pinned.add((op, at))
 
 
-@rule("scf.forall.in_parallel", "scf.reduce", effects=True)
+@SCF.rule("scf.forall.in_parallel", "scf.reduce", effects=True)
 def combine(cx: Context) -> None:
     """Each ends a block, but has regions of its own to solve."""
     for region in cx.op.regions:

@@ -8,27 +8,12 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import combinations
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    Op,
-    Ranked,
-    Retyper,
-    Scalar,
-    Tensor,
-    Tuple,
-    dims,
-    dtypes,
-    ir,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, Route, ir
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, Tuple, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, with_rank
 from transfer_functions.common.overflow import wrapped
+from transfer_functions.mlir import SHAPE
 from transfer_functions.mlir.operands import extents
-from transfer_functions.mlir.regions import exits, tie
-from transfer_functions.mlir.retyping import any_types
 from transfer_functions.mlir.tensor.elements import chosen
 
 Extents = Sequence[Dim]
@@ -74,17 +59,17 @@ def are_broadcastable(shapes: Sequence[Extents]) -> Dim:
 # Making shapes
 
 
-@rule("shape.const_shape")
+@SHAPE.rule("shape.const_shape")
 def const_shape(cx: Context, *, shape: Extents) -> Tensor:
     return vector(shape)
 
 
-@rule("shape.const_size")
+@SHAPE.rule("shape.const_size")
 def const_size(cx: Context, *, value: int) -> Dim:
     return value
 
 
-@rule("shape.shape_of")
+@SHAPE.rule("shape.shape_of")
 def shape_of(cx: Context, arg: Abstract) -> Abstract:
     """The operand may also be a memref or a vector, of which we know nothing."""
     known = cx.read(arg)
@@ -95,30 +80,30 @@ def shape_of(cx: Context, arg: Abstract) -> Abstract:
     return _of_length(cx.unknown_size()) if isinstance(known, Tensor) else cx.unknown()
 
 
-@rule("shape.from_extents")
+@SHAPE.rule("shape.from_extents")
 def from_extents(cx: Context, *sizes: Dim) -> Tensor:
     return vector(sizes)
 
 
-@rule("shape.value_as_shape", "shape.from_extent_tensor", "shape.to_extent_tensor")
+@SHAPE.rule("shape.value_as_shape", "shape.from_extent_tensor", "shape.to_extent_tensor")
 def as_shape(cx: Context, input: Tensor) -> Tensor:
     return _of_length(_length(cx, input)).moved(lambda array: array, input)
 
 
-@rule("shape.index_to_size", "shape.size_to_index", "shape.debug_print")
+@SHAPE.rule("shape.index_to_size", "shape.size_to_index", "shape.debug_print")
 def unchanged(cx: Context, arg: Abstract) -> Abstract:
     if cx.op.name == "shape.debug_print":
         cx.may_fail()  # so that it stays
     return arg
 
 
-@rule("shape.with_shape")
+@SHAPE.rule("shape.with_shape")
 def with_shape(cx: Context, operand: Ranked, shape: Extents) -> Abstract:
     _require_valid(cx, are_equal([operand.shape, shape]), "the value has this shape")
     return Tuple((operand, vector(shape)))
 
 
-@rule("shape.value_of")
+@SHAPE.rule("shape.value_of")
 def value_of(cx: Context, arg: Tuple) -> Abstract:
     return arg.items[0]
 
@@ -126,34 +111,34 @@ def value_of(cx: Context, arg: Tuple) -> Abstract:
 # Questions
 
 
-@rule("shape.rank")
+@SHAPE.rule("shape.rank")
 def rank(cx: Context, shape: Tensor) -> Dim:
     return _length(cx, shape)
 
 
-@rule("shape.num_elements")
+@SHAPE.rule("shape.num_elements")
 def num_elements(cx: Context, shape: Extents) -> Dim:
     return wrapped(cx, dims.product(shape), dtypes.INDEX)
 
 
-@rule("shape.get_extent")
+@SHAPE.rule("shape.get_extent")
 def get_extent(cx: Context, shape: Extents, dim: Dim) -> Dim:
     if _may_be_error(cx):
         _require_valid(cx, dims.at_least(dim, 0) * dims.less(dim, len(shape)), "the dim exists")
     return chosen(cx, shape, dim, "dim")
 
 
-@rule("shape.dim")
+@SHAPE.rule("shape.dim")
 def dim(cx: Context, value: Ranked, index: Dim) -> Dim:
     return get_extent(cx, value.shape, index)
 
 
-@rule("shape.shape_eq")
+@SHAPE.rule("shape.shape_eq")
 def shape_eq(cx: Context, *shapes: Extents) -> Scalar:
     return Scalar.flag(cx.simplify(are_equal(shapes)))
 
 
-@rule("shape.is_broadcastable")
+@SHAPE.rule("shape.is_broadcastable")
 def is_broadcastable(cx: Context, *shapes: Extents) -> Scalar:
     return Scalar.flag(cx.simplify(are_broadcastable(shapes)))
 
@@ -161,24 +146,24 @@ def is_broadcastable(cx: Context, *shapes: Extents) -> Scalar:
 # Arithmetic
 
 
-@rule("shape.add")
+@SHAPE.rule("shape.add")
 def add(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
     return wrapped(cx, lhs + rhs, dtypes.INDEX)
 
 
-@rule("shape.mul")
+@SHAPE.rule("shape.mul")
 def mul(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
     return wrapped(cx, lhs * rhs, dtypes.INDEX)
 
 
-@rule("shape.div")
+@SHAPE.rule("shape.div")
 def div(cx: Context, lhs: Dim, rhs: Dim) -> Dim:
     _require_valid(cx, dims.differs(rhs, 0), "the divisor is not 0")
     return wrapped(cx, lhs // rhs, dtypes.INDEX)
 
 
 def _pairwise(name: str, combine: Callable[[Context, Dim, Dim], Dim]) -> None:
-    @rule(name)
+    @SHAPE.rule(name)
     def of_sizes_or_shapes(cx: Context, lhs: Extents | Dim, rhs: Extents | Dim) -> Abstract | Dim:
         if isinstance(lhs, Sequence) and isinstance(rhs, Sequence):
             _require_valid(cx, int(len(lhs) == len(rhs)), "the ranks are equal")
@@ -204,14 +189,14 @@ def _broadcast_rank(cx: Context, *shapes: Tensor) -> Tensor:
     return _of_length(reduce(dims.maximum, [0, *(_length(cx, shape) for shape in shapes)]))
 
 
-@rule("shape.broadcast", otherwise=_broadcast_rank)
+@SHAPE.rule("shape.broadcast", otherwise=_broadcast_rank)
 def broadcast(cx: Context, *shapes: Extents) -> Tensor:
     if _may_be_error(cx):
         _require_valid(cx, are_broadcastable(shapes), "the shapes can be broadcast")
     return vector(broadcast_shapes(cx, *map(tuple, shapes)) or ())
 
 
-@rule("shape.any")
+@SHAPE.rule("shape.any")
 def any_(cx: Context, *inputs: Tensor) -> Tensor:
     """The operands are one shape, of which each may say a different part."""
     known = [each.elements for each in inputs if each.elements is not None]
@@ -220,21 +205,21 @@ def any_(cx: Context, *inputs: Tensor) -> Tensor:
     return vector([min(sizes, key=dims.is_symbolic) for sizes in zip(*known)])
 
 
-@rule("shape.concat")
+@SHAPE.rule("shape.concat")
 def concat(cx: Context, lhs: Tensor, rhs: Tensor) -> Tensor:
     if lhs.static_shape is None or rhs.static_shape is None:
         return _of_length(_length(cx, lhs) + _length(cx, rhs))
     return vector([*extents(cx, lhs), *extents(cx, rhs)])
 
 
-@rule("shape.split_at")
+@SHAPE.rule("shape.split_at")
 def split_at(cx: Context, operand: Extents, index: int) -> tuple[Tensor, Tensor]:
     """A negative index counts from the end."""
     _require_valid(cx, int(abs(index) <= len(operand)), "the index is within the rank")
     return vector(operand[:index]), vector(operand[index:])
 
 
-@rule("shape.reduce")
+@SHAPE.rule("shape.reduce", routes=Route(operands=1, args=2, yields=0, results=0))
 def reduce_(cx: Context, shape: Abstract, *initial: Abstract) -> tuple[Abstract, ...]:
     known = cx.read(shape)
     sizes = known.elements if isinstance(known, Tensor) else None
@@ -248,15 +233,5 @@ def reduce_(cx: Context, shape: Abstract, *initial: Abstract) -> tuple[Abstract,
     return cx.loop(body, initial, trips=trips)[0]
 
 
-@retype("shape.reduce")
-def retype_reduce(rx: Retyper, op: Op) -> None:
-    body = op.regions[0]
-    rx.accept(op, 0)
-    for index, (result, arg) in enumerate(zip(op.results, body.blocks[0].args[2:])):
-        tie(rx, [result, arg], [(op, index + 1), *((last, index) for last in exits(body))])
-
-
-_FREELY_TYPED = """const_shape value_as_shape from_extent_tensor to_extent_tensor with_shape
-    value_of rank num_elements get_extent dim shape_eq is_broadcastable broadcast any concat
-    split_at"""
-retype(*(f"shape.{name}" for name in _FREELY_TYPED.split()))(any_types)
+# Their results must have the types of their operands, or of each other.
+SHAPE.retype("shape.max", "shape.min", "shape.meet", "shape.debug_print")(Retyper.keep)

@@ -3,29 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    Op,
-    Ranked,
-    Retyper,
-    Scalar,
-    Tensor,
-    Value,
-    dims,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Scalar, Tensor, Value, dims
 from transfer_functions.common.reductions import reduced
+from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.arith.rules import as_value
 from transfer_functions.mlir.bodies import element_at
 from transfer_functions.mlir.operands import shape_of
 from transfer_functions.mlir.retyping import (
-    any_types,
     demand_shape,
     give_shape,
-    is_solved,
     seen,
     static_sizes,
 )
@@ -44,17 +31,17 @@ def chosen(cx: Context, items: Sequence[Dim], index: Dim, what: str) -> Dim:
     return found
 
 
-@rule("tensor.dim")
+@TENSOR.rule("tensor.dim")
 def dim(cx: Context, source: Tensor, index: Dim) -> Dim:
     return cx.unknown_size() if source.shape is None else chosen(cx, source.shape, index, "dim")
 
 
-@rule("tensor.rank")
+@TENSOR.rule("tensor.rank")
 def rank(cx: Context, tensor: Tensor) -> Dim:
     return cx.unknown_size() if tensor.rank is None else tensor.rank
 
 
-@rule("tensor.extract")
+@TENSOR.rule("tensor.extract")
 def extract(cx: Context, tensor: Ranked, *indices: Dim) -> Abstract:
     """An index out of range is no conflict: lowered code reads first, and then selects."""
     cx.require_exactly(len(indices), tensor.rank, "the number of indices")
@@ -63,10 +50,7 @@ def extract(cx: Context, tensor: Ranked, *indices: Dim) -> Abstract:
     return as_value(cx, element_at(tensor.array, indices) if known else None, cx.op.results[0].type)
 
 
-retype("tensor.dim", "tensor.rank", "tensor.extract")(any_types)
-
-
-@rule("tensor.insert", dtype_from="dest")
+@TENSOR.rule("tensor.insert", dtype_from="dest")
 def insert(cx: Context, scalar: Abstract, dest: Ranked, *indices: Dim) -> Tensor:
     cx.require_exactly(len(indices), dest.rank, "the number of indices")
     require_element(cx, cx.op.operands[0])
@@ -83,7 +67,7 @@ def insert(cx: Context, scalar: Abstract, dest: Ranked, *indices: Dim) -> Tensor
     return dest.computed(inserted, dest, symbolic=inserted)
 
 
-@retype("tensor.insert")
+@TENSOR.retype("tensor.insert")
 def retype_insert(rx: Retyper, op: Op) -> None:
     rx.refine(*op.results)
     rx.demand(op, 1, op.results[0].type)
@@ -100,12 +84,12 @@ def _gathered(
     return source.with_shape((*indices.shape[:-1], *reduced(source.shape, picked, keep)))
 
 
-@rule("tensor.gather", dtype_from="source")
+@TENSOR.rule("tensor.gather", dtype_from="source")
 def gather(cx: Context, source: Ranked, indices: Ranked, *, gather_dims: Sequence[int]) -> Tensor:
     return _gathered(cx, source, indices, gather_dims, len(shape_of(cx.op.results[0]) or ()))
 
 
-@rule("tensor.scatter", dtype_from="dest")
+@TENSOR.rule("tensor.scatter", dtype_from="dest")
 def scatter(
     cx: Context, source: Ranked, dest: Ranked, indices: Ranked, *, scatter_dims: Sequence[int]
 ) -> Tensor:
@@ -125,16 +109,16 @@ def _retype_picking(rx: Retyper, op: Op, whole: int, axes: Sequence[int], picked
     return tensor, (*indices[:-1], *reduced(tensor, axes, keep))
 
 
-@retype("tensor.gather")
+@TENSOR.retype("tensor.gather")
 def retype_gather(rx: Retyper, op: Op) -> None:
-    if is_solved(rx, op):
+    if rx.rewriter.is_solved(op):
         _, picked = _retype_picking(rx, op, 0, op.attrs["gather_dims"], op.results[0])
         give_shape(rx, op.results[0], picked)
 
 
-@retype("tensor.scatter")
+@TENSOR.retype("tensor.scatter")
 def retype_scatter(rx: Retyper, op: Op) -> None:
-    if is_solved(rx, op):
+    if rx.rewriter.is_solved(op):
         whole, picked = _retype_picking(rx, op, 1, op.attrs["scatter_dims"], op.operands[0])
         demand_shape(rx, op, 0, picked)
         give_shape(rx, op.results[0], whole)

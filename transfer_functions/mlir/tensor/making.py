@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import (
     Abstract,
     Context,
@@ -10,38 +11,33 @@ from shapeinfer.rules import (
     FoldContext,
     Op,
     Ranked,
-    Retyper,
     Scalar,
     Tensor,
     Value,
     dims,
-    fold,
-    ir,
-    retype,
-    rule,
 )
 from transfer_functions.common.joining import joined
 from transfer_functions.common.padding import padded
+from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.arith.evaluation import deferred, elementwise
 from transfer_functions.mlir.bodies import Body, Point, by_point, element_at, solve_body
 from transfer_functions.mlir.operands import dtype_of, mixed, result_dtype, shape_of
 from transfer_functions.mlir.retyping import (
     MixedLists,
-    any_types,
     best_sizes,
     give_shape,
-    is_solved,
     keep_operands,
     one_shape,
 )
+from transfer_functions.mlir.size_lists import fold_sizes
 
 
-@rule("tensor.cast", casts=True)
+@TENSOR.rule("tensor.cast", casts=True)
 def cast(cx: Context, source: Tensor) -> Tensor:
     return source
 
 
-@rule("tensor.bitcast")
+@TENSOR.rule("tensor.bitcast")
 def bitcast(cx: Context, source: Tensor) -> Tensor:
     result = source.with_dtype(result_dtype(cx))
     if not (source.dtype and result.dtype):
@@ -50,20 +46,20 @@ def bitcast(cx: Context, source: Tensor) -> Tensor:
     return elementwise(result, deferred(cx, "arith.bitcast", source.dtype, result.dtype), source)
 
 
-@retype("tensor.cast")
+@TENSOR.retype("tensor.cast")
 def retype_cast(rx: Retyper, op: Op) -> None:
     """Where no run goes, a type that cannot be true is reached in two steps. They stay two."""
     source, target = rx.best(op.operands[0]), op.results[0].type
     if isinstance(source, ir.TensorType) and isinstance(target, ir.TensorType):
         if source.is_compatible(target):
-            any_types(rx, op)
+            rx.freely(op)
 
 
-retype("tensor.concat")(any_types)
-retype("tensor.bitcast")(one_shape)
+TENSOR.retype("tensor.from_elements")(Retyper.keep)
+TENSOR.retype("tensor.bitcast")(one_shape)
 
 
-@rule("tensor.empty")
+@TENSOR.rule("tensor.empty")
 def empty(cx: Context, *sizes: Dim) -> Tensor:
     """The static sizes are those of the result's type."""
     declared = shape_of(cx.op.results[0])
@@ -79,7 +75,7 @@ def require_element(cx: Context, *elements: Value) -> None:
     cx.require_same_dtype(*kinds, what=f"the elements and the result of `{cx.op.name}`")
 
 
-@rule("tensor.splat")
+@TENSOR.rule("tensor.splat")
 def splat(cx: Context, input: Abstract, *sizes: Dim) -> Tensor:
     require_element(cx, cx.op.operands[0])
     return filled(empty(cx, *sizes), cx.read(input))
@@ -97,23 +93,23 @@ def _solve_yielding_body(cx: Context, result: Tensor) -> None:
     solve_body(cx, result.shape or ())
 
 
-@rule("tensor.generate")
+@TENSOR.rule("tensor.generate")
 def generate(cx: Context, *sizes: Dim) -> Tensor:
     result = empty(cx, *sizes)
     _solve_yielding_body(cx, result)
     return by_point(cx, result, lambda body, point: body(point, point)[0])
 
 
-@rule("tensor.yield", terminator=True)
+@TENSOR.rule("tensor.yield", terminator=True)
 def yield_(cx: Context) -> None:
     """The solver hands the operand to the op around it."""
 
 
-@retype("tensor.empty", "tensor.splat", "tensor.generate")
+@TENSOR.retype("tensor.empty", "tensor.splat", "tensor.generate")
 def retype_sized(rx: Retyper, op: Op) -> None:
     """A size that becomes static loses its operand."""
     old, new = shape_of(op.results[0]), best_sizes(rx, op.results[0])
-    if old is not None and new is not None and is_solved(rx, op):
+    if old is not None and new is not None and rx.rewriter.is_solved(op):
         dynamic = [after for before, after in zip(old, new) if before is None]
         first = len(op.operands) - len(dynamic)
         still = [at for at, size in enumerate(dynamic, first) if size is None]
@@ -121,7 +117,7 @@ def retype_sized(rx: Retyper, op: Op) -> None:
         give_shape(rx, op.results[0], new)
 
 
-@rule("tensor.from_elements")
+@TENSOR.rule("tensor.from_elements")
 def from_elements(cx: Context, *elements: Abstract) -> Tensor:
     require_element(cx, *cx.op.operands)
     result = empty(cx)
@@ -133,20 +129,20 @@ def from_elements(cx: Context, *elements: Abstract) -> Tensor:
     return Tensor.of(values, result.dtype, result.static_shape)
 
 
-@rule("tensor.concat")
+@TENSOR.rule("tensor.concat")
 def concat(cx: Context, *inputs: Tensor, dim: int) -> Tensor:
     cx.require_at_least(dim, 0, "`dim`")
     return joined(cx, inputs, dim)
 
 
-@fold("tensor.concat")
+@TENSOR.fold("tensor.concat")
 def fold_concat(cx: FoldContext, *inputs: Ranked, dim: int) -> Value | None:
     """All inputs but one are empty."""
     full = [value for value, known in zip(cx.operands, inputs) if known.shape[dim] != 0]
     return full[0] if len(full) == 1 and not cx.may_fail else None
 
 
-@rule("tensor.pad", dtype_from="source")
+@TENSOR.rule("tensor.pad", dtype_from="source")
 def pad(
     cx: Context,
     source: Ranked,
@@ -172,15 +168,15 @@ def pad(
     return by_point(cx, result, element, source)
 
 
-@retype("tensor.pad")
+@TENSOR.retype("tensor.pad")
 def retype_pad(rx: Retyper, op: Op) -> None:
-    if is_solved(rx, op):
+    if rx.rewriter.is_solved(op):
         lists = MixedLists(rx, op, 1, "static_low", "static_high")
         lists.make_static(*lists.numbers)
-        any_types(rx, op)
+        rx.freely(op)
 
 
-@fold("tensor.pad")
+@TENSOR.fold("tensor.pad")
 def fold_pad(
     cx: FoldContext, *, static_low: Sequence[int], static_high: Sequence[int], nofold: bool = False
 ) -> Value | None:
@@ -192,3 +188,6 @@ def same_encoding(cx: FoldContext) -> bool:
     """Whether a cast can lead from the first operand to the result."""
     source, result = (getattr(v.type, "encoding", None) for v in (cx.operands[0], cx.op.results[0]))
     return source == result
+
+
+TENSOR.fold("tensor.*")(fold_sizes)

@@ -2,7 +2,9 @@
 
 from itertools import islice, takewhile
 
-from shapeinfer.rules import FoldContext, Op, Ranked, Retyper, Rewriter, Value, fold
+from shapeinfer.dialects import Retyper, Rewriter
+from shapeinfer.rules import FoldContext, Op, Ranked, Value
+from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.linalg.maps import NAMES, indexing_maps, is_windowed
 from transfer_functions.mlir.operands import shape_of
 from transfer_functions.mlir.tensor.making import same_encoding
@@ -40,7 +42,7 @@ def _takes_sizes(rewriter: Rewriter, maker: Op, cast: Op) -> bool:
     return maker.name in _SIZED or (maker.name in _ASSERTING and _between(maker, cast) == [])
 
 
-@fold("tensor.cast")
+@TENSOR.fold("tensor.cast")
 def fold_into_maker(cx: FoldContext) -> Value | Op | None:
     rewriter, source, result = cx.rewriter, cx.operands[0], cx.op.results[0]
     known, old, new = rewriter.known(source), shape_of(source), shape_of(result)
@@ -55,7 +57,7 @@ def fold_into_maker(cx: FoldContext) -> Value | Op | None:
         return None
     sizes = (size if stated is None else stated for size, stated in zip(known.shape, new))
     retyper = Retyper(rewriter)
-    rewriter.solution.values[source] = known.with_shape(tuple(sizes))
+    rewriter.describe(source, known.with_shape(tuple(sizes)))
     retyper.visit(source.op)
     retyper.accept(cx.op)
     if not retyper.finish():

@@ -4,31 +4,17 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    FoldContext,
-    Op,
-    Ranked,
-    Retyper,
-    Scalar,
-    Tensor,
-    Value,
-    dims,
-    fold,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Context, Dim, FoldContext, Op, Ranked, Scalar, Tensor, Value, dims
 from transfer_functions.common.reshaping import in_shape, reshaped
+from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.operands import DYNAMIC, INDEX, extents, mixed, shape_of
 from transfer_functions.mlir.retyping import (
     MixedLists,
     Sizes,
-    any_types,
     best_sizes,
     demand_shape,
     give_shape,
-    is_solved,
     merged,
     seen,
     static_sizes,
@@ -38,7 +24,7 @@ from transfer_functions.mlir.tensor.making import same_encoding
 Groups = Sequence[Sequence[int]]
 
 
-@rule("tensor.reshape", dtype_from="source")
+@TENSOR.rule("tensor.reshape", dtype_from="source")
 def reshape(cx: Context, source: Tensor, shape: Tensor) -> Tensor:
     declared = shape_of(cx.op.results[0])
     sizes = extents(cx, shape, None if declared is None else len(declared))
@@ -47,10 +33,10 @@ def reshape(cx: Context, source: Tensor, shape: Tensor) -> Tensor:
     return in_shape(source, reshaped(cx, source.shape, sizes))
 
 
-@retype("tensor.reshape")
+@TENSOR.retype("tensor.reshape")
 def retype_reshape(rx: Retyper, op: Op) -> None:
     """A ranked result needs a list of sizes whose length is static."""
-    any_types(rx, op)
+    rx.freely(op)
     if (shape := shape_of(op.results[0])) is not None:
         demand_shape(rx, op, 1, [len(shape)])
 
@@ -65,12 +51,12 @@ def _collapsed(cx: Context, shape: Sequence[Dim], groups: Groups) -> list[Dim]:
     return [dims.product(shape[axis] for axis in group) for group in groups]
 
 
-@rule("tensor.collapse_shape", dtype_from="src")
+@TENSOR.rule("tensor.collapse_shape", dtype_from="src")
 def collapse_shape(cx: Context, src: Ranked, *, reassociation: Groups) -> Tensor:
     return in_shape(src, _collapsed(cx, src.shape, reassociation))
 
 
-@rule("tensor.expand_shape", dtype_from="src")
+@TENSOR.rule("tensor.expand_shape", dtype_from="src")
 def expand_shape(
     cx: Context,
     src: Ranked,
@@ -101,18 +87,18 @@ def _collapsed_type(shape: Sizes, groups: Groups) -> list[int | None]:
     return [None if None in part else prod(part) for part in parts]
 
 
-@retype("tensor.collapse_shape")
+@TENSOR.retype("tensor.collapse_shape")
 def retype_collapse_shape(rx: Retyper, op: Op) -> None:
     source = static_sizes(seen(rx, op)[0], op.operands[0])
-    if is_solved(rx, op) and source is not None:
+    if rx.rewriter.is_solved(op) and source is not None:
         demand_shape(rx, op, 0, source)
         give_shape(rx, op.results[0], _collapsed_type(source, op.attrs["reassociation"]))
 
 
-@retype("tensor.expand_shape")
+@TENSOR.retype("tensor.expand_shape")
 def retype_expand_shape(rx: Retyper, op: Op) -> None:
     shape, groups = best_sizes(rx, op.results[0]), op.attrs.get("reassociation", ())
-    if not is_solved(rx, op) or shape is None:
+    if not rx.rewriter.is_solved(op) or shape is None:
         return
     if "static_output_shape" in op.attrs:
         lists = MixedLists(rx, op, 1, "static_output_shape")
@@ -143,25 +129,22 @@ def _add_output_shape(rx: Retyper, op: Op, shape: Sizes, groups: Groups) -> None
             divisor = prod(each for each in others if each is not None)
             operands.append(size if divisor == 1 else build("arith.divui", size, index(divisor)))
     op.attrs["static_output_shape"] = [DYNAMIC if size is None else size for size in shape]
-    step = rewriter.solution.steps[op]
-    known = [*step.operands, *map(rewriter.known, operands)]
-    rewriter.solution.steps[op] = step._replace(operands=known)
     rewriter.set_operands(op, [source, *operands])
 
 
 _RESHAPES = ("tensor.reshape", "tensor.collapse_shape", "tensor.expand_shape")
 
 
-@fold(*_RESHAPES)
+@TENSOR.fold(*_RESHAPES)
 def fold_reshape(cx: FoldContext) -> Value | None:
     """A reshape that changes nothing, or that undoes those before it."""
     return unreshaped(cx, _RESHAPES) if same_encoding(cx) else None
 
 
 def unreshaped(cx: FoldContext, names: Sequence[str]) -> Value | None:
-    result, steps, op = cx.result, cx.rewriter.solution.steps, cx.op
+    result, op = cx.result, cx.op
     for _ in range(4):
-        step = steps.get(op)
+        step = cx.rewriter.step(op)
         if step is None or step.checks or not isinstance(result, Ranked):
             break
         source, known = op.operands[0], step.operands[0]

@@ -3,21 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    FoldContext,
-    Op,
-    Ranked,
-    Retyper,
-    Tensor,
-    Value,
-    dims,
-    fold,
-    ir,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Context, Dim, FoldContext, Op, Ranked, Tensor, Value, dims
+from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.operands import DYNAMIC, mixed, shape_of
 from transfer_functions.mlir.retyping import (
     MixedLists,
@@ -25,7 +13,6 @@ from transfer_functions.mlir.retyping import (
     best_sizes,
     demand_shape,
     give_shape,
-    is_solved,
     seen,
     static_sizes,
 )
@@ -87,7 +74,7 @@ def _part_shape(cx: Context, sizes: Sequence[Dim], part: Value) -> tuple[Dim, ..
     return tuple(sizes[axis] for axis in kept)
 
 
-@rule("tensor.extract_slice", dtype_from="source")
+@TENSOR.rule("tensor.extract_slice", dtype_from="source")
 def extract_slice(cx: Context, source: Ranked, *operands: Dim) -> Tensor:
     where = Slice.of(cx, source, operands)
     result = source.with_shape(_part_shape(cx, where.sizes, cx.op.results[0]))
@@ -96,7 +83,7 @@ def extract_slice(cx: Context, source: Ranked, *operands: Dim) -> Tensor:
     return result.moved(lambda array: array[index].reshape(result.static_shape), source)
 
 
-@rule("tensor.insert_slice", "tensor.parallel_insert_slice", dtype_from="dest")
+@TENSOR.rule("tensor.insert_slice", "tensor.parallel_insert_slice", dtype_from="dest")
 def insert_slice(cx: Context, source: Ranked, dest: Ranked, *operands: Dim) -> Tensor:
     where = Slice.of(cx, dest, operands)
     wanted = _part_shape(cx, where.sizes, cx.op.operands[0])
@@ -159,20 +146,20 @@ class _Static:
         self._lists.make_static(*self._numbers)
 
 
-@retype("tensor.extract_slice")
+@TENSOR.retype("tensor.extract_slice")
 def retype_extract_slice(rx: Retyper, op: Op) -> None:
     result, whole = op.results[0], shape_of(op.operands[0])
-    if is_solved(rx, op) and whole is not None:
+    if rx.rewriter.is_solved(op) and whole is not None:
         static = _Static(rx, op, 1, whole, result, best_sizes(rx, result) or ())
         static.write()
         demand_shape(rx, op, 0, static.whole)
         give_shape(rx, result, static.part)
 
 
-@retype("tensor.insert_slice")
+@TENSOR.retype("tensor.insert_slice")
 def retype_insert_slice(rx: Retyper, op: Op) -> None:
     whole = best_sizes(rx, op.results[0])
-    if is_solved(rx, op) and whole is not None:
+    if rx.rewriter.is_solved(op) and whole is not None:
         static = _Static.of_insertion(rx, op, whole)
         static.write()
         demand_shape(rx, op, 0, static.part)
@@ -180,7 +167,7 @@ def retype_insert_slice(rx: Retyper, op: Op) -> None:
         give_shape(rx, op.results[0], static.whole)
 
 
-@retype("tensor.parallel_insert_slice")
+@TENSOR.retype("tensor.parallel_insert_slice")
 def retype_parallel_insert_slice(rx: Retyper, op: Op) -> None:
     """No cast may stand beside it, so that of the source goes before the op around it.
 
@@ -188,7 +175,12 @@ def retype_parallel_insert_slice(rx: Retyper, op: Op) -> None:
     """
     (source, dest), around = op.operands[:2], op.enclosing
     whole, type = shape_of(dest), source.type
-    if is_solved(rx, op) and around and whole is not None and isinstance(type, ir.TensorType):
+    if (
+        rx.rewriter.is_solved(op)
+        and around
+        and whole is not None
+        and isinstance(type, ir.TensorType)
+    ):
         rx.accept(op, 1)
         static = _Static.of_insertion(rx, op, whole)
         if static.whole != list(whole):
@@ -209,13 +201,13 @@ def _is_whole(cx: FoldContext, part: Tensor, whole: Tensor) -> bool:
     return in_place and part.shape == whole.shape and not cx.may_fail and same_encoding(cx)
 
 
-@fold("tensor.extract_slice")
+@TENSOR.fold("tensor.extract_slice")
 def fold_extract_slice(cx: FoldContext, source: Ranked) -> Value | None:
     result = cx.result
     return cx.operands[0] if isinstance(result, Tensor) and _is_whole(cx, result, source) else None
 
 
-@fold("tensor.insert_slice")
+@TENSOR.fold("tensor.insert_slice")
 def fold_insert_slice(cx: FoldContext, source: Ranked, dest: Ranked) -> Value | None:
     if 0 in source.shape and not cx.may_fail:
         return cx.operands[1]

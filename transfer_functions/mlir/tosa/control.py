@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Retyper, retype, rule
+from shapeinfer.dialects import Route
+from shapeinfer.rules import Abstract, Context, Dim
+from transfer_functions.mlir import TOSA
 
 
-@rule("tosa.yield", terminator=True)
+@TOSA.rule("tosa.yield", terminator=True)
 def yield_(cx: Context) -> None:
     """The solver hands the operands to the op around it."""
 
 
-@rule("tosa.cond_if")
+@TOSA.rule("tosa.cond_if", routes=[Route(operands=1, args=0), Route(yields=0, results=0)])
 def cond_if(cx: Context, condition: Abstract, *inputs: Abstract) -> tuple[Abstract, ...]:
     return cx.branch(cx.flag(condition), lambda: cx.run(0, inputs), lambda: cx.run(1, inputs))
 
 
-@rule("tosa.while_loop")
+@TOSA.rule("tosa.while_loop", routes=Route(operands=0, args=0, yields={1: 0}, results=0))
 def while_loop(cx: Context, *inputs: Abstract) -> tuple[Abstract, ...]:
     def round(number: Dim, carried: Sequence[Abstract]) -> tuple[Dim, Sequence[Abstract]]:
         go_on = cx.flag(cx.run(0, carried)[0])
@@ -24,23 +26,6 @@ def while_loop(cx: Context, *inputs: Abstract) -> tuple[Abstract, ...]:
     return cx.loop(round, inputs)[0]
 
 
-@rule("tosa.variable_read", "tosa.variable_write", effects=True)
+@TOSA.rule("tosa.variable_read", "tosa.variable_write", effects=True)
 def variable(cx: Context) -> tuple[Abstract, ...]:
     return tuple(cx.unknown(result.type) for result in cx.op.results)
-
-
-@retype("tosa.cond_if")
-def retype_cond_if(rx: Retyper, op: Op) -> None:
-    blocks = [block for region in op.regions for block in region.blocks]
-    for at in range(len(op.operands) - 1):
-        if args := [block.args[at] for block in blocks if block.args]:
-            rx.tie(args, [(op, at + 1)])
-    for at, result in enumerate(op.results):
-        rx.tie([result], [(block.ops[-1], at) for block in blocks])
-
-
-@retype("tosa.while_loop")
-def retype_while_loop(rx: Retyper, op: Op) -> None:
-    test, body = (region.blocks[0] for region in op.regions)
-    for at, values in enumerate(zip(op.results, test.args, body.args)):
-        rx.tie(values, [(op, at), (body.ops[-1], at)])

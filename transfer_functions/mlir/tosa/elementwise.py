@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import folded, reduced
+from transfer_functions.mlir import TOSA
 from transfer_functions.mlir.tosa.operands import made, names, requantized, stored_alike
 
 _KERNELS = {
@@ -65,25 +66,25 @@ def _paired(cx: Context, a: Tensor, b: Tensor, *others: Tensor) -> Tensor:
     return Tensor(_broadcast(cx, *others, a, b), dtype)
 
 
-@rule(*names("abs bitwise_not ceil clamp clz cos erf exp floor log logical_not negate"))
-@rule(*names("reciprocal rsqrt sigmoid sin tanh"))
+@TOSA.rule(*names("abs bitwise_not ceil clamp clz cos erf exp floor log logical_not negate"))
+@TOSA.rule(*names("reciprocal rsqrt sigmoid sin tanh"))
 def unary(cx: Context, input: Tensor) -> Tensor:
     return _with_elements(cx, requantized(cx, input.without_data()), input)
 
 
-@rule(*names("add sub intdiv int_div div pow maximum minimum arithmetic_right_shift"))
-@rule(*names("bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"))
-@rule(*names("logical_left_shift logical_right_shift"))
+@TOSA.rule(*names("add sub intdiv int_div div pow maximum minimum arithmetic_right_shift"))
+@TOSA.rule(*names("bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"))
+@TOSA.rule(*names("logical_left_shift logical_right_shift"))
 def binary(cx: Context, input1: Tensor, input2: Tensor) -> Tensor:
     return _with_elements(cx, _paired(cx, input1, input2), input1, input2)
 
 
-@rule(*names("equal greater greater_equal"))
+@TOSA.rule(*names("equal greater greater_equal"))
 def comparison(cx: Context, input1: Tensor, input2: Tensor) -> Tensor:
     return _with_elements(cx, _paired(cx, input1, input2).with_dtype(dtypes.BOOL), input1, input2)
 
 
-@rule("tosa.mul")
+@TOSA.rule("tosa.mul")
 def mul(cx: Context, input1: Tensor, input2: Tensor, shift: Dim | Tensor = 0) -> Tensor:
     """Narrow integers give a wider product."""
     result = made(cx, _paired(cx, input1, input2).shape)
@@ -92,14 +93,14 @@ def mul(cx: Context, input1: Tensor, input2: Tensor, shift: Dim | Tensor = 0) ->
     return elements.mapped(cx, elements.MUL, result, input1, input2)
 
 
-@rule("tosa.select")
+@TOSA.rule("tosa.select")
 def select(cx: Context, condition: Tensor, on_true: Tensor, on_false: Tensor) -> Tensor:
     cx.require_same_dtype(condition.dtype, dtypes.BOOL, what="the condition and a bool")
     result = requantized(cx, _paired(cx, on_true, on_false, condition))
     return elements.mapped(cx, elements.SELECT, result, condition, on_true, on_false)
 
 
-@rule("tosa.cast")
+@TOSA.rule("tosa.cast")
 def cast(cx: Context, input: Tensor) -> Tensor:
     """A float becomes an integer by rounding and saturating, which is not C's way."""
     result = made(cx, input.shape)
@@ -109,13 +110,13 @@ def cast(cx: Context, input: Tensor) -> Tensor:
     return elements.cast(cx, input, result.dtype) if as_in_c else result
 
 
-@rule(*names("rescale table cast_from_block_scaled"))
+@TOSA.rule(*names("rescale table cast_from_block_scaled"))
 def converted(cx: Context, input: Tensor) -> Tensor:
     cx.may_fail()
     return made(cx, input.shape)
 
 
-@rule("tosa.apply_scale")
+@TOSA.rule("tosa.apply_scale")
 def apply_scale(cx: Context, value: Tensor) -> Tensor:
     return made(cx, value.shape)
 
@@ -126,14 +127,14 @@ def _axis(cx: Context, input: Ranked, axis: int) -> Sequence[int]:
     return [cx.normalize_axis(axis, input.rank)] if input.rank or axis else []
 
 
-@rule(*names("reduce_all reduce_any reduce_max reduce_min reduce_sum"), dtype_from="input")
-@rule(*names("reduce_product reduce_prod"), dtype_from="input")
+@TOSA.rule(*names("reduce_all reduce_any reduce_max reduce_min reduce_sum"), dtype_from="input")
+@TOSA.rule(*names("reduce_product reduce_prod"), dtype_from="input")
 def reduce(cx: Context, input: Ranked, *, axis: int) -> Tensor:
     axes, kernel = _axis(cx, input, axis), _kernel(cx, input)
     result = input.with_shape(reduced(input.shape, axes, keepdim=True))
     return folded(cx, kernel, result, input, axes) if kernel else result
 
 
-@rule("tosa.argmax", "tosa.argmin")
+@TOSA.rule("tosa.argmax", "tosa.argmin")
 def argmax(cx: Context, input: Ranked, *, axis: int) -> Tensor:
     return made(cx, reduced(input.shape, _axis(cx, input, axis), keepdim=False))

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from math import copysign
 
-from shapeinfer.rules import Dim, FoldContext, Ranked, Tensor, Value, fold, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Dim, FoldContext, Ranked, Tensor, Value
+from transfer_functions.mlir import TOSA
 from transfer_functions.mlir.tensor.reshaping import unreshaped
 from transfer_functions.mlir.tosa.operands import names
 
@@ -28,25 +30,25 @@ def _unchanged(cx: FoldContext, known: Ranked, at: int = 0) -> Value | None:
     return operand if same and not cx.may_fail else None
 
 
-@fold(*names("identity slice tile pad concat cast"))
-@fold(*names("reduce_all reduce_any reduce_max reduce_min reduce_sum reduce_product"))
+@TOSA.fold(*names("identity slice tile pad concat cast"))
+@TOSA.fold(*names("reduce_all reduce_any reduce_max reduce_min reduce_sum reduce_product"))
 def fold_same_shape(cx: FoldContext, input: Ranked) -> Value | None:
     """One that ignores NaNs need not give back the only element."""
     return None if "IGNORE" in str(cx.op.attrs.get("nan_mode")) else _unchanged(cx, input)
 
 
-@fold("tosa.reshape")
+@TOSA.fold("tosa.reshape")
 def fold_reshape(cx: FoldContext) -> Value | None:
     return unreshaped(cx, ["tosa.reshape"])
 
 
-@fold("tosa.transpose")
+@TOSA.fold("tosa.transpose")
 def fold_transpose(cx: FoldContext, input: Ranked, perms: Sequence[int]) -> Value | None:
     moved = [axis for axis in perms if axis < input.rank and input.shape[axis] != 1]
     return _unchanged(cx, input) if moved == sorted(moved) else None
 
 
-@fold("tosa.reverse")
+@TOSA.fold("tosa.reverse")
 def fold_reverse(cx: FoldContext, input: Ranked, *, axis: int) -> Value | None:
     return _unchanged(cx, input) if input.shape[axis : axis + 1] == (1,) else None
 
@@ -67,7 +69,7 @@ def _is_splat(value: Value) -> bool:
     return any(isinstance(each, ir.Literal) and each.is_splat for each in attrs.values())
 
 
-@fold(*_NEUTRAL)
+@TOSA.fold(*_NEUTRAL)
 def fold_broadcast(
     cx: FoldContext, input1: Ranked, input2: Ranked, shift: Dim | Tensor = 0
 ) -> Value | None:

@@ -3,22 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    Op,
-    Ranked,
-    Retyper,
-    Tensor,
-    Tuple,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Tuple
 from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.windows import per_axis, transposed_size, window_count, window_extent
-from transfer_functions.mlir.retyping import is_solved, seen
+from transfer_functions.mlir import TOSA
+from transfer_functions.mlir.retyping import seen
 from transfer_functions.mlir.tosa.operands import made, names, requantized, sizes
 from transfer_functions.mlir.tosa.retyping import retype_op
 
@@ -53,7 +44,7 @@ def _convolved(
     return batch, image, kernel, filters
 
 
-@rule(*names("conv2d conv3d depthwise_conv2d"))
+@TOSA.rule(*names("conv2d conv3d depthwise_conv2d"))
 def conv(
     cx: Context,
     input: Tensor,
@@ -69,7 +60,7 @@ def conv(
     return made(cx, (batch, *_windows(cx, image, kernel, stride, pad, dilation), filters))
 
 
-@rule("tosa.conv2d_block_scaled")
+@TOSA.rule("tosa.conv2d_block_scaled")
 def conv_block_scaled(
     cx: Context,
     input: Tensor,
@@ -84,7 +75,7 @@ def conv_block_scaled(
     return conv(cx, input, weight, bias, pad=pad, stride=stride, dilation=dilation)
 
 
-@rule("tosa.transpose_conv2d")
+@TOSA.rule("tosa.transpose_conv2d")
 def transpose_conv(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor, *, out_pad: Dims, stride: Dims
 ) -> Tensor:
@@ -97,19 +88,19 @@ def transpose_conv(
     return made(cx, (batch, *(size if n < 0 else n for size, n in zip(found, stated)), filters))
 
 
-@rule(*names("max_pool2d max_pool2d_adaptive"))
+@TOSA.rule(*names("max_pool2d max_pool2d_adaptive"))
 def max_pool(cx: Context, input: Tensor, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
     batch, *image, channels = sizes(cx, input, 4, "the input")
     shape = (batch, *_windows(cx, image, kernel, stride, pad), channels)
     return requantized(cx, input.with_shape(shape))
 
 
-@rule("tosa.avg_pool2d")
+@TOSA.rule("tosa.avg_pool2d")
 def avg_pool(cx: Context, input: Tensor, *, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
     return max_pool(cx, input, kernel, stride, pad)
 
 
-@rule("tosa.avg_pool2d_adaptive")
+@TOSA.rule("tosa.avg_pool2d_adaptive")
 def avg_pool_adaptive(
     cx: Context,
     input: Tensor,
@@ -122,11 +113,11 @@ def avg_pool_adaptive(
     return max_pool(cx, input, kernel, stride, pad)
 
 
-@retype(*names("conv2d conv3d depthwise_conv2d max_pool2d avg_pool2d"))
+@TOSA.retype(*names("conv2d conv3d depthwise_conv2d max_pool2d avg_pool2d"))
 def retype_windowed(rx: Retyper, op: Op) -> None:
     """Today's verifier refuses a static input of which the windows leave a rest."""
     input, weight = [*seen(rx, op), None][:2]
-    if not (is_solved(rx, op) and isinstance(input, Ranked)):
+    if not (rx.rewriter.is_solved(op) and isinstance(input, Ranked)):
         return
     kernel, pad = op.attrs.get("kernel", ()), op.attrs["pad"]
     if not kernel and isinstance(weight, Ranked):
@@ -144,7 +135,7 @@ def _retype_unless_any(rx: Retyper, op: Op, rests: Iterable[Dim]) -> None:
         retype_op(rx, op)
 
 
-@rule("tosa.resize")
+@TOSA.rule("tosa.resize")
 def resize(cx: Context, input: Tensor, scale: Dims, offset: Dims, border: Dims) -> Tensor:
     batch, *image, channels = sizes(cx, input, 4, "the input")
     per_axis(cx, scale, 4, "`scale`")
@@ -156,13 +147,13 @@ def resize(cx: Context, input: Tensor, scale: Dims, offset: Dims, border: Dims) 
     return made(cx, (batch, *found, channels))
 
 
-@retype("tosa.resize")
+@TOSA.retype("tosa.resize")
 def retype_resize(rx: Retyper, op: Op) -> None:
     """The same holds where the scale leaves a rest. Older versions, with attributes, allow that."""
     input, *operands = seen(rx, op)
     shapes = (each.items for each in operands if isinstance(each, Tuple))
     lists: list[list[Any]] = [[getattr(item, "value", 1) for item in items] for items in shapes]
-    if not (is_solved(rx, op) and isinstance(input, Ranked) and len(lists) == 3):
+    if not (rx.rewriter.is_solved(op) and isinstance(input, Ranked) and len(lists) == 3):
         return retype_op(rx, op)
     scale, offset, border = lists
     axes = zip(input.shape[1:], scale[::2], scale[1::2], offset, border)
@@ -179,44 +170,44 @@ def _product(cx: Context, a: Tensor, b: Tensor, *, transposed: bool) -> Tensor:
     return made(cx, gemm_shape(cx, left, right, transpose_b=transposed))
 
 
-@rule("tosa.matmul", "tosa.matmul_t")
+@TOSA.rule("tosa.matmul", "tosa.matmul_t")
 def matmul(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     return _product(cx, a, b, transposed=cx.op.name == "tosa.matmul_t")
 
 
-@rule("tosa.matmul_t_block_scaled")
+@TOSA.rule("tosa.matmul_t_block_scaled")
 def matmul_block_scaled(cx: Context, a: Tensor, a_scale: Tensor, b: Tensor) -> Tensor:
     return _product(cx, a, b, transposed=True)
 
 
-@rule("tosa.fully_connected")
+@TOSA.rule("tosa.fully_connected")
 def fully_connected(cx: Context, input: Tensor, weight: Tensor) -> Tensor:
     left, right = sizes(cx, input, 2, "the input"), sizes(cx, weight, 2, "the weight")
     return made(cx, gemm_shape(cx, left, right, transpose_b=True))
 
 
-@rule("tosa.cast_to_block_scaled")
+@TOSA.rule("tosa.cast_to_block_scaled")
 def cast_to_block_scaled(cx: Context, input: Ranked) -> tuple[Tensor, Tensor]:
     cx.require_at_least(input.rank, 1, "the rank of the input")
     blocks = cx.require_divisible(input.shape[-1], BLOCK, "the last dim")
     return made(cx, input.shape), made(cx, (*input.shape[:-1], blocks), 1)
 
 
-@rule("tosa.fft2d")
+@TOSA.rule("tosa.fft2d")
 def fft2d(cx: Context, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
     parts = sizes(cx, real, 3, "the real part"), sizes(cx, imaginary, 3, "the imaginary part")
     result = real.with_shape(cx.require_same_shape(*parts, "the real and the imaginary part"))
     return result, result
 
 
-@rule("tosa.rfft2d")
+@TOSA.rule("tosa.rfft2d")
 def rfft2d(cx: Context, real: Tensor) -> tuple[Tensor, Tensor]:
     batch, height, width = sizes(cx, real, 3, "the input")
     result = real.with_shape((batch, height, width // 2 + 1))
     return result, result
 
 
-@retype("tosa.fft2d", "tosa.rfft2d")
+@TOSA.retype("tosa.fft2d", "tosa.rfft2d")
 def retype_fft(rx: Retyper, op: Op) -> None:
     """A static height or width must be a power of two."""
     known = (each.shape[1:] for each in seen(rx, op) if isinstance(each, Ranked))

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, ir, np, rule
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.joining import joined
+from transfer_functions.common.libraries import np
 from transfer_functions.common.padding import padded
 from transfer_functions.common.reshaping import in_shape, reshaped, tiled, transposed
 from transfer_functions.common.slicing import sliced
+from transfer_functions.mlir import TOSA
 from transfer_functions.mlir.operands import DYNAMIC
 from transfer_functions.mlir.tosa.operands import made, requantized, sizes, stored_alike
 
 
-@rule("tosa.const")
+@TOSA.rule("tosa.const")
 def const(cx: Context) -> Tensor:
     """A quantized constant is stored as integers, which are not its values."""
     stored = cx.op.attrs.get("values", cx.op.attrs.get("value"))
@@ -22,37 +25,37 @@ def const(cx: Context) -> Tensor:
     return tensor if result.dtype is tensor.dtype else result
 
 
-@rule("tosa.identity")
+@TOSA.rule("tosa.identity")
 def identity(cx: Context, input: Tensor) -> Tensor:
     return requantized(cx, input)
 
 
-@rule("tosa.reshape", dtype_from="input")
+@TOSA.rule("tosa.reshape", dtype_from="input")
 def reshape(cx: Context, input: Tensor, new_shape: Sequence[Dim]) -> Tensor:
     target = [-1 if size == DYNAMIC else size for size in new_shape]
     return in_shape(input, reshaped(cx, input.shape, target))
 
 
-@rule("tosa.transpose", dtype_from="input", rank_from="input")
+@TOSA.rule("tosa.transpose", dtype_from="input", rank_from="input")
 def transpose(cx: Context, input: Tensor, perms: Sequence[int]) -> Tensor:
     if isinstance(input, Ranked):
         return transposed(cx, input, perms)
     return input.with_shape(sizes(cx, input, len(perms), "the input"))
 
 
-@rule("tosa.concat")
+@TOSA.rule("tosa.concat")
 def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
     return joined(cx, inputs, axis)
 
 
-@rule("tosa.reverse")
+@TOSA.rule("tosa.reverse")
 def reverse(cx: Context, input: Tensor, *, axis: int) -> Tensor:
     if input.rank:
         cx.normalize_axis(axis, input.rank)
     return requantized(cx, input.moved(lambda array: np.flip(array, axis), input))
 
 
-@rule("tosa.slice", rank_from="input")
+@TOSA.rule("tosa.slice", rank_from="input")
 def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]) -> Tensor:
     """A size of -1 takes the rest."""
     cx.require_exactly(len(start), len(size), "the number of starts")
@@ -70,7 +73,7 @@ def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]
     return requantized(cx, result)
 
 
-@rule("tosa.tile", rank_from="input")
+@TOSA.rule("tosa.tile", rank_from="input")
 def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
     """A multiple of -1 is not known."""
     counts = [cx.unknown_size() if count == -1 else count for count in multiples]
@@ -78,7 +81,7 @@ def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
     return requantized(cx, result.moved(lambda array: np.tile(array, np.array(counts, int)), input))
 
 
-@rule("tosa.pad", rank_from="input")
+@TOSA.rule("tosa.pad", rank_from="input")
 def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
     """The amounts once stood in a tensor with a row for each dim. One of -1 is not known."""
     given = padding.elements if isinstance(padding, Ranked) else padding
@@ -91,7 +94,7 @@ def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
     return requantized(cx, input.with_shape(padded(cx, shape, pads)))
 
 
-@rule("tosa.gather", "tosa.row_gather")
+@TOSA.rule("tosa.gather", "tosa.row_gather")
 def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> Tensor:
     batch, _, channels = sizes(cx, values, 3, "the values")
     other, width = sizes(cx, indices, 2, "the indices")
@@ -100,7 +103,7 @@ def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> 
     return requantized(cx, values.with_shape((batch, width * row_count, channels)))
 
 
-@rule("tosa.scatter")
+@TOSA.rule("tosa.scatter")
 def scatter(cx: Context, values: Tensor, indices: Tensor, input: Tensor) -> Tensor:
     dtype = stored_alike(cx, values, input, "the values and the input")
     shape = sizes(cx, values, 3, "the values")

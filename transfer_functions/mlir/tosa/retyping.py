@@ -1,18 +1,22 @@
 """Which types the TOSA ops may be given."""
 
-from shapeinfer.rules import Op, Ranked, Retyper, dims, retype
-from transfer_functions.mlir.retyping import any_types, is_solved, seen
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Op, Ranked, dims
+from transfer_functions.mlir import TOSA
+from transfer_functions.mlir.retyping import seen
 
 
-@retype("tosa.*")
+@TOSA.retype("tosa.*")
 def retype_op(rx: Retyper, op: Op) -> None:
     """Any that are true, but TOSA's tensors cannot be declared empty."""
     known = [*seen(rx, op), *map(rx.rewriter.known, op.results)]
-    if is_solved(rx, op) and not any(0 in each.shape for each in known if isinstance(each, Ranked)):
-        any_types(rx, op)
+    if rx.rewriter.is_solved(op) and not any(
+        0 in each.shape for each in known if isinstance(each, Ranked)
+    ):
+        rx.freely(op)
 
 
-@retype("tosa.scatter")
+@TOSA.retype("tosa.scatter")
 def retype_scatter(rx: Retyper, op: Op) -> None:
     """Today's verifier refuses more static indices than there are rows."""
     sizes = [each.shape[1] for each in seen(rx, op) if isinstance(each, Ranked) and each.rank > 1]
@@ -21,6 +25,6 @@ def retype_scatter(rx: Retyper, op: Op) -> None:
         retype_op(rx, op)
 
 
-@retype("tosa.const", "tosa.custom", "tosa.variable_read", "tosa.variable_write", "tosa.yield")
-def keep_types(rx: Retyper, op: Op) -> None:
-    """Something else has fixed them."""
+TOSA.retype("tosa.cond_if", "tosa.while_loop")(Retyper.freely)
+_FIXED = "const custom variable_read variable_write yield"
+TOSA.retype(*(f"tosa.{name}" for name in _FIXED.split()))(Retyper.keep)

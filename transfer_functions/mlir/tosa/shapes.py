@@ -3,8 +3,9 @@
 import operator
 from collections.abc import Callable, Iterable, Sequence
 
-from shapeinfer.rules import Context, Dim, Tensor, Tuple, abstract, dims, rule
+from shapeinfer.rules import Abstract, Context, Dim, Tensor, Tuple, dims
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.mlir import TOSA
 
 Dims = Sequence[Dim]
 
@@ -30,24 +31,24 @@ _UNARY: dict[str, tuple[int, Callable[[int], int]]] = {
 
 
 def _shape(sizes: Iterable[Dim]) -> Tuple:
-    return Tuple(tuple(map(abstract, sizes)))
+    return Tuple(tuple(map(Abstract.from_python, sizes)))
 
 
-@rule("tosa.const_shape")
+@TOSA.rule("tosa.const_shape")
 def const_shape(cx: Context, *, values: Dims | None = None, value: Dims = ()) -> Tuple:
     """The empty shape is written with one element, which means nothing."""
     is_empty = getattr(cx.op.results[0].type, "text", "").replace(" ", "").endswith("<0>")
     return _shape(() if is_empty else value if values is None else values)
 
 
-@rule("tosa.dim")
+@TOSA.rule("tosa.dim")
 def dim(cx: Context, input: Tensor, *, axis: int) -> Tuple:
     if input.shape is None:
         return _shape([cx.unknown_size()])
     return _shape([input.shape[cx.normalize_axis(axis, len(input.shape))]])
 
 
-@rule(*_BINARY)
+@TOSA.rule(*_BINARY)
 def binary(cx: Context, input1: Dims, input2: Dims) -> Tuple:
     cx.require_equal(len(input1), len(input2), "the length of the shapes")
     for divisor in input2 if cx.op.name in _DIVISIONS else ():
@@ -55,7 +56,7 @@ def binary(cx: Context, input1: Dims, input2: Dims) -> Tuple:
     return _shape(map(_BINARY[cx.op.name], input1, input2))
 
 
-@rule(*_UNARY)
+@TOSA.rule(*_UNARY)
 def unary(cx: Context, input: Dims) -> Tuple:
     least, function = _UNARY[cx.op.name]
     for size in input:
@@ -63,19 +64,19 @@ def unary(cx: Context, input: Dims) -> Tuple:
     return _shape(function(n) if isinstance(n, int) else cx.unknown_size() for n in input)
 
 
-@rule("tosa.concat_shape")
+@TOSA.rule("tosa.concat_shape")
 def concat_shape(cx: Context, *inputs: Dims) -> Tuple:
     return _shape(size for shape in inputs for size in shape)
 
 
-@rule("tosa.slice_shape")
+@TOSA.rule("tosa.slice_shape")
 def slice_shape(cx: Context, input: Dims, start: int, size: int) -> Tuple:
     cx.require_at_least(start, 0, "the start")
     cx.require_at_most(start + size, len(input), "the end of the slice")
     return _shape(input[start : start + size])
 
 
-@rule("tosa.assert_equal_shape", effects=True)
+@TOSA.rule("tosa.assert_equal_shape", effects=True)
 def assert_equal_shape(
     cx: Context, input1: Dims, input2: Dims, *, allow_broadcast: bool = False
 ) -> None:

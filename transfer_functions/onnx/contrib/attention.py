@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx import attention as standard
 from transfer_functions.onnx.attention import Heads, after_past, heads_of
 from transfer_functions.onnx.operands import microsoft, size_at, size_in, sizes_of
@@ -18,7 +19,7 @@ def _projected(cx: Context, weights: Tensor, hidden_sizes: Sequence[int]) -> Seq
     return [cx.require_divisible(size_at(cx, weights, 1), 3, "dim 1 of the weights")] * 3
 
 
-@rule(*microsoft("Attention DecoderMaskedSelfAttention"), dtype_from=("input", "input"))
+@ONNX.rule(*microsoft("Attention DecoderMaskedSelfAttention"), dtype_from=("input", "input"))
 def attention(
     cx: Context,
     input: Tensor,
@@ -42,7 +43,7 @@ def attention(
     return input.with_shape([batch, length, value]), present
 
 
-@rule("com.microsoft.QAttention", dtype_from=("bias", "bias"))
+@ONNX.rule("com.microsoft.QAttention", dtype_from=("bias", "bias"))
 def quantized_attention(
     cx: Context,
     input: Tensor,
@@ -60,7 +61,7 @@ def quantized_attention(
     return attention(cx, input.with_dtype(bias.dtype), weight, past=past, num_heads=num_heads)
 
 
-@rule("com.microsoft.PackedAttention", dtype_from="input")
+@ONNX.rule("com.microsoft.PackedAttention", dtype_from="input")
 def packed_attention(
     cx: Context, input: Tensor, weights: Tensor, *, qkv_hidden_sizes: Sequence[int] = ()
 ) -> Tensor:
@@ -70,7 +71,7 @@ def packed_attention(
     return input.with_shape([tokens, _projected(cx, weights, qkv_hidden_sizes)[2]])
 
 
-@rule("com.microsoft.LongformerAttention", dtype_from="input")
+@ONNX.rule("com.microsoft.LongformerAttention", dtype_from="input")
 def longformer_attention(cx: Context, input: Tensor) -> Tensor:
     cx.may_fail()
     return input.with_shape(sizes_of(cx, input, 3, "the input"))
@@ -87,7 +88,7 @@ def _multi_heads(cx: Context, tensor: Tensor, heads: int, what: str) -> Heads:
     return Heads(batch, count, length, width)
 
 
-@rule("com.microsoft.MultiHeadAttention", dtype_from=("query", "query", "query"))
+@ONNX.rule("com.microsoft.MultiHeadAttention", dtype_from=("query", "query", "query"))
 def multi_head_attention(
     cx: Context,
     query: Ranked,
@@ -115,7 +116,7 @@ def multi_head_attention(
     return tuple(map(query.with_shape, (output, keys, values, scores)))
 
 
-@rule("com.microsoft.DecoderMaskedMultiHeadAttention", dtype_from=("query", "query", "query"))
+@ONNX.rule("com.microsoft.DecoderMaskedMultiHeadAttention", dtype_from=("query", "query", "query"))
 def decoder_masked_attention(
     cx: Context,
     query: Tensor,
@@ -137,7 +138,7 @@ def decoder_masked_attention(
     return query.with_shape([batch, length, hidden]), cache, cache, scores
 
 
-@rule("com.microsoft.PackedMultiHeadAttention", dtype_from="query")
+@ONNX.rule("com.microsoft.PackedMultiHeadAttention", dtype_from="query")
 def packed_multi_head_attention(
     cx: Context, query: Tensor, key: Tensor | None = None, value: Tensor | None = None
 ) -> Tensor:
@@ -154,7 +155,7 @@ def _head_width(cx: Context, hidden: Dim, key: Tensor | None, heads: int, kv_hea
     return cx.require_divisible(hidden, count, "the hidden size of the queries")
 
 
-@rule("com.microsoft.GroupQueryAttention", dtype_from="query")
+@ONNX.rule("com.microsoft.GroupQueryAttention", dtype_from="query")
 def group_query_attention(
     cx: Context,
     query: Tensor,
@@ -188,8 +189,8 @@ def group_query_attention(
     return output, present(past_key), present(past_value), scores
 
 
-@rule("com.microsoft.SparseAttention", dtype_from=("query", "past_key", "past_value"))
-@rule("com.microsoft.PagedAttention", dtype_from=("query", "past_key", "past_value"))
+@ONNX.rule("com.microsoft.SparseAttention", dtype_from=("query", "past_key", "past_value"))
+@ONNX.rule("com.microsoft.PagedAttention", dtype_from=("query", "past_key", "past_value"))
 def buffered_attention(
     cx: Context,
     query: Ranked,
@@ -214,7 +215,7 @@ def buffered_attention(
     return output, past_key.without_data(), (past_value or past_key).without_data()
 
 
-@rule("com.microsoft.LinearAttention", dtype_from="query")
+@ONNX.rule("com.microsoft.LinearAttention", dtype_from="query")
 def linear_attention(
     cx: Context,
     query: Tensor,
@@ -235,7 +236,7 @@ def linear_attention(
     return output, state
 
 
-@rule("com.microsoft.DecoderAttention", dtype_from=("query", "query", "query"))
+@ONNX.rule("com.microsoft.DecoderAttention", dtype_from=("query", "query", "query"))
 def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Tensor, ...]:
     """The sequence comes before the batch. Flags among the operands say what the caches hold."""
     length, batch, hidden = sizes_of(cx, query, 3, "the queries")
@@ -248,7 +249,7 @@ def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Te
 # What is added to the scores
 
 
-@rule("com.microsoft.RelativePositionBias", dtype_from="bias_table")
+@ONNX.rule("com.microsoft.RelativePositionBias", dtype_from="bias_table")
 def relative_position_bias(
     cx: Context, bias_table: Tensor, query_length: Dim | Tensor, key_length: Dim | Tensor
 ) -> Tensor:
@@ -257,7 +258,7 @@ def relative_position_bias(
     return bias_table.with_shape([1, size_at(cx, bias_table, 1), *lengths])
 
 
-@rule("com.microsoft.GatedRelativePositionBias", dtype_from="query_layer")
+@ONNX.rule("com.microsoft.GatedRelativePositionBias", dtype_from="query_layer")
 def gated_relative_position_bias(
     cx: Context, query_layer: Tensor, *others: Tensor | None, num_heads: int
 ) -> Tensor:

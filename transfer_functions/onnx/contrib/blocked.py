@@ -5,32 +5,33 @@ A tensor keeps its four axes, with the channels rounded up to the machine's vect
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Ranked, Tensor, rule
+from shapeinfer.rules import Context, Ranked, Tensor
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import sizes_of
 from transfer_functions.onnx.windows import arranged, convolution, global_pool, image_of, pool
 
 NCHWC = "com.microsoft.nchwc"
 WIDEST_BLOCK = 16  # every machine's block divides this
 
-rule(f"{NCHWC}.Conv", dtype_from="operands")(convolution())
-rule(f"{NCHWC}.MaxPool", f"{NCHWC}.AveragePool", dtype_from="x")(pool())
-rule(f"{NCHWC}.GlobalMaxPool", f"{NCHWC}.GlobalAveragePool", dtype_from="x")(global_pool)
+ONNX.rule(f"{NCHWC}.Conv", dtype_from="operands")(convolution())
+ONNX.rule(f"{NCHWC}.MaxPool", f"{NCHWC}.AveragePool", dtype_from="x")(pool())
+ONNX.rule(f"{NCHWC}.GlobalMaxPool", f"{NCHWC}.GlobalAveragePool", dtype_from="x")(global_pool)
 
 
-@rule(f"{NCHWC}.ReorderInput", dtype_from="x")
+@ONNX.rule(f"{NCHWC}.ReorderInput", dtype_from="x")
 def reorder_input(cx: Context, x: Ranked, *, channels_last: bool = False) -> Tensor:
     batch, channels, sides = image_of(cx, x, max(x.rank - 2, 0), channels_last)
     padded = cx.unknown_size(channels, channels + -channels % WIDEST_BLOCK)
     return x.with_shape([batch, padded, *sides])
 
 
-@rule(f"{NCHWC}.ReorderOutput", dtype_from="x")
+@ONNX.rule(f"{NCHWC}.ReorderOutput", dtype_from="x")
 def reorder_output(cx: Context, x: Ranked, *, channels: int, channels_last: bool = False) -> Tensor:
     batch, _, sides = image_of(cx, x, max(x.rank - 2, 0), False)
     return x.with_shape(arranged(batch, channels, sides, channels_last))
 
 
-@rule(f"{NCHWC}.Upsample", dtype_from="x")
+@ONNX.rule(f"{NCHWC}.Upsample", dtype_from="x")
 def upsample(cx: Context, x: Tensor, *, scales: Sequence[int]) -> Tensor:
     sizes = sizes_of(cx, x, len(scales), "the input")
     return x.with_shape(size * scale for size, scale in zip(sizes, scales))

@@ -1,13 +1,15 @@
 """Where torch-mlir reads an op of onnxruntime in a way of its own. Its ops have no domain."""
 
-from shapeinfer.rules import NONE, Abstract, Context, Rule, Tensor, rule
+from shapeinfer.dialects import Rule
+from shapeinfer.rules import NONE, Abstract, Context, Tensor
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.contrib.attention import group_query_attention
 from transfer_functions.onnx.normalization import skip_layer_normalization
 
 GROUP_QUERY_ATTENTION = Rule(group_query_attention, dtype_from="query")
 
 
-@rule("onnx.GroupQueryAttention")
+@ONNX.rule("onnx.GroupQueryAttention")
 def attention_of_packed_queries(
     cx: Context, query: Abstract, *others: Abstract
 ) -> tuple[Abstract, ...]:
@@ -18,7 +20,7 @@ def attention_of_packed_queries(
     return tuple(cx.apply(GROUP_QUERY_ATTENTION, [query, *others]))
 
 
-@rule("onnx.SkipSimplifiedLayerNormalization", dtype_from="input")
+@ONNX.rule("onnx.SkipSimplifiedLayerNormalization", dtype_from="input")
 def skip_normalization(
     cx: Context, input: Tensor, skip: Tensor, gamma: Tensor
 ) -> tuple[Tensor, ...]:

@@ -1,12 +1,13 @@
 """The fused layers of transformers, other than attention."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.operands import microsoft, size_at, size_in, sizes_of
 
 INDEX = dtypes.INT32
 
 
-@rule("com.microsoft.EmbedLayerNormalization", dtype_from=("word_embedding", INDEX))
+@ONNX.rule("com.microsoft.EmbedLayerNormalization", dtype_from=("word_embedding", INDEX))
 def embed_layer_normalization(
     cx: Context, input_ids: Tensor, segment_ids: Tensor | None, word_embedding: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -17,14 +18,14 @@ def embed_layer_normalization(
     return output, Tensor([batch], INDEX), output
 
 
-@rule("com.microsoft.QEmbedLayerNormalization", dtype_from=(dtypes.FLOAT32, INDEX))
+@ONNX.rule("com.microsoft.QEmbedLayerNormalization", dtype_from=(dtypes.FLOAT32, INDEX))
 def quantized_embed_layer_normalization(
     cx: Context, input_ids: Tensor, segment_ids: Tensor | None, word_embedding: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     return embed_layer_normalization(cx, input_ids, None, word_embedding.with_dtype(dtypes.FLOAT32))
 
 
-@rule("com.microsoft.RemovePadding", dtype_from=("input", INDEX, INDEX, INDEX))
+@ONNX.rule("com.microsoft.RemovePadding", dtype_from=("input", INDEX, INDEX, INDEX))
 def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
     """The tokens on one axis, where each stood, where each sequence starts, and the longest."""
     batch, length, hidden = sizes_of(cx, input, 3, "the input")
@@ -32,22 +33,26 @@ def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
     return tokens, Tensor([batch, length], INDEX), Tensor([batch + 1], INDEX), Tensor([1], INDEX)
 
 
-@rule("com.microsoft.RestorePadding", dtype_from="input")
+@ONNX.rule("com.microsoft.RestorePadding", dtype_from="input")
 def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
     cx.may_fail()
     return input.with_shape([*sizes_of(cx, token_offset, 2, "the offsets"), size_at(cx, input, 1)])
 
 
-@rule(*microsoft("MoE QMoE GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x")
-@rule(*microsoft("MoEPacked HyperConnectionPostMix QOrderedLongformerAttention"), dtype_from="x")
-@rule(*microsoft("QOrderedGelu QOrderedLayerNormalization QOrderedAttention"), dtype_from="x")
+@ONNX.rule(
+    *microsoft("MoE QMoE GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x"
+)
+@ONNX.rule(
+    *microsoft("MoEPacked HyperConnectionPostMix QOrderedLongformerAttention"), dtype_from="x"
+)
+@ONNX.rule(*microsoft("QOrderedGelu QOrderedLayerNormalization QOrderedAttention"), dtype_from="x")
 def same_shape(cx: Context, x: Tensor) -> Tensor:
     """The other operands are weights, gates and scales."""
     cx.may_fail()
     return x.without_data()
 
 
-@rule("com.microsoft.BiasSplitGelu", dtype_from="x", rank_from="x")
+@ONNX.rule("com.microsoft.BiasSplitGelu", dtype_from="x", rank_from="x")
 def gated_halves(cx: Context, x: Ranked) -> Tensor:
     """One half of the last axis gates the other."""
     half = cx.require_divisible(size_at(cx, x, -1), 2, "the last dim")
@@ -55,24 +60,24 @@ def gated_halves(cx: Context, x: Ranked) -> Tensor:
     return x.with_shape([*x.shape[:-1], half])
 
 
-@rule("com.microsoft.SwiGLU", dtype_from="gate", rank_from="gate")
+@ONNX.rule("com.microsoft.SwiGLU", dtype_from="gate", rank_from="gate")
 def swiglu(cx: Context, gate: Ranked, up: Tensor | None = None) -> Tensor:
     return same_shape(cx, gate) if up else gated_halves(cx, gate)
 
 
-@rule(*microsoft("LinearAttentionGate EngramGate"), dtype_from=("a", "a"))
+@ONNX.rule(*microsoft("LinearAttentionGate EngramGate"), dtype_from=("a", "a"))
 def two_gates(cx: Context, a: Tensor) -> tuple[Tensor, Tensor]:
     return same_shape(cx, a), a.without_data()
 
 
-@rule("com.microsoft.GemmaRotaryEmbedding", dtype_from=("q", "k"))
+@ONNX.rule("com.microsoft.GemmaRotaryEmbedding", dtype_from=("q", "k"))
 def gemma_rotary_embedding(
     cx: Context, emb: Tensor, q: Tensor, q_rot: Tensor, k: Tensor
 ) -> tuple[Tensor, Tensor]:
     return same_shape(cx, q), same_shape(cx, k)
 
 
-@rule("com.microsoft.CausalConvWithState", dtype_from=("input", "input", "input"))
+@ONNX.rule("com.microsoft.CausalConvWithState", dtype_from=("input", "input", "input"))
 def causal_conv(
     cx: Context,
     input: Ranked,
@@ -88,7 +93,7 @@ def causal_conv(
     return input.with_shape(shape), input.with_shape(past_state.shape if past_state else None)
 
 
-@rule("com.microsoft.HyperConnectionPreMix", dtype_from="streams")
+@ONNX.rule("com.microsoft.HyperConnectionPreMix", dtype_from="streams")
 def mixed_streams(cx: Context, streams: Ranked, *, num_branches: int = 0) -> Tensor:
     """The branches have the last axis but one, or else share the last."""
     width = cx.require_divisible(size_at(cx, streams, -1), num_branches or 1, "the last dim")
@@ -96,7 +101,7 @@ def mixed_streams(cx: Context, streams: Ranked, *, num_branches: int = 0) -> Ten
     return streams.with_shape([*streams.shape[: -1 if num_branches else -2], width])
 
 
-@rule("com.microsoft.GatedDeltaNet", dtype_from=("query", "initial_state"))
+@ONNX.rule("com.microsoft.GatedDeltaNet", dtype_from=("query", "initial_state"))
 def gated_delta_net(
     cx: Context,
     query: Ranked,
@@ -120,7 +125,7 @@ def gated_delta_net(
     return query.with_shape([*query.shape[: -2 if value else -1], *heads]), state
 
 
-@rule("com.microsoft.NGramHashMapping", dtype_from=("input_ids", "input_ids"))
+@ONNX.rule("com.microsoft.NGramHashMapping", dtype_from=("input_ids", "input_ids"))
 def ngram_hashes(
     cx: Context, input_ids: Tensor, *, max_ngram_size: int, n_head_per_ngram: int
 ) -> tuple[Tensor, Tensor]:
@@ -131,13 +136,13 @@ def ngram_hashes(
     return hashes, input_ids.with_shape([batch, reach])
 
 
-@rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)
+@ONNX.rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)
 def generate(cx: Context, input_ids: Tensor, max_length: Dim | Tensor) -> Tensor:
     cx.may_fail()
     return Tensor([size_at(cx, input_ids, 0), size_in(cx, max_length)], INDEX)
 
 
-@rule(*microsoft("BeamSearch WhisperBeamSearch"), dtype_from=INDEX)
+@ONNX.rule(*microsoft("BeamSearch WhisperBeamSearch"), dtype_from=INDEX)
 def beam_search(
     cx: Context,
     input_ids: Tensor,
@@ -152,6 +157,6 @@ def beam_search(
     return Tensor([*found, size_in(cx, max_length)], INDEX), Tensor(found)
 
 
-@rule("com.microsoft.NGramRepeatBlock", dtype_from="scores")
+@ONNX.rule("com.microsoft.NGramRepeatBlock", dtype_from="scores")
 def ngram_repeat_block(cx: Context, input_ids: Tensor, scores: Tensor) -> Tensor:
     return same_shape(cx, scores)

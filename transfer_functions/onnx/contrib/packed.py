@@ -1,41 +1,44 @@
 """Layers whose weights are packed in few bits. Attributes give the sizes that they stand for."""
 
-from shapeinfer.rules import Context, Ranked, Tensor, rule
+from shapeinfer.rules import Context, Ranked, Tensor
 from transfer_functions.common.matmul import matmul_shape
+from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import BFLOAT16, dtype_of_code
 from transfer_functions.onnx.operands import microsoft, size_at
 
 
-@rule(*microsoft("MatMulNBits MatMulNBitsQLoRA MatMulPacked"), dtype_from="a")
+@ONNX.rule(*microsoft("MatMulNBits MatMulNBitsQLoRA MatMulPacked"), dtype_from="a")
 def matmul_packed(cx: Context, a: Ranked, *, K: int, N: int) -> Tensor:
     return a.with_shape(matmul_shape(cx, a.shape, (K, N)))
 
 
-@rule("com.microsoft.MatMulBnb4", dtype_from="a")
+@ONNX.rule("com.microsoft.MatMulBnb4", dtype_from="a")
 def matmul_bnb4(cx: Context, a: Ranked, *, K: int, N: int, transB: bool = True) -> Tensor:
     return a.with_shape(matmul_shape(cx, a.shape, (K, N) if transB else (N, K)))
 
 
-@rule("com.microsoft.MatMulNBitsMlp", dtype_from=("a", "a"))
+@ONNX.rule("com.microsoft.MatMulNBitsMlp", dtype_from=("a", "a"))
 def gated_projection(cx: Context, a: Ranked, *, K: int, N: int) -> tuple[Tensor, Tensor]:
     """The last result is the sum of the input and the residual."""
     return matmul_packed(cx, a, K=K, N=N), a.without_data()
 
 
-@rule("com.microsoft.MatMulNBitsQkv", dtype_from=("a", "a", "a", "a"))
+@ONNX.rule("com.microsoft.MatMulNBitsQkv", dtype_from=("a", "a", "a", "a"))
 def attention_projections(
     cx: Context, a: Ranked, *, K: int, Nq: int, Nkv: int
 ) -> tuple[Tensor, ...]:
     return *(matmul_packed(cx, a, K=K, N=size) for size in (Nq, Nkv, Nkv)), a.without_data()
 
 
-@rule(*microsoft("MatMulBlockQuantizedFp4Weight MatMulBlockQuantizedFp8Weight"), dtype_from="a")
+@ONNX.rule(
+    *microsoft("MatMulBlockQuantizedFp4Weight MatMulBlockQuantizedFp8Weight"), dtype_from="a"
+)
 def matmul_by_rows(cx: Context, a: Ranked, b: Tensor) -> Tensor:
     cx.may_fail()
     return a.with_shape([*a.shape[:-1], size_at(cx, b, 0)])
 
 
-@rule("com.microsoft.GatherPacked")
+@ONNX.rule("com.microsoft.GatherPacked")
 def gather_packed(
     cx: Context, data: Tensor, indices: Tensor, *, K: int, output_dtype: int = BFLOAT16
 ) -> Tensor:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, FoldContext, Value, fold, ir
-from transfer_functions.torch import known
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, FoldContext, Value
+from transfer_functions.torch import TORCH, known
 
 
 def _items(cx: FoldContext) -> Sequence[Value] | None:
@@ -28,19 +29,19 @@ def _as_results(cx: FoldContext, values: Sequence[Value]) -> Sequence[Value] | N
     return values if same else None
 
 
-@fold("prim.ListUnpack", "prim.TupleUnpack")
+@TORCH.fold("prim.ListUnpack", "prim.TupleUnpack")
 def unpack(cx: FoldContext, container: Abstract) -> Sequence[Value] | None:
     items = _items(cx)
     return _as_results(cx, items) if items else None
 
 
-@fold("aten.__getitem__.t", "prim.TupleIndex")
+@TORCH.fold("aten.__getitem__.t", "prim.TupleIndex")
 def item(cx: FoldContext, container: Abstract, index: int) -> Sequence[Value] | None:
     items = _items(cx)
     return _as_results(cx, [items[index]]) if items and -len(items) <= index < len(items) else None
 
 
-@fold("prim.unchecked_cast", "aten._unwrap_optional")
+@TORCH.fold("prim.unchecked_cast", "aten._unwrap_optional")
 def unwrap(cx: FoldContext, optional: Abstract) -> Sequence[Value] | None:
     made = known.made_by(cx.operands[0], "derefine")
     return _as_results(cx, made.operands) if made else None

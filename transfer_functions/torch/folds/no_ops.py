@@ -5,8 +5,8 @@ A view of a mutable tensor is another object, which `t_` can reshape by itself, 
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, FoldContext, Ranked, Tensor, Value, fold
-from transfer_functions.torch import known
+from shapeinfer.rules import NONE, FoldContext, Ranked, Tensor, Value
+from transfer_functions.torch import TORCH, known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.variants.names import parts
 
@@ -23,19 +23,19 @@ def _operand(cx: FoldContext) -> Value | None:
     return cx.operands[0] if on_values and not cx.may_fail else None
 
 
-@fold(*aten("alias detach lift_fresh prims.view_of"))
+@TORCH.fold(*aten("alias detach lift_fresh prims.view_of"))
 def alias(cx: FoldContext, self: Tensor) -> Value | None:
     return _operand(cx)
 
 
-@fold(*_REGROUPING, *aten("expand expand_as broadcast_to slice.Tensor narrow repeat tile"))
+@TORCH.fold(*_REGROUPING, *aten("expand expand_as broadcast_to slice.Tensor narrow repeat tile"))
 def same_shape(cx: FoldContext, self: Ranked) -> Value | None:
     """None of these can move an element without changing the shape."""
     source = _operand(cx)
     return source if source and known.as_tensor(cx.result).shape == self.shape else None
 
 
-@fold(*_REGROUPING)
+@TORCH.fold(*_REGROUPING)
 def there_and_back(cx: FoldContext) -> Value | None:
     source = _operand(cx)
     inner = source and known.made_by(source, *_REGROUPING)
@@ -46,7 +46,7 @@ def there_and_back(cx: FoldContext) -> Value | None:
     return inner.operands[0] if same else None
 
 
-@fold(*aten("permute transpose.int swapaxes swapdims t numpy_T"))
+@TORCH.fold(*aten("permute transpose.int swapaxes swapdims t numpy_T"))
 def same_order(cx: FoldContext, self: Ranked) -> Value | None:
     """Axes of size 1 may change places among themselves."""
     order = known.axis_order(cx.rewriter, cx.op, known.short_name(cx.op))
@@ -56,12 +56,12 @@ def same_order(cx: FoldContext, self: Ranked) -> Value | None:
     return _operand(cx) if all(stays) else None
 
 
-@fold("aten.constant_pad_nd")
+@TORCH.fold("aten.constant_pad_nd")
 def no_padding(cx: FoldContext, self: Ranked, pad: Sequence[int]) -> Value | None:
     return None if any(pad) else _operand(cx)
 
 
-@fold(*aten("to.dtype to.prim_dtype type_as prims.convert_element_type"))
+@TORCH.fold(*aten("to.dtype to.prim_dtype type_as prims.convert_element_type"))
 def same_dtype(cx: FoldContext, self: Tensor) -> Value | None:
     source = _operand(cx)
     return (
@@ -69,14 +69,14 @@ def same_dtype(cx: FoldContext, self: Tensor) -> Value | None:
     )
 
 
-@fold("aten.to.dtype_layout", "aten._to_copy")
+@TORCH.fold("aten.to.dtype_layout", "aten._to_copy")
 def same_dtype_and_place(cx: FoldContext, self: Tensor) -> Value | None:
     layout, device, pinned = (known.operand(cx.rewriter, cx.op, index) for index in (2, 3, 4))
     stays = layout == device == NONE and (pinned == NONE or known.as_int(pinned) == 0)
     return same_dtype(cx, self) if stays else None
 
 
-@fold("aten.copy")
+@TORCH.fold("aten.copy")
 def copy_over_an_operand(cx: FoldContext, self: Ranked, src: Ranked) -> Value | None:
     """What is left of a write in place, once its result proves to fit."""
     maker = cx.operands[1].op

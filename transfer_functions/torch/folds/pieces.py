@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from shapeinfer.rules import (
-    Abstract,
-    FoldContext,
-    Items,
-    Op,
-    Ranked,
-    Rewriter,
-    Value,
-    dims,
-    fold,
-    ir,
-)
-from transfer_functions.torch import known
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import Abstract, FoldContext, Items, Op, Ranked, Value, dims
+from transfer_functions.torch import TORCH, known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder, Operand
 
@@ -43,7 +33,7 @@ def _list_of(cx: FoldContext, view: str, arguments: Sequence[Sequence[Operand]])
     return build.op("prim.ListConstruct", views, listed, "pieces")
 
 
-@fold(*aten("chunk split.Tensor split.sizes split_with_sizes tensor_split.sections"))
+@TORCH.fold(*aten("chunk split.Tensor split.sizes split_with_sizes tensor_split.sections"))
 def slices(cx: FoldContext, self: Ranked, how: Abstract, dim: int = 0) -> Value | None:
     shapes = [known.as_tensor(piece).shape for piece in _pieces(cx)]
     lengths = dims.numbers([shape and shape[dim] for shape in shapes])
@@ -53,6 +43,6 @@ def slices(cx: FoldContext, self: Ranked, how: Abstract, dim: int = 0) -> Value 
     return _list_of(cx, "aten.slice.Tensor", [(dim, start, end, 1) for start, end in bounds])
 
 
-@fold("aten.unbind.int")
+@TORCH.fold("aten.unbind.int")
 def selections(cx: FoldContext, self: Ranked, dim: int = 0) -> Value | None:
     return _list_of(cx, "aten.select.int", [(dim, index) for index in range(len(_pieces(cx)))])

@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from shapeinfer.rules import (
-    Abstract,
-    FoldContext,
-    Items,
-    Op,
-    Scalar,
-    Tensor,
-    Value,
-    dims,
-    dtypes,
-    fold,
-    ir,
-)
-from transfer_functions.torch import known
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, FoldContext, Items, Op, Scalar, Tensor, Value, dims, dtypes
+from transfer_functions.common.constants import known_vector
+from transfer_functions.torch import TORCH, known
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.building import INT, INTS, Builder
+from transfer_functions.torch.building import Builder
+from transfer_functions.torch.types import INT, INTS
 
 LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
 SEARCHED = 48  # values that are looked at for one size
@@ -62,7 +53,7 @@ def _rebuilt(cx: FoldContext, numbers: Sequence[Abstract]) -> list[Value] | None
     return [build.value(build.size(*p) if isinstance(p, tuple) else p) for p in places]
 
 
-@fold(
+@TORCH.fold(
     *aten("""
     item Int.Tensor IntImplicit ScalarImplicit _local_scalar_dense Int.Scalar __getitem__.t numel
     sym_numel add.int sub.int mul.int floordiv.int remainder.int neg.int
@@ -78,7 +69,7 @@ def existing_size(cx: FoldContext) -> list[Value] | None:
     return _rebuilt(cx, numbers)
 
 
-@fold(*aten("add.t slice.t list.t mul.left_t"))
+@TORCH.fold(*aten("add.t slice.t list.t mul.left_t"))
 def list_of_sizes(cx: FoldContext) -> Value | None:
     """Backends take sizes only from a `ListConstruct`.
 
@@ -93,7 +84,7 @@ def list_of_sizes(cx: FoldContext) -> Value | None:
     return None if sizes is None else Builder(cx.rewriter, cx.op).value(sizes)
 
 
-@fold(*aten("size sym_size prim.shape"))
+@TORCH.fold(*aten("size sym_size prim.shape"))
 def constant_shape(cx: FoldContext) -> Value | None:
     is_static = cx.op.results and known.as_ints(cx.result) is not None
     return list_of_sizes(cx) if is_static else None
@@ -108,24 +99,19 @@ def _continues_a_chain(op: Op) -> bool:
     return are_literals or known.short_name(op) in _STARTS
 
 
-@fold("aten.*", "prim.NumToTensor.Scalar")
+@TORCH.fold("aten.*", "prim.NumToTensor.Scalar")
 def constant_vector(cx: FoldContext) -> Value | None:
     """Arithmetic on floats is left to the backend, which may round otherwise."""
     op = cx.op
     result = cx.result if len(op.results) == 1 else None
-    data = result.data if isinstance(result, Tensor) else None
-    if data is None or data.unknown or len(data.shape) > 1 or sum(data.shape) > LONGEST_VECTOR:
+    if not isinstance(result, Tensor) or not result.data or (dtype := result.dtype) is None:
         return None
-    dtype = data.dtype
     is_given = dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and known.short_name(op) in _STARTS
     if not (dtype.kind in ("bool", "int") or is_given) or not known.is_value_tensor(op.results[0]):
         return None
-    array = data.get() if _is_harmless(cx) and _continues_a_chain(op) else None
-    if array is None or array.dtype == object:
+    if not (_is_harmless(cx) and _continues_a_chain(op)):
         return None
-    element = f"si{dtype.bits}" if dtype.kind == "int" else None
-    literal = ir.Literal(
-        ir.TensorType("builtin", data.shape, dtype, element=element), lambda: array
-    )
-    type = ir.TensorType("torch", data.shape, dtype)
+    if (literal := known_vector(result, LONGEST_VECTOR, signed=True)) is None:
+        return None
+    type = ir.TensorType(TORCH, literal.type.shape, dtype)
     return cx.build("torch.vtensor.literal", [], type, {"value": literal}, hint="cst")

@@ -2,21 +2,12 @@
 exit. So a loop that may end early must not come to start on one, nor on what folds into one there.
 """
 
-from shapeinfer.rules import (
-    Dim,
-    FoldContext,
-    Op,
-    Rewriter,
-    Scalar,
-    Value,
-    dtypes,
-    fold,
-    function_pass,
-    ir,
-    np,
-)
-from transfer_functions.torch import known
-from transfer_functions.torch.building import BOOL, Builder
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import Dim, FoldContext, Op, Scalar, Value, dtypes
+from transfer_functions.common.libraries import np
+from transfer_functions.torch import TORCH, known
+from transfer_functions.torch.building import Builder
+from transfer_functions.torch.types import BOOL
 
 _START = 1  # the position of the first condition
 
@@ -25,7 +16,7 @@ def _is_literal(condition: Value) -> bool:
     return known.made_by(condition, "constant.bool") is not None
 
 
-@function_pass("rewrite", "torch")
+@TORCH.rewrites
 def pin_first_conditions(rewriter: Rewriter) -> bool:
     for op in rewriter.body.walk():
         if op.name == "torch.prim.Loop" and op.operands[_START:]:
@@ -39,13 +30,13 @@ def pin_first_conditions(rewriter: Rewriter) -> bool:
 
 def _opaque_true(cx: FoldContext) -> Value:
     """A bool that is read from a tensor, as in an exported loop. torch-mlir does not fold that."""
-    value = ir.Literal(ir.TensorType("builtin", (), dtypes.BOOL), lambda: np.array(True))
-    type = ir.TensorType("torch", (), dtypes.BOOL)
+    value = ir.Literal(ir.TensorType(ir.BUILTIN, (), dtypes.BOOL), lambda: np.array(True))
+    type = ir.TensorType(TORCH, (), dtypes.BOOL)
     held = cx.build("torch.vtensor.literal", [], type, {"value": value}, hint="cst")
     return cx.build("torch.aten.Bool.Tensor", [held], BOOL, hint="enter")
 
 
-@fold("prim.Loop")
+@TORCH.fold("prim.Loop")
 def first_condition(cx: FoldContext, trips: Dim, start: Dim) -> Op | None:
     op, rewriter, first = cx.op, cx.rewriter, cx.operands[_START]
     lasts = [last for region in op.regions for block in region.blocks for last in block.ops[-1:]]

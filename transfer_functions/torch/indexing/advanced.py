@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.reshaping import without_axes
-from transfer_functions.torch import operands
+from transfer_functions.torch import TORCH, operands
 from transfer_functions.torch.indexing.checks import (
     count_nonzero,
     has_elements,
@@ -60,7 +60,7 @@ def _indexed_shape(cx: Context, source: Shape, placed: Sequence[_Index]) -> Shap
     return (*kept[:at], *picked, *kept[at:])
 
 
-@rule(
+@TORCH.rule(
     "aten.index.Tensor", "aten.index.Tensor_hacked_twin",
     "aten._unsafe_index.Tensor", "aten._unsafe_index.Tensor_hacked_twin",
     dtype_from="self",
@@ -84,7 +84,7 @@ def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
     return self.with_shape(shape).moved(picked, self, *(each.tensor for each in placed))
 
 
-@rule(
+@TORCH.rule(
     "aten.index_put", "aten.index_put.hacked_twin",
     "aten._unsafe_index_put", "aten._unsafe_index_put.hacked_twin",
     "aten._index_put_impl", "aten._index_put_impl.hacked_twin",
@@ -112,7 +112,7 @@ def _without_leading_ones(cx: Context, shape: Shape | None, target: Shape | None
     return None if all(cx.equal(size, 1) is not False for size in shape) else shape
 
 
-@rule("aten._unsafe_masked_index", dtype_from="self")
+@TORCH.rule("aten._unsafe_masked_index", dtype_from="self")
 def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> Tensor:
     """The indices are clamped, and what the mask rules out is filled."""
     cx.may_fail()
@@ -122,7 +122,7 @@ def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> T
     return self.with_shape(broadcast_shapes(cx, shape, mask.shape))
 
 
-@rule("aten._unsafe_masked_index_put_accumulate")
+@TORCH.rule("aten._unsafe_masked_index_put_accumulate")
 def masked_index_put(cx: Context, self: Tensor) -> Tensor:
     cx.may_fail()
     return self.without_data()

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Shape, Tensor, dims, np
+from shapeinfer.rules import Context, Dim, Shape, Tensor, dims
+from transfer_functions.common.libraries import np
 
 
 def require_integers(cx: Context, index: Tensor, what: str = "the indices") -> None:

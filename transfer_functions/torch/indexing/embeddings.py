@@ -1,7 +1,8 @@
 """Rows of a table, and bags of such rows."""
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.gathering import require_in_range, taken
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_of, require_integers
 from transfer_functions.torch.indexing.gathers import from_the_start
 from transfer_functions.torch.movement.declared import declared_shape
@@ -18,7 +19,7 @@ def _table(cx: Context, weight: Tensor) -> tuple[Dim, Dim]:
     return weight.shape[0], weight.shape[1]
 
 
-@rule("aten.embedding", dtype_from="weight")
+@TORCH.rule("aten.embedding", dtype_from="weight")
 def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
     rows, width = _table(cx, weight)
     require_integers(cx, indices)
@@ -28,7 +29,7 @@ def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
     return taken(weight, from_the_start(indices), 0)
 
 
-@rule("aten.embedding_renorm")
+@TORCH.rule("aten.embedding_renorm")
 def embedding_renorm(cx: Context, self: Tensor, indices: Tensor) -> Tensor:
     require_integers(cx, indices)
     cx.may_fail()
@@ -56,7 +57,7 @@ def _as_declared(cx: Context, result: int) -> list[int] | None:
     return None if declared is None else dims.numbers(declared)
 
 
-@rule(
+@TORCH.rule(
     "aten.embedding_bag", "aten.embedding_bag.padding_idx",
     "aten._embedding_bag", "aten._embedding_bag_forward_only",
     dtype_from=("weight", None, None, None),

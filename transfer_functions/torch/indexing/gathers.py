@@ -1,9 +1,11 @@
 """Elements picked by one tensor of indices."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.gathering import require_in_range, taken, taken_along
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import (
     count_of,
     has_elements,
@@ -36,7 +38,7 @@ def _shaped_as_index(cx: Context, self: Tensor, dim: Dim, index: Tensor) -> Tens
     return self.with_shape(index.shape)
 
 
-@rule("aten.gather", otherwise=_shaped_as_index)
+@TORCH.rule("aten.gather", otherwise=_shaped_as_index)
 def gather(cx: Context, self: Ranked, dim: int, index: Ranked) -> Tensor:
     axis = wrapped_axis(cx, dim, self.rank)
     require_integers(cx, index)
@@ -65,7 +67,7 @@ def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
     return taken(self, in_shape(index, [count]), axis)
 
 
-@rule("aten.index_select", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.index_select", dtype_from="self", rank_from="self")
 def index_select_as_declared(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
     """torch-mlir's own passes let an index of rank 0 drop the axis."""
     result, declared = index_select(cx, self, dim, index), declared_shape(cx)
@@ -74,7 +76,7 @@ def index_select_as_declared(cx: Context, self: Ranked, dim: int, index: Tensor)
     return result
 
 
-@rule("aten.take")
+@TORCH.rule("aten.take")
 def take(cx: Context, self: Tensor, index: Tensor) -> Tensor:
     require_integers(cx, index)
     flat = ravel(cx, self)
@@ -87,7 +89,7 @@ def _ranked_as_either(cx: Context, self: Tensor, indices: Tensor, dim: Dim) -> T
     return self.with_shape(None if rank is None else cx.unknown_shape(rank))
 
 
-@rule("aten.take_along_dim", dtype_from="self", otherwise=_ranked_as_either)
+@TORCH.rule("aten.take_along_dim", dtype_from="self", otherwise=_ranked_as_either)
 def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     """The two are broadcast on the other axes. Without a `dim`, they are taken flat."""
     if dim is None:
@@ -103,7 +105,7 @@ def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None =
     return result.moved(lambda array, at: np.take_along_axis(array, at, axis), self, indices)
 
 
-@rule("aten.one_hot", dtype_from=dtypes.INT64)
+@TORCH.rule("aten.one_hot", dtype_from=dtypes.INT64)
 def one_hot(cx: Context, self: Ranked, num_classes: Dim = -1) -> Tensor:
     """With -1 classes, the largest index gives their number."""
     require_integers(cx, self)

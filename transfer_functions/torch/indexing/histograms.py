@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
+from transfer_functions.common.libraries import np
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_of, numbers_in
 from transfer_functions.torch.indexing.selections import MOST_ELEMENTS
 
@@ -17,7 +19,7 @@ def _count_dtype(cx: Context, count: Dim, weights: Tensor | None) -> DType | Non
     return dtypes.FLOAT32 if weights.dtype is dtypes.FLOAT32 else dtypes.FLOAT64
 
 
-@rule("aten.bincount")
+@TORCH.rule("aten.bincount")
 def bincount(
     cx: Context, self: Tensor, weights: Tensor | None = None, minlength: Dim = 0
 ) -> Tensor:
@@ -50,7 +52,7 @@ def _between(cx: Context, edges: Tensor) -> Dim:
     return _counted(cx, count_of(cx, edges) - 1)
 
 
-@rule("aten.histc")
+@TORCH.rule("aten.histc")
 def histc(cx: Context, self: Tensor, bins: Dim = 100) -> Tensor:
     return self.with_shape([_counted(cx, bins)])
 
@@ -59,17 +61,17 @@ Histogram = tuple[Tensor, Tensor]  # the counts, and the edges of the bins
 Grid = tuple[Tensor, list[Tensor]]  # the counts, and the edges along each axis
 
 
-@rule("aten.histogram.bin_ct")
+@TORCH.rule("aten.histogram.bin_ct")
 def histogram(cx: Context, self: Tensor, bins: Dim = 100) -> Histogram:
     return histc(cx, self, bins), self.with_shape([bins + 1])
 
 
-@rule("aten.histogram.bins_tensor")
+@TORCH.rule("aten.histogram.bins_tensor")
 def histogram_between(cx: Context, self: Tensor, bins: Tensor) -> Histogram:
     return histogram(cx, self, _between(cx, bins))
 
 
-@rule("aten.histogramdd", dtype_from="self")
+@TORCH.rule("aten.histogramdd", dtype_from="self")
 def grid(cx: Context, self: Tensor, bins: Sequence[Dim]) -> Grid:
     """The last axis of `self` holds the coordinates of a point."""
     cx.may_fail()
@@ -80,12 +82,12 @@ def grid(cx: Context, self: Tensor, bins: Sequence[Dim]) -> Grid:
     return counts, [self.with_shape([each + 1]) for each in bins]
 
 
-@rule("aten.histogramdd.TensorList_bins", dtype_from="self", views="bins", may_return="bins")
+@TORCH.rule("aten.histogramdd.TensorList_bins", dtype_from="self", views="bins", may_return="bins")
 def grid_between(cx: Context, self: Tensor, bins: Sequence[Tensor]) -> Grid:
     return grid(cx, self, [_between(cx, edges) for edges in bins])
 
 
-@rule("aten.histogramdd.int_bins", dtype_from="self")
+@TORCH.rule("aten.histogramdd.int_bins", dtype_from="self")
 def even_grid(cx: Context, self: Ranked, bins: Dim) -> Grid:
     cx.require_at_least(self.rank, 2, "the rank")
     if not isinstance(axes := self.shape[-1], int) or axes > 64:
@@ -93,16 +95,16 @@ def even_grid(cx: Context, self: Ranked, bins: Dim) -> Grid:
     return grid(cx, self, [bins] * axes)
 
 
-@rule("aten._histogramdd_from_bin_cts", dtype_from="self")
+@TORCH.rule("aten._histogramdd_from_bin_cts", dtype_from="self")
 def grid_counts(cx: Context, self: Tensor, bins: Sequence[Dim]) -> Tensor:
     return grid(cx, self, bins)[0]
 
 
-@rule("aten._histogramdd_from_bin_tensors", dtype_from="self")
+@TORCH.rule("aten._histogramdd_from_bin_tensors", dtype_from="self")
 def grid_counts_between(cx: Context, self: Tensor, bins: Sequence[Tensor]) -> Tensor:
     return grid_between(cx, self, bins)[0]
 
 
-@rule("aten._histogramdd_bin_edges", dtype_from="self")
+@TORCH.rule("aten._histogramdd_bin_edges", dtype_from="self")
 def grid_edges(cx: Context, self: Tensor, bins: Sequence[Dim]) -> list[Tensor]:
     return grid(cx, self, bins)[1]

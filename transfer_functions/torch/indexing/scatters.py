@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, np, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size, without_axes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import require_integers
 from transfer_functions.torch.indexing.gathers import gather, index_select, require_inside, take
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
@@ -29,7 +31,7 @@ def _constant(value: Tensor | Scalar, like: Tensor) -> Tensor:
     return Tensor((), like.dtype)
 
 
-@rule(
+@TORCH.rule(
     "aten.scatter.reduce", "aten.scatter.value_reduce", "aten.scatter_add",
     "aten.scatter_reduce.two", otherwise=same_type,
 )  # fmt: skip
@@ -43,7 +45,7 @@ def scatter_reduce(
     return self.without_data()
 
 
-@rule("aten.scatter.src", "aten.scatter.value", otherwise=same_type)
+@TORCH.rule("aten.scatter.src", "aten.scatter.value", otherwise=same_type)
 def scatter(cx: Context, self: Ranked, dim: int, index: Ranked, src: Tensor | Scalar) -> Tensor:
     result = scatter_reduce(cx, self, dim, index, src)
     if self.data is None:
@@ -55,7 +57,7 @@ def scatter(cx: Context, self: Ranked, dim: int, index: Ranked, src: Tensor | Sc
     return _written(self, values, lambda places: gather(cx, places, dim, index))
 
 
-@rule("aten.index_add", "aten.index_reduce", otherwise=same_type)
+@TORCH.rule("aten.index_add", "aten.index_reduce", otherwise=same_type)
 def index_add(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked) -> Tensor:
     """`source` has one slice for each index."""
     axis = wrapped_axis(cx, dim, self.rank)
@@ -70,7 +72,7 @@ def index_add(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked
     return self.without_data()
 
 
-@rule("aten.index_copy", otherwise=same_type)
+@TORCH.rule("aten.index_copy", otherwise=same_type)
 def index_copy(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked) -> Tensor:
     result = index_add(cx, self, dim, index, source)
     if not (self.rank and source.rank):
@@ -78,7 +80,7 @@ def index_copy(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranke
     return _written(self, source, lambda places: index_select(cx, places, dim, index))
 
 
-@rule("aten.index_fill.int_Scalar", "aten.index_fill.int_Tensor", otherwise=same_type)
+@TORCH.rule("aten.index_fill.int_Scalar", "aten.index_fill.int_Tensor", otherwise=same_type)
 def index_fill(
     cx: Context, self: Ranked, dim: int, index: Ranked, value: Tensor | Scalar
 ) -> Tensor:
@@ -99,7 +101,7 @@ def index_fill(
     return self.moved(filled, self, index, fill)
 
 
-@rule("aten.put", otherwise=same_type)
+@TORCH.rule("aten.put", otherwise=same_type)
 def put(cx: Context, self: Ranked, index: Ranked, source: Ranked, accumulate: Dim = 0) -> Tensor:
     cx.require_equal(index.numel, source.numel, "the number of indices and of values")
     take(cx, self.without_data(), index)  # the same places must exist
@@ -109,14 +111,14 @@ def put(cx: Context, self: Ranked, index: Ranked, source: Ranked, accumulate: Di
     return _written(self, in_shape(source, index.shape), lambda places: take(cx, places, index))
 
 
-@rule("aten.masked_scatter")
+@TORCH.rule("aten.masked_scatter")
 def masked_scatter(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
     """Unlike the others, this one lets the mask broadcast `self`."""
     cx.may_fail()
     return self.with_shape(broadcast_shapes(cx, self.shape, mask.shape))
 
 
-@rule("aten.segment_reduce", dtype_from="data", rank_from="data")
+@TORCH.rule("aten.segment_reduce", dtype_from="data", rank_from="data")
 def segment_reduce(
     cx: Context,
     data: Ranked,

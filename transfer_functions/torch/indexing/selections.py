@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, dtypes, np, rule
+from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.joining import unstacked
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_nonzero, count_of, numbers_in
 from transfer_functions.torch.movement.views import at_least_1d, stretched
 
@@ -18,25 +20,25 @@ def _rank_of(cx: Context, tensor: Tensor) -> Dim:
     return cx.unknown_size() if tensor.rank is None else tensor.rank
 
 
-@rule("aten.nonzero", "aten.argwhere")
+@TORCH.rule("aten.nonzero", "aten.argwhere")
 def nonzero(cx: Context, self: Tensor) -> Ranked:
     result = Ranked([count_nonzero(cx, self), _rank_of(cx, self)], dtypes.INT64)
     return result.computed(lambda array: np.argwhere(array), self)
 
 
-@rule("aten.nonzero_numpy", "aten.where")
+@TORCH.rule("aten.nonzero_numpy", "aten.where")
 def nonzero_by_axis(cx: Context, self: Tensor) -> Items:
     places = nonzero(cx, at_least_1d(self))
     return unstacked(cx, places, 1, places.shape[1])
 
 
-@rule("aten.nonzero_static")
+@TORCH.rule("aten.nonzero_static")
 def nonzero_static(cx: Context, self: Tensor, size: Dim, fill_value: Dim = -1) -> Tensor:
     cx.require_at_least(size, 0, "`size`")
     return Tensor([size, _rank_of(cx, self)], dtypes.INT64)
 
 
-@rule("aten.masked_select")
+@TORCH.rule("aten.masked_select")
 def masked_select(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
     if mask.dtype is not dtypes.BOOL:
         cx.may_fail()
@@ -71,7 +73,7 @@ def _unique_elements(
     return values, _if_asked(cx, inverse, self.shape), _if_asked(cx, counts, values.shape)
 
 
-@rule("aten._unique", "aten._unique2")
+@TORCH.rule("aten._unique", "aten._unique2")
 def unique(
     cx: Context, self: Tensor, sorted: Dim = 1, return_inverse: Dim = 0, return_counts: Dim = 0
 ) -> Uniques:
@@ -87,7 +89,9 @@ def _unique_slices_of_unknown_axis(cx: Context, self: Tensor) -> Uniques:
     return values, places, counts
 
 
-@rule("aten.unique_dim", "aten.unique_dim_consecutive", otherwise=_unique_slices_of_unknown_axis)
+@TORCH.rule(
+    "aten.unique_dim", "aten.unique_dim_consecutive", otherwise=_unique_slices_of_unknown_axis
+)
 def unique_slices(cx: Context, self: Ranked, dim: int) -> Uniques:
     """Along a dim, the CPU's kernels give all three results, whether asked for or not."""
     axis = cx.normalize_axis(dim, self.rank)
@@ -101,7 +105,7 @@ def _run_starts(array: Any) -> Any:
     return np.concatenate([array[:1], array[1:][array[1:] != array[:-1]]])
 
 
-@rule("aten.unique_consecutive", dtype_from=("self", dtypes.INT64, dtypes.INT64))
+@TORCH.rule("aten.unique_consecutive", dtype_from=("self", dtypes.INT64, dtypes.INT64))
 def unique_consecutive(
     cx: Context,
     self: Tensor,

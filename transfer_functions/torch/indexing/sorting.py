@@ -2,21 +2,11 @@
 
 from typing import Any
 
-from shapeinfer.rules import (
-    NONE,
-    Abstract,
-    Context,
-    Dim,
-    DType,
-    Ranked,
-    Scalar,
-    Tensor,
-    dtypes,
-    np,
-    rule,
-)
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Scalar, Tensor, dtypes
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import sliced
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
 
 Sorted = tuple[Tensor, Tensor]  # values, and the places that they came from
@@ -59,31 +49,31 @@ def _places_only(cx: Context, self: Tensor) -> Tensor:
     return self.with_dtype(dtypes.INT64)
 
 
-@rule("aten.sort", otherwise=_same_shape)
+@TORCH.rule("aten.sort", otherwise=_same_shape)
 def sort(cx: Context, self: Ranked, dim: int = -1, descending: Dim = 0) -> Sorted:
     return _sorted(cx, self, dim, descending, stable=0)
 
 
-@rule("aten.sort.stable", otherwise=_same_shape)
+@TORCH.rule("aten.sort.stable", otherwise=_same_shape)
 def sort_stably(
     cx: Context, self: Ranked, stable: Dim = 0, dim: int = -1, descending: Dim = 0
 ) -> Sorted:
     return _sorted(cx, self, dim, descending, stable)
 
 
-@rule("aten.argsort", otherwise=_places_only)
+@TORCH.rule("aten.argsort", otherwise=_places_only)
 def argsort(cx: Context, self: Ranked, dim: int = -1, descending: Dim = 0) -> Tensor:
     return _sorted(cx, self, dim, descending, stable=0)[1]
 
 
-@rule("aten.argsort.stable", otherwise=_places_only)
+@TORCH.rule("aten.argsort.stable", otherwise=_places_only)
 def argsort_stably(
     cx: Context, self: Ranked, stable: Dim = 0, dim: int = -1, descending: Dim = 0
 ) -> Tensor:
     return _sorted(cx, self, dim, descending, stable)[1]
 
 
-@rule("aten.msort", dtype_from="self")
+@TORCH.rule("aten.msort", dtype_from="self")
 def sort_rows(cx: Context, self: Ranked) -> Tensor:
     return sort(cx, self, 0)[0]
 
@@ -96,7 +86,7 @@ def _part(both: Sorted, axis: int, start: Dim, length: Dim) -> Sorted:
     return values, places
 
 
-@rule("aten.topk", dtype_from=VALUES_AND_PLACES, rank_from="self")
+@TORCH.rule("aten.topk", dtype_from=VALUES_AND_PLACES, rank_from="self")
 def topk(
     cx: Context, self: Ranked, k: Dim, dim: int = -1, largest: Dim = 1, sorted: Dim = 1
 ) -> Sorted:
@@ -111,7 +101,7 @@ def _rank_of_kth(cx: Context, self: Ranked, k: Dim, dim: Dim = -1, keepdim: bool
     return self.with_shape(shape), Tensor(shape, dtypes.INT64)
 
 
-@rule("aten.kthvalue", dtype_from=VALUES_AND_PLACES, otherwise=_rank_of_kth)
+@TORCH.rule("aten.kthvalue", dtype_from=VALUES_AND_PLACES, otherwise=_rank_of_kth)
 def kthvalue(cx: Context, self: Ranked, k: Dim, dim: int = -1, keepdim: bool = False) -> Sorted:
     cx.require_at_least(k, 1, "`k`")
     cx.require_at_most(k, size_along(cx, self, dim), "`k`")
@@ -123,7 +113,7 @@ def kthvalue(cx: Context, self: Ranked, k: Dim, dim: int = -1, keepdim: bool = F
     return in_shape(values, shape), in_shape(places, shape)
 
 
-@rule("aten.searchsorted.Tensor", "aten.searchsorted.Scalar")
+@TORCH.rule("aten.searchsorted.Tensor", "aten.searchsorted.Scalar")
 def searchsorted(
     cx: Context,
     sorted_sequence: Tensor,
@@ -159,7 +149,7 @@ def searchsorted(
     return result.computed(places, sorted_sequence, values)
 
 
-@rule("aten.bucketize.Tensor", "aten.bucketize.Scalar")
+@TORCH.rule("aten.bucketize.Tensor", "aten.bucketize.Scalar")
 def bucketize(
     cx: Context, self: Tensor | Scalar, boundaries: Tensor, out_int32: Dim = 0, right: Dim = 0
 ) -> Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor
 from transfer_functions.common.broadcasting import (
     broadcast_shapes,
     broadcast_size,
@@ -12,6 +12,7 @@ from transfer_functions.common.broadcasting import (
 )
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.reductions import reduced
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import (
     require_min_rank,
     require_numel,
@@ -23,7 +24,7 @@ from transfer_functions.torch.promotion import promote_types, result_type, to_ac
 from transfer_functions.torch.reductions import reduction
 
 
-@rule("aten.tensordot", dtype_from="self")
+@TORCH.rule("aten.tensordot", dtype_from="self")
 def tensordot(
     cx: Context, self: Ranked, other: Ranked, dims_self: Sequence[int], dims_other: Sequence[int]
 ) -> Tensor:
@@ -35,7 +36,7 @@ def tensordot(
     return Tensor(shape, shared_dtype(cx, self, other))
 
 
-@rule("aten.inner")
+@TORCH.rule("aten.inner")
 def inner(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     """With a scalar it is a plain product."""
     dtype = result_type(self, other)
@@ -48,7 +49,7 @@ def inner(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     return Tensor((*self.shape[:-1], *other.shape[:-1]), shared_dtype(cx, self, other))
 
 
-@rule("aten.linalg_vecdot")
+@TORCH.rule("aten.linalg_vecdot")
 def vecdot(cx: Context, x: Tensor, y: Tensor, dim: Dim = -1) -> Tensor:
     if x.rank == y.rank == 1:  # two vectors do not broadcast
         return inner(cx, x, y)
@@ -56,13 +57,13 @@ def vecdot(cx: Context, x: Tensor, y: Tensor, dim: Dim = -1) -> Tensor:
     return Tensor(reduction(cx, products, dim, 0).shape, shared_dtype(cx, x, y))
 
 
-@rule("aten.outer", "aten.ger")
+@TORCH.rule("aten.outer", "aten.ger")
 def outer(cx: Context, self: Tensor, vec2: Tensor) -> Tensor:
     shape = (*shape_at_rank(cx, self, 1, "self"), *shape_at_rank(cx, vec2, 1, "vec2"))
     return Tensor(shape, promote_types(self.dtype, vec2.dtype))
 
 
-@rule("aten.addr")
+@TORCH.rule("aten.addr")
 def addr(cx: Context, self: Tensor, vec1: Tensor, vec2: Tensor) -> Tensor:
     product = outer(cx, vec1, vec2)
     require_broadcastable(cx, self.shape, product.shape, "`self`")
@@ -70,7 +71,7 @@ def addr(cx: Context, self: Tensor, vec1: Tensor, vec2: Tensor) -> Tensor:
     return product.with_dtype(promote_types(self.dtype, product.dtype))
 
 
-@rule("aten.kron")
+@TORCH.rule("aten.kron")
 def kron(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     dtype = promote_types(self.dtype, other.dtype)
     if self.shape is None or other.shape is None:
@@ -80,7 +81,7 @@ def kron(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     return Tensor([a * b for a, b in pairs], dtype)
 
 
-@rule("aten.linalg_cross", "aten.cross")
+@TORCH.rule("aten.linalg_cross", "aten.cross")
 def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Tensor:
     """Without a dim, `cross` takes the first of size 3."""
     rank, dtype = self.rank or other.rank, shared_dtype(cx, self, other, lenient=True)
@@ -96,14 +97,14 @@ def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Ten
     return Tensor(broadcast_shapes(cx, tuple(a), tuple(b)), dtype)
 
 
-@rule("aten.chain_matmul", dtype_from="matrices")
+@TORCH.rule("aten.chain_matmul", dtype_from="matrices")
 def chain_matmul(cx: Context, matrices: Sequence[Tensor]) -> Tensor:
     cx.require_at_least(len(matrices), 1, "the number of matrices")
     shapes = [shape_at_rank(cx, each, 2, "each matrix") for each in matrices]
     return Tensor(reduce(lambda a, b: gemm_shape(cx, a, b), shapes), shared_dtype(cx, *matrices))
 
 
-@rule("aten.linalg_multi_dot", dtype_from="tensors")
+@TORCH.rule("aten.linalg_multi_dot", dtype_from="tensors")
 def multi_dot(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
     """The first may be a row vector, and the last a column."""
     cx.require_at_least(len(tensors), 2, "the number of tensors")
@@ -116,7 +117,7 @@ def multi_dot(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
     return chain_matmul(cx, [row, *middle, column]).with_shape(first.shape[:-1] + last.shape[1:])
 
 
-@rule("aten.bilinear", dtype_from="input1")
+@TORCH.rule("aten.bilinear", dtype_from="input1")
 def bilinear(
     cx: Context, input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None
 ) -> Tensor:
@@ -131,7 +132,7 @@ def bilinear(
     return input1.with_shape((*cx.require_same_shape(a[:-1], b[:-1], "the batches"), outputs))
 
 
-@rule("aten._trilinear", dtype_from="i1")
+@TORCH.rule("aten._trilinear", dtype_from="i1")
 def trilinear(
     cx: Context,
     i1: Ranked,
@@ -157,13 +158,13 @@ def trilinear(
     return i1.with_shape(reduced(shape, cx.normalize_axes(sumdim, rank), False))
 
 
-@rule("aten.vander")
+@TORCH.rule("aten.vander")
 def vander(cx: Context, x: Tensor, N: Dim | None = None) -> Tensor:
     (count,) = shape_at_rank(cx, x, 1, "x")
     return Tensor((count, count if N is None else N), to_accumulator(x.dtype))
 
 
-@rule("aten.linalg_vander")
+@TORCH.rule("aten.linalg_vander")
 def linalg_vander(cx: Context, x: Tensor, N: Dim | None = None) -> Tensor:
     if x.shape is None:
         cx.may_fail()

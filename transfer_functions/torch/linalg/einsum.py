@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Tensor, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Tensor
 from transfer_functions.common.einsum import ELLIPSIS, Equation, einsum_shape, parse_equation
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import promote_types, to_accumulator
 
 
@@ -53,7 +54,7 @@ def _dtype(cx: Context, equation: Equation, tensors: Sequence[Tensor]) -> DType 
     return to_accumulator(dtype) if alone else dtype
 
 
-@rule("aten.einsum", otherwise=_outline)
+@TORCH.rule("aten.einsum", otherwise=_outline)
 def einsum(cx: Context, equation: str, tensors: Sequence[Tensor]) -> Tensor:
     shape = einsum_shape(cx, equation, [tensor.shape for tensor in tensors])
     cx.may_fail()

@@ -3,8 +3,9 @@
 An op and its `_ex` or private form share a rule, whose further results the plain op drops.
 """
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dims, dtypes, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import matrices, square
 from transfer_functions.torch.operands import has_elements, is_empty
@@ -17,7 +18,7 @@ def _real(tensor: Tensor) -> Tensor:
     return tensor.with_dtype(to_real(tensor.dtype))
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     linalg_cholesky linalg_cholesky_ex cholesky_inverse inverse linalg_inv linalg_inv_ex
     matrix_exp linalg_matrix_exp matrix_power linalg_matrix_power
@@ -28,45 +29,45 @@ def of_square(cx: Context, A: Tensor) -> Results:
     return a.tensor, a.info
 
 
-@rule("aten.cholesky")
+@TORCH.rule("aten.cholesky")
 def cholesky(cx: Context, self: Tensor) -> Tensor:
     if self.shape is not None and len(set(self.shape[-2:])) > 1 and not has_elements(cx, self):
         return self.with_shape(self.shape)
     return square(cx, self, "self").tensor
 
 
-@rule(*aten("det logdet linalg_det _linalg_det"))
+@TORCH.rule(*aten("det logdet linalg_det _linalg_det"))
 def det(cx: Context, A: Tensor) -> Results:
     a = square(cx, A)
     return a.each(), a.tensor, a.pivots
 
 
-@rule(*aten("slogdet linalg_slogdet _linalg_slogdet"))
+@TORCH.rule(*aten("slogdet linalg_slogdet _linalg_slogdet"))
 def slogdet(cx: Context, A: Tensor) -> Results:
     sign, *factors = det(cx, A)
     return sign, _real(sign), *factors
 
 
-@rule(*aten("linalg_eig linalg_eigvals _linalg_eigvals"))
+@TORCH.rule(*aten("linalg_eig linalg_eigvals _linalg_eigvals"))
 def eig(cx: Context, A: Tensor) -> Results:
     a = square(cx, A.with_dtype(to_complex(A.dtype)))
     return a.each(a.rows), a.tensor
 
 
-@rule(*aten("linalg_eigh linalg_eigvalsh _linalg_eigh"), dtype_from=(None, "A"))
+@TORCH.rule(*aten("linalg_eigh linalg_eigvalsh _linalg_eigh"), dtype_from=(None, "A"))
 def eigh(cx: Context, A: Tensor, UPLO: Abstract = NONE, compute_v: bool = True) -> Results:
     a = square(cx, A)
     return _real(a.each(a.rows)), a.tensor if compute_v else a.nothing
 
 
-@rule("aten.linalg_svd", "prims.svd")
+@TORCH.rule("aten.linalg_svd", "prims.svd")
 def linalg_svd(cx: Context, A: Tensor, full_matrices: Dim = 1) -> Results:
     a = matrices(cx, A)
     left, right = (dims.select(full_matrices, size, a.diagonal) for size in (a.rows, a.columns))
     return a.each(a.rows, left), _real(a.each(a.diagonal)), a.each(right, a.columns)
 
 
-@rule("aten._linalg_svd", dtype_from=("A", None, "A"))
+@TORCH.rule("aten._linalg_svd", dtype_from=("A", None, "A"))
 def optional_svd(
     cx: Context, A: Tensor, full_matrices: Dim = 0, compute_uv: bool = True
 ) -> Results:
@@ -74,7 +75,7 @@ def optional_svd(
     return (left, values, right) if compute_uv else (A.with_shape([0]), values, A.with_shape([0]))
 
 
-@rule("aten.svd")
+@TORCH.rule("aten.svd")
 def svd(cx: Context, self: Tensor, some: Dim = 1, compute_uv: Dim = 1) -> Results:
     """`V` is not transposed. Factors that are not computed are full matrices of zeros."""
     left, values, right = linalg_svd(cx, self, 1 - some * compute_uv)
@@ -82,19 +83,19 @@ def svd(cx: Context, self: Tensor, some: Dim = 1, compute_uv: Dim = 1) -> Result
     return left, values, v.each(v.columns, v.rows)
 
 
-@rule("aten.linalg_svdvals")
+@TORCH.rule("aten.linalg_svdvals")
 def svdvals(cx: Context, A: Tensor) -> Tensor:
     return linalg_svd(cx, A)[1]
 
 
-@rule("aten.qr")
+@TORCH.rule("aten.qr")
 def qr(cx: Context, self: Tensor, some: Dim = 1) -> Results:
     a = matrices(cx, self)
     inner = dims.select(some, a.diagonal, a.rows)
     return a.each(a.rows, inner), a.each(inner, a.columns)
 
 
-@rule("aten.linalg_qr", dtype_from="A")
+@TORCH.rule("aten.linalg_qr", dtype_from="A")
 def linalg_qr(cx: Context, A: Tensor, mode: str = "reduced") -> Results:
     if mode not in ("reduced", "complete", "r"):
         cx.fail(f"the mode must be `reduced`, `complete` or `r`, but is `{mode}`")
@@ -102,43 +103,43 @@ def linalg_qr(cx: Context, A: Tensor, mode: str = "reduced") -> Results:
     return A.with_shape([0]) if mode == "r" else q, r
 
 
-@rule("aten.geqrf")
+@TORCH.rule("aten.geqrf")
 def geqrf(cx: Context, self: Tensor) -> Results:
     a = matrices(cx, self)
     return a.tensor, a.each(a.diagonal)
 
 
-@rule("aten.linalg_householder_product", "aten.orgqr")
+@TORCH.rule("aten.linalg_householder_product", "aten.orgqr")
 def householder_product(cx: Context, input: Tensor) -> Tensor:
     a = matrices(cx, input, "input")
     cx.require_at_least(a.rows, a.columns, "the number of rows")
     return a.tensor
 
 
-@rule("aten.ormqr")
+@TORCH.rule("aten.ormqr")
 def ormqr(cx: Context, self: Tensor, tau: Abstract, other: Tensor) -> Tensor:
     return matrices(cx, other, "other").tensor
 
 
-@rule(*aten("linalg_lu_factor linalg_lu_factor_ex _lu_with_info"))
+@TORCH.rule(*aten("linalg_lu_factor linalg_lu_factor_ex _lu_with_info"))
 def lu_factor(cx: Context, A: Tensor) -> Results:
     a = matrices(cx, A)
     return a.tensor, a.pivots, a.info
 
 
-@rule("aten.linalg_ldl_factor", "aten.linalg_ldl_factor_ex")
+@TORCH.rule("aten.linalg_ldl_factor", "aten.linalg_ldl_factor_ex")
 def ldl_factor(cx: Context, A: Tensor) -> Results:
     return lu_factor(cx, square(cx, A).tensor)
 
 
-@rule("aten.linalg_lu", dtype_from="A")
+@TORCH.rule("aten.linalg_lu", dtype_from="A")
 def lu(cx: Context, A: Tensor, pivot: bool = True) -> Results:
     a = matrices(cx, A)
     permutation = a.each(a.rows, a.rows) if pivot else a.nothing
     return permutation, a.each(a.rows, a.diagonal), a.each(a.diagonal, a.columns)
 
 
-@rule("aten.lu_unpack", dtype_from="LU_data")
+@TORCH.rule("aten.lu_unpack", dtype_from="LU_data")
 def lu_unpack(
     cx: Context,
     LU_data: Tensor,
@@ -163,7 +164,7 @@ def _tolerated(cx: Context, A: Tensor, options: tuple[object, ...]) -> Tensor:
     return a._replace(batch=broadcast_shapes(cx, a.batch, *tolerances)).tensor
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     pinverse linalg_pinv linalg_pinv.atol_rtol_float linalg_pinv.atol_rtol_tensor
     linalg_pinv.rcond_tensor
@@ -175,7 +176,7 @@ def pinv(cx: Context, self: Tensor, *options: Tensor | Scalar | None) -> Tensor:
     return a.each(a.columns, a.rows)
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     linalg_matrix_rank linalg_matrix_rank.atol_rtol_float linalg_matrix_rank.atol_rtol_tensor
     linalg_matrix_rank.tol_tensor
@@ -186,6 +187,6 @@ def matrix_rank(cx: Context, self: Tensor, *options: Tensor | Scalar | None) -> 
     return Tensor(matrices(cx, _tolerated(cx, self, options)).batch, dtypes.INT64)
 
 
-@rule("aten.linalg_cond", "aten.linalg_cond.p_str")
+@TORCH.rule("aten.linalg_cond", "aten.linalg_cond.p_str")
 def cond(cx: Context, self: Tensor) -> Tensor:
     return _real(matrices(cx, self).each())

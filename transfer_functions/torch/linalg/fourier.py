@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.operands import require_rank, require_shape
 from transfer_functions.torch.promotion import (
@@ -56,20 +57,20 @@ def _outline(kind: Kind) -> Callable[..., Tensor]:
 
 
 def _declare(stem: str, kind: Kind) -> None:
-    @rule(f"aten.fft_{stem}", otherwise=_outline(kind))
+    @TORCH.rule(f"aten.fft_{stem}", otherwise=_outline(kind))
     def one_axis(cx: Context, self: Ranked, n: Dim | None = None, dim: int = -1) -> Tensor:
         if n is not None:
             cx.require_at_least(n, 1, "the number of points")
         return _transformed(cx, kind, self, [n], [dim])
 
-    @rule(f"aten.fft_{stem}n", otherwise=_outline(kind))
+    @TORCH.rule(f"aten.fft_{stem}n", otherwise=_outline(kind))
     def any_axes(
         cx: Context, self: Ranked, s: Sizes | None = None, dim: Sequence[int] | None = None
     ) -> Tensor:
         axes = range(-(self.rank if s is None else len(s)), 0) if dim is None else dim
         return _transformed(cx, kind, self, [None] * len(axes) if s is None else s, axes)
 
-    @rule(f"aten.fft_{stem}2", otherwise=_outline(kind))
+    @TORCH.rule(f"aten.fft_{stem}2", otherwise=_outline(kind))
     def two_axes(
         cx: Context, self: Ranked, s: Sizes | None = None, dim: Sequence[int] = (-2, -1)
     ) -> Tensor:
@@ -80,7 +81,7 @@ for _stem, _kind in KINDS.items():
     _declare(_stem, _kind)
 
 
-@rule("aten._fft_c2c", "prims.fft_c2c", "aten.fft_fftshift", "aten.fft_ifftshift")
+@TORCH.rule("aten._fft_c2c", "prims.fft_c2c", "aten.fft_fftshift", "aten.fft_ifftshift")
 def same_size(cx: Context, self: Tensor, dim: Sizes | Abstract = NONE) -> Tensor:
     for axis in dim if isinstance(dim, Sequence) else ():
         checked_axis(cx, self, axis)
@@ -88,40 +89,40 @@ def same_size(cx: Context, self: Tensor, dim: Sizes | Abstract = NONE) -> Tensor
     return self.with_shape(self.shape)
 
 
-@rule("aten._fft_r2c", otherwise=_outline("from real"))
+@TORCH.rule("aten._fft_r2c", otherwise=_outline("from real"))
 def real_to_complex(
     cx: Context, self: Ranked, dim: Sequence[int], normalization: Abstract, onesided: bool
 ) -> Tensor:
     return _transformed(cx, "from real" if onesided else "complex", self, [None] * len(dim), dim)
 
 
-@rule("aten._fft_c2r", otherwise=_outline("to real"))
+@TORCH.rule("aten._fft_c2r", otherwise=_outline("to real"))
 def complex_to_real(
     cx: Context, self: Ranked, dim: Sequence[int], normalization: Abstract, last_dim_size: Dim
 ) -> Tensor:
     return _transformed(cx, "to real", self, [last_dim_size], dim[-1:])
 
 
-@rule("prims.fft_r2c", otherwise=_outline("from real"))
+@TORCH.rule("prims.fft_r2c", otherwise=_outline("from real"))
 def primitive_real_to_complex(
     cx: Context, self: Ranked, dim: Sequence[int], onesided: bool
 ) -> Tensor:
     return real_to_complex(cx, self, dim, NONE, onesided)
 
 
-@rule("prims.fft_c2r", otherwise=_outline("to real"))
+@TORCH.rule("prims.fft_c2r", otherwise=_outline("to real"))
 def primitive_complex_to_real(
     cx: Context, self: Ranked, dim: Sequence[int], last_dim_size: Dim
 ) -> Tensor:
     return complex_to_real(cx, self, dim, NONE, last_dim_size)
 
 
-@rule("aten.fft_fftfreq")
+@TORCH.rule("aten.fft_fftfreq")
 def fftfreq(cx: Context, n: Dim, d: Abstract = NONE, dtype: Code = None) -> Tensor:
     return Tensor((n,), chosen_dtype(cx, dtype, DEFAULT_FLOAT))
 
 
-@rule("aten.fft_rfftfreq")
+@TORCH.rule("aten.fft_rfftfreq")
 def rfftfreq(cx: Context, n: Dim, d: Abstract = NONE, dtype: Code = None) -> Tensor:
     return fftfreq(cx, n // 2 + 1, d, dtype)
 
@@ -135,7 +136,7 @@ def _hop(cx: Context, n_fft: Dim, hop_length: Dim | None, width: Dim, window: Te
     return hop
 
 
-@rule("aten.stft.center")
+@TORCH.rule("aten.stft.center")
 def centered_stft(
     cx: Context,
     self: Tensor,
@@ -171,7 +172,7 @@ def centered_stft(
     return Tensor([*self.shape[:-1], frequencies, frames, *parts], result.dtype)
 
 
-@rule("aten.stft")
+@TORCH.rule("aten.stft")
 def stft(
     cx: Context,
     self: Tensor,
@@ -188,7 +189,7 @@ def stft(
     return centered_stft(cx, self, n_fft, hop_length, win_length, window, 0, NONE, *options)
 
 
-@rule("aten.istft")
+@TORCH.rule("aten.istft")
 def istft(
     cx: Context,
     self: Tensor,

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
 from transfer_functions.torch.linalg.products import matmul
@@ -18,7 +19,7 @@ from transfer_functions.torch.promotion import (
 from transfer_functions.torch.reductions import Axes, reduction
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     linalg_vector_norm linalg__powsum linalg_norm linalg_norm.ord_str norm.Scalar
     norm.ScalarOpt_dim norm.ScalarOpt_dim_dtype
@@ -37,12 +38,12 @@ def norm(
     return Tensor(shape, to_real(chosen_dtype(cx, dtype, self.dtype)))
 
 
-@rule("aten.norm.ScalarOpt_dtype")
+@TORCH.rule("aten.norm.ScalarOpt_dtype")
 def norm_in_dtype(cx: Context, self: Tensor, p: Abstract = NONE, dtype: Code = None) -> Tensor:
     return norm(cx, self, dtype=dtype)
 
 
-@rule("aten.linalg_matrix_norm", "aten.linalg_matrix_norm.str_ord")
+@TORCH.rule("aten.linalg_matrix_norm", "aten.linalg_matrix_norm.str_ord")
 def matrix_norm(
     cx: Context,
     self: Tensor,
@@ -57,51 +58,51 @@ def matrix_norm(
     return norm(cx, self, ord, dim, keepdim, dtype)
 
 
-@rule("aten.frobenius_norm.dim", "aten.nuclear_norm.dim")
+@TORCH.rule("aten.frobenius_norm.dim", "aten.nuclear_norm.dim")
 def norm_of_dims(cx: Context, self: Tensor, dim: Axes, keepdim: Dim = 0) -> Tensor:
     return norm(cx, self, NONE, dim, keepdim)
 
 
-@rule("aten.nuclear_norm")
+@TORCH.rule("aten.nuclear_norm")
 def nuclear_norm(cx: Context, self: Tensor, keepdim: Dim = 0) -> Tensor:
     return matrix_norm(cx, self, keepdim=keepdim)
 
 
-@rule("aten.renorm")
+@TORCH.rule("aten.renorm")
 def renorm(cx: Context, self: Tensor, p: Abstract, dim: Dim) -> Tensor:
     checked_axis(cx, matrices(cx, self, "self").tensor, dim)
     return self.with_shape(self.shape)
 
 
-@rule("aten.dist")
+@TORCH.rule("aten.dist")
 def dist(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     broadcast_shapes(cx, self.shape, other.shape)
     cx.may_fail()
     return Tensor((), to_real(result_type(self, other)))
 
 
-@rule("aten.cdist", "aten._cdist_forward")
+@TORCH.rule("aten.cdist", "aten._cdist_forward")
 def cdist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
     a, b = matrices(cx, x1, "x1"), matrices(cx, x2, "x2")
     cx.require_equal(a.columns, b.columns, "the columns of `x1` and `x2`")
     return a._replace(batch=broadcast_shapes(cx, a.batch, b.batch)).each(a.rows, b.rows)
 
 
-@rule("aten._euclidean_dist")
+@TORCH.rule("aten._euclidean_dist")
 def euclidean_dist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
     """It is a matrix product, so `x1` may be a single point."""
     b = matrices(cx, x2, "x2")
     return matmul(cx, x1, b.each(b.columns, b.rows))
 
 
-@rule("aten.pdist", "aten._pdist_forward")
+@TORCH.rule("aten.pdist", "aten._pdist_forward")
 def pdist(cx: Context, self: Tensor) -> Tensor:
     points = shape_at_rank(cx, self, 2, "self")[0]
     cx.may_fail()
     return self.with_shape((points * (points - 1) // 2,))
 
 
-@rule("aten.pairwise_distance")
+@TORCH.rule("aten.pairwise_distance")
 def pairwise_distance(
     cx: Context, x1: Tensor, x2: Tensor, p: Abstract = NONE, eps: Abstract = NONE, keepdim: Dim = 0
 ) -> Tensor:
@@ -109,12 +110,12 @@ def pairwise_distance(
     return norm(cx, gaps, p, -1, keepdim)
 
 
-@rule("aten.cosine_similarity")
+@TORCH.rule("aten.cosine_similarity")
 def cosine_similarity(cx: Context, x1: Tensor, x2: Tensor, dim: Dim = 1) -> Tensor:
     return norm(cx, Tensor(broadcast_shapes(cx, x1.shape, x2.shape), result_type(x1, x2)), dim=dim)
 
 
-@rule("aten.cov", "aten.corrcoef")
+@TORCH.rule("aten.cov", "aten.corrcoef")
 def cov(
     cx: Context,
     self: Tensor,

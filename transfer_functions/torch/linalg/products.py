@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tensor, dtypes, np, rule
+from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.operands import (
     has_elements,
@@ -23,7 +25,7 @@ def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
     return result
 
 
-@rule("aten.matmul", "aten.linalg_matmul")
+@TORCH.rule("aten.matmul", "aten.linalg_matmul")
 def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     dtype = widened_dtype(cx, self, other) or shared_dtype(cx, self, other, lenient=True)
     if self.shape is None or other.shape is None:
@@ -59,14 +61,14 @@ def _added(*, ranks: tuple[int, int], summed: bool = False) -> Callable[..., Ten
     return added_product
 
 
-rule("aten.dot", "aten.vdot")(_product(ranks=(1, 1)))
-rule("aten.mv")(_product(ranks=(2, 1)))
-rule("aten.mm", "aten._sparse_mm", "aten._sparse_mm.reduce")(_product(ranks=(2, 2)))
-rule("aten.bmm")(_product(ranks=(3, 3)))
-rule("aten.addmv")(_added(ranks=(2, 1)))
-rule("aten.addmm", "aten._addmm_activation", "aten._sparse_addmm")(_added(ranks=(2, 2)))
-rule("aten.baddbmm")(_added(ranks=(3, 3)))
-rule("aten.addbmm")(_added(ranks=(3, 3), summed=True))
+TORCH.rule("aten.dot", "aten.vdot")(_product(ranks=(1, 1)))
+TORCH.rule("aten.mv")(_product(ranks=(2, 1)))
+TORCH.rule("aten.mm", "aten._sparse_mm", "aten._sparse_mm.reduce")(_product(ranks=(2, 2)))
+TORCH.rule("aten.bmm")(_product(ranks=(3, 3)))
+TORCH.rule("aten.addmv")(_added(ranks=(2, 1)))
+TORCH.rule("aten.addmm", "aten._addmm_activation", "aten._sparse_addmm")(_added(ranks=(2, 2)))
+TORCH.rule("aten.baddbmm")(_added(ranks=(3, 3)))
+TORCH.rule("aten.addbmm")(_added(ranks=(3, 3), summed=True))
 
 
 def _widening(rank: int) -> Callable[..., Tensor]:
@@ -84,25 +86,25 @@ def _widening_added(rank: int) -> Callable[..., Tensor]:
     return widening_sum
 
 
-rule("aten.mm.dtype")(_widening(2))
-rule("aten.bmm.dtype")(_widening(3))
-rule("aten.addmm.dtype")(_widening_added(2))
-rule("aten.baddbmm.dtype")(_widening_added(3))
+TORCH.rule("aten.mm.dtype")(_widening(2))
+TORCH.rule("aten.bmm.dtype")(_widening(3))
+TORCH.rule("aten.addmm.dtype")(_widening_added(2))
+TORCH.rule("aten.baddbmm.dtype")(_widening_added(3))
 
 
-@rule("aten.sparse_sampled_addmm")
+@TORCH.rule("aten.sparse_sampled_addmm")
 def sampled_addmm(cx: Context, self: Tensor, mat1: Tensor, mat2: Tensor) -> Tensor:
     cx.may_fail()
     return matmul(cx, mat1, mat2).without_data()
 
 
-@rule("aten._int_mm")
+@TORCH.rule("aten._int_mm")
 def int_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     cx.may_fail()
     return Tensor(_product_shape(cx, self, mat2, (2, 2)), dtypes.INT32)
 
 
-@rule("aten._scaled_mm")
+@TORCH.rule("aten._scaled_mm")
 def scaled_mm(
     cx: Context,
     self: Tensor,
@@ -119,7 +121,7 @@ def scaled_mm(
     return Tensor((rows, shape_at_rank(cx, mat2, 2, "mat2")[1]), dtype)
 
 
-@rule("aten._scaled_mm_v2")
+@TORCH.rule("aten._scaled_mm_v2")
 def scaled_mm_by_recipe(
     cx: Context,
     self: Tensor,
@@ -139,7 +141,7 @@ def scaled_mm_by_recipe(
     return result if usual else result.with_shape(cx.unknown_shape(2))
 
 
-@rule("aten._grouped_mm")
+@TORCH.rule("aten._grouped_mm")
 def grouped_mm(
     cx: Context,
     self: Ranked,
@@ -159,7 +161,7 @@ def grouped_mm(
     return Tensor(shape, chosen_dtype(cx, out_dtype, self.dtype))
 
 
-@rule("transformers.grouped_mm_fallback", dtype_from="input")
+@TORCH.rule("transformers.grouped_mm_fallback", dtype_from="input")
 def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor) -> Tensor:
     """What Hugging Face's mixtures of experts export on a CPU: rows, each times its expert."""
     rows, inner = shape_at_rank(cx, input, 2, "input")
@@ -170,7 +172,7 @@ def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor
     return input.with_shape((rows, columns))
 
 
-@rule("aten.linear")
+@TORCH.rule("aten.linear")
 def linear(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor | Maybe | None = None
 ) -> Tensor:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims, dtypes, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import Matrices, matrices, square
 from transfer_functions.torch.operands import require_min_rank
@@ -35,7 +36,7 @@ def _as_columns(B: Tensor) -> Tensor:
     return B.with_shape((*(B.shape or ()), 1))
 
 
-@rule(*aten("linalg_solve linalg_solve_ex _linalg_solve_ex"))
+@TORCH.rule(*aten("linalg_solve linalg_solve_ex _linalg_solve_ex"))
 def solve(cx: Context, A: Tensor, B: Tensor, left: Dim = 1) -> Results:
     a, vectors = square(cx, A), _holds_vectors(cx, A, B)
     if vectors is None:
@@ -49,31 +50,31 @@ def solve(cx: Context, A: Tensor, B: Tensor, left: Dim = 1) -> Results:
     return solution, *factors, a.info
 
 
-@rule("aten.linalg_solve_triangular")
+@TORCH.rule("aten.linalg_solve_triangular")
 def solve_triangular(
     cx: Context, self: Tensor, B: Tensor, upper: Abstract, left: Dim = 1
 ) -> Tensor:
     return _solution(cx, self, B, left).tensor
 
 
-@rule(*aten("triangular_solve cholesky_solve _cholesky_solve_helper lu_solve"))
+@TORCH.rule(*aten("triangular_solve cholesky_solve _cholesky_solve_helper lu_solve"))
 def solve_reversed(cx: Context, self: Tensor, A: Tensor) -> Results:
     """The older solvers take `B` first. `triangular_solve` also returns `A`, broadcast."""
     x = _solution(cx, A, self)
     return x.tensor, x.each(x.rows, x.rows)
 
 
-@rule("aten.linalg_lu_solve")
+@TORCH.rule("aten.linalg_lu_solve")
 def lu_solve(cx: Context, LU: Tensor, pivots: Abstract, B: Tensor, left: Dim = 1) -> Tensor:
     return _solution(cx, LU, B, left).tensor
 
 
-@rule("aten.linalg_ldl_solve")
+@TORCH.rule("aten.linalg_ldl_solve")
 def ldl_solve(cx: Context, LD: Tensor, pivots: Abstract, B: Tensor) -> Tensor:
     return _solution(cx, LD, B).tensor
 
 
-@rule("aten.linalg_lstsq", dtype_from=("self", None, dtypes.INT64))
+@TORCH.rule("aten.linalg_lstsq", dtype_from=("self", None, dtypes.INT64))
 def lstsq(
     cx: Context, self: Tensor, b: Tensor, rcond: Abstract = NONE, driver: str = "gelsy"
 ) -> Results:
@@ -97,7 +98,7 @@ def lstsq(
     return solution, residuals or real.with_shape(None), rank, values
 
 
-@rule("aten.linalg_tensorinv", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.linalg_tensorinv", dtype_from="self", rank_from="self")
 def tensorinv(cx: Context, self: Ranked, ind: int = 2) -> Tensor:
     cx.require_at_least(ind, 1, "`ind`")
     require_min_rank(cx, self, "self", ind)
@@ -106,7 +107,7 @@ def tensorinv(cx: Context, self: Ranked, ind: int = 2) -> Tensor:
     return self.with_shape((*columns, *rows))
 
 
-@rule("aten.linalg_tensorsolve", dtype_from="self")
+@TORCH.rule("aten.linalg_tensorsolve", dtype_from="self")
 def tensorsolve(cx: Context, self: Ranked, other: Ranked, axes: Sequence[int] = ()) -> Tensor:
     """The axes are first moved to the end."""
     require_min_rank(cx, self, "self", other.rank)

@@ -1,6 +1,7 @@
 """Where torch-mlir's own passes use an op otherwise than PyTorch does, the declared type tells."""
 
-from shapeinfer.rules import Context, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Context
 
 
 def declared_shape(cx: Context, result: int = 0) -> tuple[int | str | None, ...] | None:

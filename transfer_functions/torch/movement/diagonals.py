@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dims, np, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import rank_changed_by, same_type
 from transfer_functions.torch.movement.reshapes import ravel
 from transfer_functions.torch.movement.slices import put_back
 
 
-@rule("aten.diagonal", dtype_from="self", otherwise=rank_changed_by(-1), views="self")
+@TORCH.rule("aten.diagonal", dtype_from="self", otherwise=rank_changed_by(-1), views="self")
 def diagonal(cx: Context, self: Ranked, offset: Dim = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     a, b = cx.normalize_axes([dim1, dim2], self.rank)
     rows, columns = self.shape[a] + dims.minimum(offset, 0), self.shape[b] - dims.maximum(offset, 0)
@@ -21,21 +23,21 @@ def diagonal(cx: Context, self: Ranked, offset: Dim = 0, dim1: int = 0, dim2: in
     return result.moved(lambda array: array.diagonal(offset, a, b), self)
 
 
-@rule("aten.linalg_diagonal", dtype_from="A", otherwise=rank_changed_by(-1), views="A")
+@TORCH.rule("aten.linalg_diagonal", dtype_from="A", otherwise=rank_changed_by(-1), views="A")
 def linalg_diagonal(
     cx: Context, A: Ranked, offset: Dim = 0, dim1: int = -2, dim2: int = -1
 ) -> Tensor:
     return diagonal(cx, A, offset, dim1, dim2)
 
 
-@rule("aten.diagonal_scatter", otherwise=same_type)
+@TORCH.rule("aten.diagonal_scatter", otherwise=same_type)
 def diagonal_scatter(
     cx: Context, self: Ranked, src: Tensor, offset: Dim = 0, dim1: int = 0, dim2: int = 1
 ) -> Tensor:
     return put_back(cx, self, src, lambda whole: diagonal(cx, whole, offset, dim1, dim2))
 
 
-@rule("aten.diag_embed", dtype_from="self", otherwise=rank_changed_by(1))
+@TORCH.rule("aten.diag_embed", dtype_from="self", otherwise=rank_changed_by(1))
 def diag_embed(
     cx: Context, self: Ranked, offset: Dim = 0, dim1: int = -2, dim2: int = -1
 ) -> Tensor:
@@ -57,14 +59,14 @@ def diag_embed(
     return result.computed(embedded, self, symbolic=embedded) if isinstance(offset, int) else result
 
 
-@rule("aten.diagflat", dtype_from="self")
+@TORCH.rule("aten.diagflat", dtype_from="self")
 def diagflat(cx: Context, self: Tensor, offset: Dim = 0) -> Tensor:
     flat = ravel(cx, self)
     assert isinstance(flat, Ranked)
     return diag_embed(cx, flat, offset)
 
 
-@rule("aten.diag", dtype_from="self")
+@TORCH.rule("aten.diag", dtype_from="self")
 def diag(cx: Context, self: Ranked, offset: Dim = 0) -> Tensor:
     """Makes a matrix of a vector, and a vector of a matrix."""
     cx.require(int(self.rank in (1, 2)), f"the rank must be 1 or 2, but is {self.rank}")
@@ -86,10 +88,10 @@ def _triangle(keep: str) -> Callable[..., Tensor]:
 
 
 for _name in ("tril", "triu"):
-    rule(f"aten.{_name}", otherwise=same_type)(_triangle(_name))
+    TORCH.rule(f"aten.{_name}", otherwise=same_type)(_triangle(_name))
 
 
-@rule("aten.fill_diagonal_", writes="self")
+@TORCH.rule("aten.fill_diagonal_", writes="self")
 def fill_diagonal_(cx: Context, self: Abstract) -> Abstract:
     filled = cx.read(self)
     if not isinstance(filled, Ranked):

@@ -3,20 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    DType,
-    Items,
-    Ranked,
-    Tensor,
-    dims,
-    dtypes,
-    np,
-    rule,
-)
+from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.joining import concatenated, stacked
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.lists import for_each, tensors_in
 from transfer_functions.torch.movement.views import at_least_1d, at_least_2d, at_least_3d
 from transfer_functions.torch.promotion import result_type
@@ -50,7 +41,7 @@ def _rank_only(cx: Context, tensors: Items) -> Tensor:
     return Tensor(None if rank is None else cx.unknown_shape(rank), _common_dtype(parts))
 
 
-@rule("aten.cat", "aten.concat", "aten.concatenate", "prims.cat", otherwise=_rank_only)
+@TORCH.rule("aten.cat", "aten.concat", "aten.concatenate", "prims.cat", otherwise=_rank_only)
 def cat(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
     """An operand of the shape `[0]` is skipped, whatever the rank of the others."""
     parts = _operands(cx, tensors)
@@ -81,7 +72,7 @@ def _stacked_rank_only(cx: Context, tensors: Items) -> Tensor:
     return Tensor(None if rank is None else cx.unknown_shape(rank + 1), _common_dtype(parts))
 
 
-@rule("aten.stack", "aten._stack", otherwise=_stacked_rank_only)
+@TORCH.rule("aten.stack", "aten._stack", otherwise=_stacked_rank_only)
 def stack(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
     parts = _operands(cx, tensors)
     shape, dtype = stacked(cx, [part.shape for part in parts], dim), _common_dtype(parts)
@@ -90,17 +81,17 @@ def stack(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
     return Tensor(shape and with_size(shape, dim % len(shape), tensors.length), dtype)
 
 
-@rule("aten.vstack", "aten.row_stack")
+@TORCH.rule("aten.vstack", "aten.row_stack")
 def vstack(cx: Context, tensors: Items) -> Tensor:
     return cat(cx, for_each(tensors, at_least_2d), 0)
 
 
-@rule("aten.dstack")
+@TORCH.rule("aten.dstack")
 def dstack(cx: Context, tensors: Items) -> Tensor:
     return cat(cx, for_each(tensors, at_least_3d), 2)
 
 
-@rule("aten.hstack")
+@TORCH.rule("aten.hstack")
 def hstack(cx: Context, tensors: Items) -> Tensor:
     """The rank of the first operand chooses the axis."""
     raised = for_each(tensors, at_least_1d)
@@ -117,18 +108,18 @@ def _column(tensor: Tensor) -> Tensor:
     return in_shape(tensor, [dims.product(tensor.shape), 1])
 
 
-@rule("aten.column_stack")
+@TORCH.rule("aten.column_stack")
 def column_stack(cx: Context, tensors: Items) -> Tensor:
     return cat(cx, for_each(tensors, _column), 1)
 
 
-@rule("aten.flatten_dense_tensors", views="tensors")
+@TORCH.rule("aten.flatten_dense_tensors", views="tensors")
 def flatten_and_join(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
     counts = (cx.unknown_size() if t.shape is None else dims.product(t.shape) for t in tensors)
     return cat(cx, Items.of(in_shape(each, [count]) for each, count in zip(tensors, counts)))
 
 
-@rule("aten._chunk_cat", dtype_from="tensors")
+@TORCH.rule("aten._chunk_cat", dtype_from="tensors")
 def chunk_cat(cx: Context, tensors: Sequence[Ranked], dim: int, num_chunks: Dim) -> Tensor:
     """Each operand is padded along `dim`, cut into rows, and the rows are joined."""
     cx.require_at_least(len(tensors), 1, "the number of tensors")
@@ -146,7 +137,7 @@ def chunk_cat(cx: Context, tensors: Sequence[Ranked], dim: int, num_chunks: Dim)
     return Tensor((*lead, num_chunks, width), dtype)
 
 
-@rule("aten.block_diag")
+@TORCH.rule("aten.block_diag")
 def block_diag(cx: Context, tensors: Items) -> Tensor:
     if tensors.items is None:
         cx.may_fail()
@@ -176,7 +167,7 @@ def block_diag(cx: Context, tensors: Items) -> Tensor:
     return result.computed(arranged, *blocks, symbolic=arranged)
 
 
-@rule("aten.pad_sequence", dtype_from="sequences")
+@TORCH.rule("aten.pad_sequence", dtype_from="sequences")
 def pad_sequence(cx: Context, sequences: Items, batch_first: bool = False) -> Tensor:
     """The sequences side by side, each padded to the longest. The first gives the other sizes."""
     parts = _operands(cx, sequences)

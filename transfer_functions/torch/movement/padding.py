@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dims
 from transfer_functions.common.padding import Edge, pad_array, padded
+from transfer_functions.torch import TORCH
 
 MODES = ("reflect", "replicate", "circular", "constant")  # in the order of their codes
 _IN_NUMPY = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
@@ -15,7 +16,7 @@ def _edges(cx: Context, self: Ranked, pad: Sequence[Dim]) -> list[Edge]:
     return list(zip(reversed(range(self.rank)), pad[::2], pad[1::2]))
 
 
-@rule("aten.constant_pad_nd", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.constant_pad_nd", dtype_from="self", rank_from="self")
 def constant_pad(
     cx: Context, self: Ranked, pad: Sequence[Dim], value: Scalar | None = None
 ) -> Tensor:
@@ -58,7 +59,7 @@ def _sizes_only(cx: Context, self: Ranked, pad: Sequence[Dim]) -> Tensor:
     return self.with_shape(padded(cx, self.shape, _edges(cx, self, pad)))
 
 
-@rule("aten.pad", dtype_from="self", rank_from="self", otherwise=_sizes_only)
+@TORCH.rule("aten.pad", dtype_from="self", rank_from="self", otherwise=_sizes_only)
 def pad(
     cx: Context,
     self: Ranked,
@@ -76,7 +77,7 @@ def pad(
     return _repeating_pad(cx, self, pad, mode)
 
 
-@rule("aten._pad_enum", dtype_from="self", rank_from="self", otherwise=_sizes_only)
+@TORCH.rule("aten._pad_enum", dtype_from="self", rank_from="self", otherwise=_sizes_only)
 def pad_by_code(
     cx: Context, self: Ranked, amounts: Sequence[Dim], mode: int, value: Scalar | None = None
 ) -> Tensor:
@@ -84,7 +85,7 @@ def pad_by_code(
     return pad(cx, self, amounts, MODES[mode], value)
 
 
-@rule("aten._pad_circular", dtype_from="self", rank_from="self")
+@TORCH.rule("aten._pad_circular", dtype_from="self", rank_from="self")
 def circular_pad(cx: Context, self: Ranked, pad: Sequence[Dim]) -> Tensor:
     return _repeating_pad(cx, self, pad[: len(pad) // 2 * 2], "circular")
 
@@ -99,5 +100,5 @@ def _pad_of(mode: str, count: int) -> Callable[..., Tensor]:
 
 for _name, _mode in (("reflection", "reflect"), ("replication", "replicate")):
     for _count in (1, 2, 3):
-        _declare = rule(f"aten.{_name}_pad{_count}d", dtype_from="self", rank_from="self")
+        _declare = TORCH.rule(f"aten.{_name}_pad{_count}d", dtype_from="self", rank_from="self")
         _declare(_pad_of(_mode, _count))

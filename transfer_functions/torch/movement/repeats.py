@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from math import factorial
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, np, rule
+from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor
 from shapeinfer.rules import dims as sizes
 from transfer_functions.common.broadcasting import require_broadcastable, with_rank
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, tiled, with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.joins import stack
 from transfer_functions.torch.movement.partial import of_rank, one_axis_for_each_size
 from transfer_functions.torch.movement.reshapes import ravel
@@ -16,7 +18,7 @@ from transfer_functions.torch.movement.views import stretched
 LONGEST_COMBINATION = 8  # of a symbolic number of elements; a longer one is a long polynomial
 
 
-@rule("aten.repeat", dtype_from="self", otherwise=one_axis_for_each_size)
+@TORCH.rule("aten.repeat", dtype_from="self", otherwise=one_axis_for_each_size)
 def repeat(cx: Context, self: Ranked, repeats: Sequence[Dim]) -> Tensor:
     cx.require_at_least(len(repeats), self.rank, "the number of repeats")
     result = self.with_shape(tiled(cx, with_rank(self.shape, len(repeats)), repeats))
@@ -30,7 +32,7 @@ def _tiled_rank(cx: Context, self: Ranked, dims: Items) -> Tensor:
     return of_rank(cx, self, sizes.maximum(self.rank, dims.length))
 
 
-@rule("aten.tile", dtype_from="self", otherwise=_tiled_rank)
+@TORCH.rule("aten.tile", dtype_from="self", otherwise=_tiled_rank)
 def tile(cx: Context, self: Ranked, dims: Sequence[Dim]) -> Tensor:
     return repeat(cx, self, with_rank(dims, self.rank))
 
@@ -47,7 +49,7 @@ def _rank_if_along_a_dim(cx: Context, self: Ranked, repeats: Any, dim: Dim) -> T
     return of_rank(cx, self, self.rank)
 
 
-@rule("aten.repeat_interleave.self_int", dtype_from="self", otherwise=_rank_if_along_a_dim)
+@TORCH.rule("aten.repeat_interleave.self_int", dtype_from="self", otherwise=_rank_if_along_a_dim)
 def repeat_each(
     cx: Context, self: Tensor, repeats: Dim, dim: int | None = None, output_size: Dim | None = None
 ) -> Tensor:
@@ -79,7 +81,7 @@ def _sum_of_repeats(cx: Context, repeats: Tensor, length: Dim, output_size: Dim 
     return total
 
 
-@rule("aten.repeat_interleave.self_Tensor", dtype_from="self", otherwise=_rank_if_along_a_dim)
+@TORCH.rule("aten.repeat_interleave.self_Tensor", dtype_from="self", otherwise=_rank_if_along_a_dim)
 def repeat_each_by(
     cx: Context,
     self: Tensor,
@@ -95,7 +97,7 @@ def repeat_each_by(
     return result.moved(lambda array, counts: array.repeat(counts, axis), source, repeats)
 
 
-@rule("aten.repeat_interleave.Tensor", dtype_from="repeats")
+@TORCH.rule("aten.repeat_interleave.Tensor", dtype_from="repeats")
 def repeated_positions(cx: Context, repeats: Tensor, output_size: Dim | None = None) -> Tensor:
     shape = cx.unknown_shape(1) if repeats.shape is None else repeats.shape
     cx.require_exactly(len(shape), 1, "the rank of `repeats`")
@@ -112,7 +114,7 @@ def _length(cx: Context, vector: Tensor, least_rank: int) -> Dim:
     return sizes.product(vector.shape)
 
 
-@rule("aten.meshgrid", "aten.meshgrid.indexing", dtype_from="tensors", views="tensors")
+@TORCH.rule("aten.meshgrid", "aten.meshgrid.indexing", dtype_from="tensors", views="tensors")
 def meshgrid(cx: Context, tensors: Sequence[Tensor], indexing: str = "ij") -> list[Tensor]:
     cx.require_at_least(len(tensors), 1, "the number of tensors")
     cx.require(int(indexing in ("ij", "xy")), "`indexing` must be `ij` or `xy`")
@@ -129,7 +131,7 @@ def meshgrid(cx: Context, tensors: Sequence[Tensor], indexing: str = "ij") -> li
     return list(map(grid, tensors, places))
 
 
-@rule("aten.cartesian_prod", dtype_from="tensors", views="tensors", may_return="tensors")
+@TORCH.rule("aten.cartesian_prod", dtype_from="tensors", views="tensors", may_return="tensors")
 def cartesian_prod(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
     vectors = [in_shape(each, [_length(cx, each, 1)]) for each in tensors]
     if len(vectors) == 1:
@@ -137,7 +139,7 @@ def cartesian_prod(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
     return stack(cx, Items.of(ravel(cx, grid) for grid in meshgrid(cx, vectors)), 1)
 
 
-@rule("aten.combinations", dtype_from="self")
+@TORCH.rule("aten.combinations", dtype_from="self")
 def combinations(cx: Context, self: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
     count = _length(cx, self, 1)
     cx.require_at_least(r, 0, "`r`")

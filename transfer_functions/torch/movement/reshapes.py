@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, dims
 from transfer_functions.common.reshaping import (
     flattened,
     in_shape,
@@ -11,6 +11,7 @@ from transfer_functions.common.reshaping import (
     with_unit_axes,
     without_axes,
 )
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import wrapped_axes, wrapped_axis
 from transfer_functions.torch.movement.partial import (
     of_rank,
@@ -19,8 +20,10 @@ from transfer_functions.torch.movement.partial import (
 )
 
 
-@rule("aten._reshape_copy", "prims.reshape", dtype_from="self", otherwise=one_axis_for_each_size)
-@rule(
+@TORCH.rule(
+    "aten._reshape_copy", "prims.reshape", dtype_from="self", otherwise=one_axis_for_each_size
+)
+@TORCH.rule(
     "aten.view", "aten.reshape", "aten._unsafe_view",
     dtype_from="self", otherwise=one_axis_for_each_size, views="self",
 )  # fmt: skip
@@ -32,23 +35,23 @@ def _one_axis_for_each_element(cx: Context, self: Tensor, shape: Ranked) -> Tens
     return of_rank(cx, self, shape.numel)
 
 
-rule(
+TORCH.rule(
     "aten._reshape_from_tensor", dtype_from="self", otherwise=_one_axis_for_each_element,
     views="self",
 )(view)  # fmt: skip
 
 
-@rule("aten.view_as", "aten.reshape_as", dtype_from="self", views="self")
+@TORCH.rule("aten.view_as", "aten.reshape_as", dtype_from="self", views="self")
 def view_as(cx: Context, self: Tensor, other: Ranked) -> Tensor:
     return view(cx, self, other.shape)
 
 
-@rule("aten.ravel", views="self")
+@TORCH.rule("aten.ravel", views="self")
 def ravel(cx: Context, self: Tensor) -> Ranked:
     return in_shape(self, [cx.unknown_size() if self.shape is None else dims.product(self.shape)])
 
 
-@rule("aten.flatten.using_ints", dtype_from="self", views="self", may_return="self")
+@TORCH.rule("aten.flatten.using_ints", dtype_from="self", views="self", may_return="self")
 def flatten(cx: Context, self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     if self.shape is None:
         cx.may_fail()
@@ -61,33 +64,33 @@ def flatten(cx: Context, self: Tensor, start_dim: int = 0, end_dim: int = -1) ->
     return in_shape(self, flattened(self.shape, first, last))
 
 
-rule("prims.collapse", dtype_from="self")(flatten)
-rule("prims.collapse_view", dtype_from="self", views="self")(flatten)
+TORCH.rule("prims.collapse", dtype_from="self")(flatten)
+TORCH.rule("prims.collapse_view", dtype_from="self", views="self")(flatten)
 
 
 def _unflattened_rank(cx: Context, self: Ranked, dim: Dim, sizes: Items) -> Tensor:
     return of_rank(cx, self, self.rank + sizes.length - 1)
 
 
-@rule("aten.unflatten.int", dtype_from="self", otherwise=_unflattened_rank, views="self")
+@TORCH.rule("aten.unflatten.int", dtype_from="self", otherwise=_unflattened_rank, views="self")
 def unflatten(cx: Context, self: Ranked, dim: int, sizes: Sequence[Dim]) -> Tensor:
     axis = cx.normalize_axis(dim, self.rank)
     cx.require_at_least(len(sizes), 1, "the number of new sizes")
     return in_shape(self, with_size(self.shape, axis, *reshaped(cx, [self.shape[axis]], sizes)))
 
 
-@rule("prims.split_dim", dtype_from="a", otherwise=rank_changed_by(1), views="a")
+@TORCH.rule("prims.split_dim", dtype_from="a", otherwise=rank_changed_by(1), views="a")
 def split_dim(cx: Context, a: Ranked, dim: int, outer_length: Dim) -> Tensor:
     cx.require_at_least(outer_length, 1, "`outer_length`")
     return unflatten(cx, a, dim, [outer_length, -1])
 
 
-@rule("aten.unsqueeze", dtype_from="self", otherwise=rank_changed_by(1), views="self")
+@TORCH.rule("aten.unsqueeze", dtype_from="self", otherwise=rank_changed_by(1), views="self")
 def unsqueeze(cx: Context, self: Ranked, dim: int) -> Tensor:
     return in_shape(self, with_unit_axes(self.shape, [cx.normalize_axis(dim, self.rank + 1)]))
 
 
-@rule("aten.squeeze.dims", dtype_from="self", views="self")
+@TORCH.rule("aten.squeeze.dims", dtype_from="self", views="self")
 def squeeze_dims(cx: Context, self: Ranked, dim: Sequence[int]) -> Tensor:
     """A named axis whose size is not 1 stays."""
     axes = wrapped_axes(cx, dim, self.rank)
@@ -98,17 +101,17 @@ def squeeze_dims(cx: Context, self: Ranked, dim: Sequence[int]) -> Tensor:
     return in_shape(self, without_axes(self.shape, (axis for axis in is_one if is_one[axis])))
 
 
-@rule("aten.squeeze.dim", dtype_from="self", views="self")
+@TORCH.rule("aten.squeeze.dim", dtype_from="self", views="self")
 def squeeze_dim(cx: Context, self: Ranked, dim: int) -> Tensor:
     return squeeze_dims(cx, self, [dim])
 
 
-@rule("aten.squeeze", dtype_from="self", views="self")
+@TORCH.rule("aten.squeeze", dtype_from="self", views="self")
 def squeeze(cx: Context, self: Ranked) -> Tensor:
     return squeeze_dims(cx, self, range(self.rank))
 
 
-@rule("prims.squeeze", dtype_from="a", views="a")
+@TORCH.rule("prims.squeeze", dtype_from="a", views="a")
 def squeeze_strictly(cx: Context, a: Ranked, dimensions: Sequence[int]) -> Tensor:
     axes = cx.normalize_axes(dimensions, a.rank)
     for axis in axes:

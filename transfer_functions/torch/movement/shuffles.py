@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, rule
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 from transfer_functions.common.reshaping import in_shape, transposed
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import same_type
 from transfer_functions.torch.operands import has_elements
 
@@ -23,7 +24,7 @@ def _images(cx: Context, self: Ranked, factor: Dim) -> tuple[Shape, Dim, Dim, Di
     return self.shape[:-3], self.shape[-3], self.shape[-2], self.shape[-1]
 
 
-@rule("aten.pixel_shuffle", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.pixel_shuffle", dtype_from="self", rank_from="self")
 def pixel_shuffle(cx: Context, self: Ranked, upscale_factor: Dim) -> Tensor:
     r = upscale_factor
     batch, channels, height, width = _images(cx, self, r)
@@ -33,7 +34,7 @@ def pixel_shuffle(cx: Context, self: Ranked, upscale_factor: Dim) -> Tensor:
     return _shuffled(cx, self, parts, (0, 1, 4, 2, 5, 3), shape)
 
 
-@rule("aten.pixel_unshuffle", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.pixel_unshuffle", dtype_from="self", rank_from="self")
 def pixel_unshuffle(cx: Context, self: Ranked, downscale_factor: Dim) -> Tensor:
     r = downscale_factor
     batch, channels, height, width = _images(cx, self, r)
@@ -46,7 +47,7 @@ def pixel_unshuffle(cx: Context, self: Ranked, downscale_factor: Dim) -> Tensor:
     return _shuffled(cx, self, parts, (0, 1, 3, 5, 2, 4), shape)
 
 
-@rule("aten.channel_shuffle", "aten.native_channel_shuffle", otherwise=same_type)
+@TORCH.rule("aten.channel_shuffle", "aten.native_channel_shuffle", otherwise=same_type)
 def channel_shuffle(cx: Context, self: Ranked, groups: Dim) -> Tensor:
     cx.require_at_least(self.rank, 3, "the rank")
     cx.require_at_least(groups, 1, "the number of groups")

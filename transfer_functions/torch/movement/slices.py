@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, np, rule
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.gathering import numbered, written_at
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import backward_slice, checked_index, slice_length, sliced
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import wrapped_axis
 from transfer_functions.torch.movement.declared import declared_shape
 from transfer_functions.torch.movement.partial import of_rank, rank_changed_by, same_type
@@ -17,7 +19,7 @@ def _axis_unknown(cx: Context, self: Ranked, dim: int = 0) -> Tensor:
     return self.with_shape(with_size(self.shape, axis, cx.unknown_size(0, self.shape[axis])))
 
 
-@rule(
+@TORCH.rule(
     "aten.slice.Tensor", dtype_from="self", rank_from="self", otherwise=_axis_unknown, views="self"
 )
 def slice_(
@@ -58,13 +60,13 @@ def _selected_rank(cx: Context, self: Ranked) -> Tensor:
     return self.with_shape([1]) if _stays_a_vector(cx, self) else of_rank(cx, self, self.rank - 1)
 
 
-@rule("aten.select.int", dtype_from="self", otherwise=_selected_rank, views="self")
+@TORCH.rule("aten.select.int", dtype_from="self", otherwise=_selected_rank, views="self")
 def select_as_declared(cx: Context, self: Ranked, dim: int, index: Dim) -> Tensor:
     result = select(cx, self, dim, index)
     return in_shape(result, [1]) if _stays_a_vector(cx, self) else result
 
 
-@rule("aten.narrow", dtype_from="self", rank_from="self", views="self")
+@TORCH.rule("aten.narrow", dtype_from="self", rank_from="self", views="self")
 def narrow(cx: Context, self: Ranked, dim: int, start: Dim, length: Dim) -> Tensor:
     axis = cx.normalize_axis(dim, self.rank)
     size = self.shape[axis]
@@ -75,13 +77,13 @@ def narrow(cx: Context, self: Ranked, dim: int, start: Dim, length: Dim) -> Tens
     return sliced(self, axis, first, length)
 
 
-@rule("aten.narrow.Tensor", dtype_from="self", rank_from="self", views="self")
+@TORCH.rule("aten.narrow.Tensor", dtype_from="self", rank_from="self", views="self")
 def narrow_from(cx: Context, self: Ranked, dim: int, start: Dim | Tensor, length: Dim) -> Tensor:
     cx.may_fail()
     return narrow(cx, self, dim, cx.unknown_int() if isinstance(start, Tensor) else start, length)
 
 
-@rule("aten.unfold", dtype_from="self", otherwise=rank_changed_by(1), views="self")
+@TORCH.rule("aten.unfold", dtype_from="self", otherwise=rank_changed_by(1), views="self")
 def unfold(cx: Context, self: Ranked, dimension: int, size: Dim, step: Dim) -> Tensor:
     """Windows of `size` elements, along a new last axis."""
     axis = wrapped_axis(cx, dimension, self.rank)
@@ -114,7 +116,7 @@ def put_back(cx: Context, self: Ranked, src: Tensor, view: Callable[[Ranked], Te
     return self.moved(written_at, self, view(numbered(self)), src)
 
 
-@rule("aten.slice_scatter", otherwise=same_type)
+@TORCH.rule("aten.slice_scatter", otherwise=same_type)
 def slice_scatter(
     cx: Context,
     self: Ranked,
@@ -127,12 +129,12 @@ def slice_scatter(
     return put_back(cx, self, src, lambda whole: slice_(cx, whole, dim, start, end, step))
 
 
-@rule("aten.select_scatter", otherwise=same_type)
+@TORCH.rule("aten.select_scatter", otherwise=same_type)
 def select_scatter(cx: Context, self: Ranked, src: Tensor, dim: int, index: Dim) -> Tensor:
     return put_back(cx, self, src, lambda whole: select(cx, whole, dim, index))
 
 
-@rule("aten.slice_inverse", views="self")
+@TORCH.rule("aten.slice_inverse", views="self")
 def slice_inverse(cx: Context, self: Tensor, src: Tensor) -> Tensor:
     """The view, shaped as `src`, of the tensor of which `self` is a slice."""
     cx.may_fail()

@@ -3,20 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from shapeinfer.rules import (
-    Context,
-    Dim,
-    Items,
-    Ranked,
-    Scalar,
-    Tensor,
-    dims,
-    position,
-    rule,
-    varies,
-)
+from shapeinfer.rules import Context, Dim, Items, Ranked, Scalar, Tensor, dims
 from transfer_functions.common.joining import MOST_PIECES, pieces_of, split, split_every, unstacked
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.slices import slice_
 
 
@@ -24,9 +14,9 @@ def _pieces(cx: Context, self: Tensor, count: Dim, dim: Dim | None = None) -> It
     """`count` pieces, of which no more is known than that they differ along `dim` alone."""
     shape = self.shape
     if shape is not None and isinstance(dim, int):
-        shape = with_size(shape, cx.normalize_axis(dim, len(shape)), varies())
+        shape = with_size(shape, cx.normalize_axis(dim, len(shape)), Items.varies())
     elif shape is not None:
-        shape = (varies(),) * len(shape)
+        shape = (Items.varies(),) * len(shape)
     return Items.alike(self.with_shape(shape), count)
 
 
@@ -34,7 +24,7 @@ def _some_pieces(cx: Context, self: Tensor) -> Items:
     return _pieces(cx, self, cx.unknown_size(1))
 
 
-@rule("aten.split.Tensor", "aten.unsafe_split.Tensor", otherwise=_some_pieces, views="self")
+@TORCH.rule("aten.split.Tensor", "aten.unsafe_split.Tensor", otherwise=_some_pieces, views="self")
 def split_by_size(cx: Context, self: Ranked, split_size: Dim, dim: int = 0) -> Items:
     """An empty axis gives one piece."""
     axis = cx.normalize_axis(dim, self.rank)
@@ -44,7 +34,7 @@ def split_by_size(cx: Context, self: Ranked, split_size: Dim, dim: int = 0) -> I
     return split_every(cx, self, axis, split_size, count)
 
 
-@rule("aten.chunk", "aten.unsafe_chunk", otherwise=_some_pieces, views="self")
+@TORCH.rule("aten.chunk", "aten.unsafe_chunk", otherwise=_some_pieces, views="self")
 def chunk(cx: Context, self: Ranked, chunks: Dim, dim: int = 0) -> Items:
     """All pieces but the last have one size, so there may be fewer than were asked for."""
     axis = cx.normalize_axis(dim, self.rank)
@@ -68,7 +58,7 @@ def _one_piece_for_each(cx: Context, self: Tensor, sizes: Items, dim: Dim = 0) -
     return pieces_of(self, axis, sizes.length)
 
 
-@rule(
+@TORCH.rule(
     "aten.split_with_sizes", "aten.unsafe_split_with_sizes", "aten.split.sizes", "aten.split",
     dtype_from="self", otherwise=_one_piece_for_each, views="self",
 )  # fmt: skip
@@ -83,7 +73,7 @@ def _sections_only(cx: Context, self: Tensor, sections: Dim) -> Items:
     return _pieces(cx, self, sections)
 
 
-@rule("aten.tensor_split.sections", otherwise=_sections_only, views="self")
+@TORCH.rule("aten.tensor_split.sections", otherwise=_sections_only, views="self")
 def split_in_sections(cx: Context, self: Ranked, sections: Dim, dim: int = 0) -> Items:
     """The first pieces take one more element each, until none is left over."""
     axis = cx.normalize_axis(dim, self.rank)
@@ -100,19 +90,19 @@ def split_in_sections(cx: Context, self: Ranked, sections: Dim, dim: int = 0) ->
         if isinstance(size, int):
             return Items.of(split(cx, self, axis, lengths))
         return Items.of(self.with_shape(with_size(self.shape, axis, each)) for each in lengths)
-    return pieces_of(self, axis, sections, length(position()))
+    return pieces_of(self, axis, sections, length(Items.position()))
 
 
 def _one_more_piece(cx: Context, self: Tensor, indices: Items) -> Items:
     return _pieces(cx, self, indices.length + 1)
 
 
-@rule("aten.tensor_split.indices", dtype_from="self", otherwise=_one_more_piece, views="self")
+@TORCH.rule("aten.tensor_split.indices", dtype_from="self", otherwise=_one_more_piece, views="self")
 def split_at(cx: Context, self: Ranked, indices: Sequence[Dim], dim: int = 0) -> Items:
     return Items.of(slice_(cx, self, dim, *ends) for ends in pairwise([None, *indices, None]))
 
 
-@rule("aten.tensor_split.tensor_indices_or_sections", otherwise=_some_pieces, views="self")
+@TORCH.rule("aten.tensor_split.tensor_indices_or_sections", otherwise=_some_pieces, views="self")
 def split_by_tensor(cx: Context, self: Ranked, given: Ranked, dim: int = 0) -> Items:
     cx.require_at_most(given.rank, 1, "the rank of the indices or sections")
     cx.may_fail()
@@ -129,14 +119,14 @@ def _declare_split_along(name: str, least_rank: int, axis: Callable[[int], int])
         cx.require_at_least(self.rank, least_rank, "the rank")
         return axis(self.rank)
 
-    @rule(f"{name}.int", otherwise=_sections_only, views="self")
+    @TORCH.rule(f"{name}.int", otherwise=_sections_only, views="self")
     def evenly(cx: Context, self: Ranked, sections: Dim) -> Items:
         dim = checked_axis(cx, self)
         cx.require_at_least(sections, 1, "the number of sections")
         step = cx.require_divisible(self.shape[dim], sections, f"dim {dim}")
         return split_every(cx, self, dim, step, sections)
 
-    @rule(f"{name}.array", dtype_from="self", otherwise=_one_more_piece, views="self")
+    @TORCH.rule(f"{name}.array", dtype_from="self", otherwise=_one_more_piece, views="self")
     def at(cx: Context, self: Ranked, indices: Sequence[Dim]) -> Items:
         return split_at(cx, self, indices, checked_axis(cx, self))
 
@@ -151,13 +141,13 @@ def _some_slices(cx: Context, self: Ranked) -> Items:
     return Items.alike(self.with_shape(cx.unknown_shape(self.rank - 1)), cx.unknown_size())
 
 
-@rule("aten.unbind.int", dtype_from="self", otherwise=_some_slices, views="self")
+@TORCH.rule("aten.unbind.int", dtype_from="self", otherwise=_some_slices, views="self")
 def unbind(cx: Context, self: Ranked, dim: int = 0) -> Items:
     axis = cx.normalize_axis(dim, self.rank)
     return unstacked(cx, self, axis, self.shape[axis])
 
 
-@rule("aten.unflatten_dense_tensors", dtype_from="flat", views="flat")
+@TORCH.rule("aten.unflatten_dense_tensors", dtype_from="flat", views="flat")
 def split_like(cx: Context, flat: Tensor, tensors: Sequence[Tensor]) -> list[Tensor]:
     cx.may_fail()
     return [flat.with_shape(each.shape) for each in tensors]

@@ -2,18 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    DType,
-    Items,
-    Ranked,
-    Tensor,
-    dtypes,
-    np,
-    rule,
-)
+from shapeinfer.rules import Abstract, Context, Dim, DType, Items, Ranked, Tensor, dtypes
+from transfer_functions.common.libraries import np
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import of_rank, one_axis_for_each_size, same_type
 from transfer_functions.torch.promotion import dtype_of_code, to_complex, to_real
 
@@ -22,7 +13,7 @@ def _bytes(dtype: DType) -> int:
     return max(dtype.bits // 8, 1)
 
 
-@rule("aten.view.dtype", "prims.view_of_dtype", rank_from="self", views="self")
+@TORCH.rule("aten.view.dtype", "prims.view_of_dtype", rank_from="self", views="self")
 def view_dtype(cx: Context, self: Tensor, dtype: int) -> Tensor:
     """The last axis grows or shrinks, so that it spans the same bytes."""
     target = dtype_of_code(cx, dtype)
@@ -53,13 +44,13 @@ def _part_dtype(cx: Context, self: Tensor) -> DType | None:
     return to_real(self.dtype)
 
 
-@rule("aten.view_as_real", views="self")
+@TORCH.rule("aten.view_as_real", views="self")
 def view_as_real(cx: Context, self: Tensor) -> Tensor:
     result = Tensor(None if self.shape is None else (*self.shape, 2), _part_dtype(cx, self))
     return result.computed(lambda array: np.stack([array.real, array.imag], -1), self)
 
 
-@rule("aten.view_as_complex", views="self")
+@TORCH.rule("aten.view_as_complex", views="self")
 def view_as_complex(cx: Context, self: Tensor) -> Tensor:
     cx.may_fail()  # the strides must fit too
     if self.dtype and not self.dtype.is_float:
@@ -74,31 +65,31 @@ def view_as_complex(cx: Context, self: Tensor) -> Tensor:
     return result.computed(lambda array: array.copy().view(dtype.numpy_name)[..., 0], self)
 
 
-@rule("aten.real", "prims.real", views="self", may_return="self")
+@TORCH.rule("aten.real", "prims.real", views="self", may_return="self")
 def real(cx: Context, self: Tensor) -> Tensor:
     if self.dtype and not self.dtype.is_complex:
         return self
     return self.with_dtype(to_real(self.dtype)).mapped(lambda array: array.real, self)
 
 
-@rule("aten.imag", "prims.imag", views="self")
+@TORCH.rule("aten.imag", "prims.imag", views="self")
 def imag(cx: Context, self: Tensor) -> Tensor:
     return self.with_dtype(_part_dtype(cx, self)).mapped(lambda array: array.imag, self)
 
 
-@rule("aten.conj", "aten._conj", "prims.conj", views="self", may_return="self")
+@TORCH.rule("aten.conj", "aten._conj", "prims.conj", views="self", may_return="self")
 def conjugate(cx: Context, self: Tensor) -> Tensor:
     if self.dtype and not self.dtype.is_complex:
         return self
     return self.mapped(lambda array: array.conj(), self)
 
 
-@rule("aten._neg_view", views="self")
+@TORCH.rule("aten._neg_view", views="self")
 def negated_view(cx: Context, self: Tensor) -> Tensor:
     return self.without_data()
 
 
-@rule(
+@TORCH.rule(
     "aten.as_strided", "aten._reshape_alias", "prims.as_strided",
     dtype_from="self", otherwise=one_axis_for_each_size, views="self",
 )  # fmt: skip
@@ -109,14 +100,14 @@ def as_strided(cx: Context, self: Tensor, size: Sequence[Dim], stride: Items) ->
     return self.with_shape(size)
 
 
-@rule("aten.as_strided_scatter", "prims.as_strided_scatter", otherwise=same_type)
+@TORCH.rule("aten.as_strided_scatter", "prims.as_strided_scatter", otherwise=same_type)
 def as_strided_scatter(cx: Context, self: Tensor, src: Ranked, size: Sequence[Dim]) -> Tensor:
     cx.require_same_shape(src.shape, tuple(size), "`src` and the part that it replaces")
     cx.may_fail()
     return self.without_data()
 
 
-@rule("aten.resize", "aten._resize_output")
+@TORCH.rule("aten.resize", "aten._resize_output")
 def resize(cx: Context, self: Tensor, size: Sequence[Dim] | Items | Abstract) -> Tensor:
     if isinstance(size, Abstract):
         cx.may_fail()
@@ -126,17 +117,17 @@ def resize(cx: Context, self: Tensor, size: Sequence[Dim] | Items | Abstract) ->
     return self.with_shape(size)
 
 
-@rule("aten.resize_as")
+@TORCH.rule("aten.resize_as")
 def resize_as(cx: Context, self: Tensor, the_template: Tensor) -> Tensor:
     return self.with_shape(the_template.shape)
 
 
-@rule("aten.set")
+@TORCH.rule("aten.set")
 def emptied(cx: Context, self: Tensor) -> Tensor:
     return self.with_shape([0])
 
 
-@rule("aten.set.source_Tensor", views="source")
+@TORCH.rule("aten.set.source_Tensor", views="source")
 def set_to(cx: Context, self: Tensor, source: Tensor) -> Tensor:
     dtype = cx.require_same_dtype(self.dtype, source.dtype, what="`self` and `source`")
     return Tensor(source.shape, dtype)
@@ -152,38 +143,38 @@ def _now(cx: Context, self: Abstract) -> Tensor:
     return now if isinstance(now, Tensor) else Tensor()
 
 
-@rule("aten.resize_", "aten._resize_output_", "prims.resize", writes="self")
+@TORCH.rule("aten.resize_", "aten._resize_output_", "prims.resize", writes="self")
 def resize_(cx: Context, self: Abstract, size: Sequence[Dim] | Items | Abstract) -> Abstract:
     return _become(cx, self, resize(cx, _now(cx, self), size))
 
 
-@rule("aten.resize_as_", writes="self")
+@TORCH.rule("aten.resize_as_", writes="self")
 def resize_as_(cx: Context, self: Abstract, the_template: Tensor) -> Abstract:
     return _become(cx, self, resize_as(cx, _now(cx, self), the_template))
 
 
-@rule("aten.set_", writes="self")
+@TORCH.rule("aten.set_", writes="self")
 def empty_(cx: Context, self: Abstract) -> Abstract:
     return _become(cx, self, emptied(cx, _now(cx, self)))
 
 
-@rule("aten.set_.source_Tensor", writes="self", views="source")
+@TORCH.rule("aten.set_.source_Tensor", writes="self", views="source")
 def set_to_(cx: Context, self: Abstract, source: Tensor) -> Abstract:
     return _become(cx, self, set_to(cx, _now(cx, self), source))
 
 
-@rule("aten.set_data", writes="self", views="new_data")
+@TORCH.rule("aten.set_data", writes="self", views="new_data")
 def set_data(cx: Context, self: Abstract, new_data: Tensor) -> None:
     cx.may_fail()
     cx.update(self, new_data)
 
 
-@rule("aten.set_.source_Storage", writes="self", views="source")
+@TORCH.rule("aten.set_.source_Storage", writes="self", views="source")
 def set_storage_(cx: Context, self: Abstract, source: Abstract) -> Abstract:
     return _become(cx, self, _now(cx, self).with_shape([cx.unknown_size()]))
 
 
-@rule(
+@TORCH.rule(
     "aten.set_.source_Storage_storage_offset", "aten.set_.source_Tensor_storage_offset",
     writes="self", views="source",
 )  # fmt: skip

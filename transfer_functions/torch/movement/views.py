@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, np, rule
+from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_stretchable
+from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.lists import for_each, tensors_in
 from transfer_functions.torch.movement.partial import one_axis_for_each_size
 
 
-@rule("aten.lift", "aten.lift_fresh", views="self", may_return="self")
-@rule("aten.alias", "aten.detach", "aten.data", "aten._fw_primal", "prims.view_of", views="self")
+@TORCH.rule("aten.lift", "aten.lift_fresh", views="self", may_return="self")
+@TORCH.rule(
+    "aten.alias", "aten.detach", "aten.data", "aten._fw_primal", "prims.view_of", views="self"
+)
 def alias(cx: Context, self: Tensor) -> Tensor:
     return self
 
@@ -39,7 +43,7 @@ def _expanded_size(cx: Context, size: Dim | None, target: Dim, axis: int) -> Dim
     return dims.select(dims.at_least(target, 0), target, size)
 
 
-@rule(
+@TORCH.rule(
     "aten.expand", "aten.broadcast_to",
     dtype_from="self", otherwise=one_axis_for_each_size, views="self",
 )  # fmt: skip
@@ -53,12 +57,12 @@ def expand(cx: Context, self: Tensor, size: Sequence[Dim]) -> Tensor:
     return stretched(self, (*size[:added], *sizes))
 
 
-@rule("aten.expand_as", dtype_from="self", views="self")
+@TORCH.rule("aten.expand_as", dtype_from="self", views="self")
 def expand_as(cx: Context, self: Tensor, other: Ranked) -> Tensor:
     return expand(cx, self, other.shape)
 
 
-@rule("prims.broadcast_in_dim", dtype_from="a", otherwise=one_axis_for_each_size, views="a")
+@TORCH.rule("prims.broadcast_in_dim", dtype_from="a", otherwise=one_axis_for_each_size, views="a")
 def broadcast_in_dim(
     cx: Context, a: Ranked, shape: Sequence[Dim], broadcast_dimensions: Sequence[int]
 ) -> Tensor:
@@ -71,7 +75,7 @@ def broadcast_in_dim(
     return expand(cx, in_shape(a, [own.get(axis, 1) for axis in range(len(shape))]), shape)
 
 
-@rule("aten.broadcast_tensors", views="tensors", may_return="tensors")
+@TORCH.rule("aten.broadcast_tensors", views="tensors", may_return="tensors")
 def broadcast_tensors(cx: Context, tensors: Items) -> Items:
     shape = broadcast_shapes(cx, *(each.shape for each in tensors_in(cx, tensors)))
     if tensors.items is None and shape is not None:
@@ -98,11 +102,11 @@ def at_least_3d(tensor: Tensor) -> Tensor:
 
 
 def _declare_at_least(name: str, raised: Callable[[Tensor], Tensor]) -> None:
-    @rule(name, views="self", may_return="self")
+    @TORCH.rule(name, views="self", may_return="self")
     def one(cx: Context, self: Tensor) -> Tensor:
         return raised(self)
 
-    @rule(f"{name}.Sequence", views="tensors", may_return="tensors")
+    @TORCH.rule(f"{name}.Sequence", views="tensors", may_return="tensors")
     def several(cx: Context, tensors: Items) -> Items:
         return for_each(tensors, raised)
 

@@ -1,7 +1,8 @@
 """Scaled dot-product attention: the general op, and the fused kernels behind it."""
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes, ir, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import (
     accumulator,
     is_empty,
@@ -9,6 +10,7 @@ from transfer_functions.torch.operands import (
     shape_at_rank,
     shared_dtype,
 )
+from transfer_functions.torch.types import NONE_TYPE
 
 
 def _attended(
@@ -71,7 +73,7 @@ def _outline(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return query.with_shape(cx.unknown_shape(ranks[0] or 0) if same else None)
 
 
-@rule("aten.scaled_dot_product_attention", dtype_from="query", otherwise=_outline)
+@TORCH.rule("aten.scaled_dot_product_attention", dtype_from="query", otherwise=_outline)
 def scaled_dot_product_attention(
     cx: Context,
     query: Ranked,
@@ -96,7 +98,7 @@ def scaled_dot_product_attention(
     return Tensor((*query.shape[:-1], value.shape[-1]), dtype)
 
 
-@rule("aten._scaled_dot_product_attention_math", dtype_from="query")
+@TORCH.rule("aten._scaled_dot_product_attention_math", dtype_from="query")
 def attention_math(
     cx: Context,
     query: Ranked,
@@ -125,19 +127,19 @@ def _bookkeeping(cx: Context, *results: Tensor) -> tuple[Abstract, ...]:
     return (*results, *(cx.unknown(each.type) for each in cx.op.results[len(results) :]))
 
 
-@rule("aten._scaled_dot_product_flash_attention_for_cpu")
+@TORCH.rule("aten._scaled_dot_product_flash_attention_for_cpu")
 def cpu_attention(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
     result, rows = _fused(cx, query, value)
     return result, Tensor(rows, accumulator(query.dtype))
 
 
-@rule("aten._scaled_dot_product_flash_attention")
+@TORCH.rule("aten._scaled_dot_product_flash_attention")
 def flash_attention(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> tuple[Abstract, ...]:
     result, rows = _fused(cx, query, value)
     return _bookkeeping(cx, result, Tensor(rows, dtypes.FLOAT32))
 
 
-@rule("aten._scaled_dot_product_efficient_attention")
+@TORCH.rule("aten._scaled_dot_product_efficient_attention")
 def efficient_attention(
     cx: Context, query: Tensor, key: Tensor, value: Tensor
 ) -> tuple[Abstract, ...]:
@@ -146,7 +148,7 @@ def efficient_attention(
     return _bookkeeping(cx, result, Tensor((*rows[:2], cx.unknown_size()), dtypes.FLOAT32))
 
 
-@rule(
+@TORCH.rule(
     "aten._scaled_dot_product_cudnn_attention",
     "aten._scaled_dot_product_fused_attention_overrideable",
 )
@@ -156,7 +158,9 @@ def vendor_attention(
     return _bookkeeping(cx, _fused(cx, query, value)[0])
 
 
-@rule("aten._flash_attention_forward", "aten._efficient_attention_forward", dtype_from=("query",))
+@TORCH.rule(
+    "aten._flash_attention_forward", "aten._efficient_attention_forward", dtype_from=("query",)
+)
 def attention_forward(
     cx: Context, query: Ranked, key: Tensor, value: Ranked
 ) -> tuple[Abstract, ...]:
@@ -165,17 +169,17 @@ def attention_forward(
     return _bookkeeping(cx, query.with_shape((*query.shape[:-1], *value.shape[-1:])))
 
 
-@rule("hop_flex_attention")
+@TORCH.rule("hop_flex_attention")
 def flex_attention(
     cx: Context, query: Tensor, key: Tensor, value: Tensor
 ) -> tuple[Tensor | None, ...]:
     """A statistic that is not asked for has the type `none`."""
     result, rows = _fused(cx, query, value)
     statistic = Tensor(rows, accumulator(query.dtype))
-    return (result, *(None if each.type == ir.NONE else statistic for each in cx.op.results[1:]))
+    return (result, *(None if each.type == NONE_TYPE else statistic for each in cx.op.results[1:]))
 
 
-@rule("aten._native_multi_head_attention", dtype_from="query")
+@TORCH.rule("aten._native_multi_head_attention", dtype_from="query")
 def native_multi_head_attention(
     cx: Context,
     query: Tensor,
@@ -202,13 +206,13 @@ def native_multi_head_attention(
     return result, query.with_shape((batch, *heads, length, length))
 
 
-@rule("aten._transformer_encoder_layer_fwd", "onnx.rotary_embedding")
+@TORCH.rule("aten._transformer_encoder_layer_fwd", "onnx.rotary_embedding")
 def like_source(cx: Context, src: Tensor) -> Tensor:
     cx.may_fail()
     return src.with_shape(src.shape)
 
 
-@rule("aten._transform_bias_rescale_qkv", dtype_from="qkv")
+@TORCH.rule("aten._transform_bias_rescale_qkv", dtype_from="qkv")
 def transform_bias_rescale_qkv(
     cx: Context, qkv: Tensor, qkv_bias: Tensor, num_heads: Dim
 ) -> tuple[Tensor, ...]:

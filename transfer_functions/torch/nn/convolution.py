@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims, rule
+from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common import windows
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import (
     repeated,
     require_min_rank,
@@ -138,8 +139,8 @@ def _transposed(count: int) -> Callable[..., Tensor]:
 
 for _count, _suffix in ((1, ""), (2, ".input"), (3, ".input")):
     _names = (f"aten.conv{_count}d", f"aten.conv{_count}d.padding")
-    rule(*_names, otherwise=_outline)(_plain(_count))
-    rule(f"aten.conv_transpose{_count}d{_suffix}", otherwise=_outline)(_transposed(_count))
+    TORCH.rule(*_names, otherwise=_outline)(_plain(_count))
+    TORCH.rule(f"aten.conv_transpose{_count}d{_suffix}", otherwise=_outline)(_transposed(_count))
 
 
 def _batched(cx: Context, input: Tensor, weight: Tensor) -> Ranked:
@@ -160,7 +161,7 @@ def _batched_outline(cx: Context, input: Tensor, weight: Tensor) -> Tensor:
     return Tensor((batch, *cx.unknown_shape(len(others))), _dtype(cx, input, weight))
 
 
-@rule(
+@TORCH.rule(
     "aten.convolution",
     "aten.convolution_overrideable",
     "aten._convolution",
@@ -184,7 +185,7 @@ def convolution(
     return _layer(cx, batched.rank - 2, batched, weight, bias, *geometry)
 
 
-@rule("aten._convolution_mode", otherwise=_outline)
+@TORCH.rule("aten._convolution_mode", otherwise=_outline)
 def convolution_mode(
     cx: Context,
     input: Tensor,
@@ -199,7 +200,7 @@ def convolution_mode(
     return _layer(cx, batched.rank - 2, batched, weight, bias, stride, padding, dilation, groups)
 
 
-@rule("aten.conv_tbc", dtype_from="self")
+@TORCH.rule("aten.conv_tbc", dtype_from="self")
 def conv_tbc(cx: Context, self: Tensor, weight: Tensor, bias: Tensor, pad: Dim = 0) -> Tensor:
     """The input is `[time, batch, in]`, and the weight `[kernel, in, out]`."""
     time, batch, channels = shape_at_rank(cx, self, 3, "self")
@@ -222,7 +223,7 @@ def _patches_outline(change: int) -> Callable[..., Tensor]:
     return outline
 
 
-@rule("aten.im2col", dtype_from="self", otherwise=_patches_outline(-1))
+@TORCH.rule("aten.im2col", dtype_from="self", otherwise=_patches_outline(-1))
 def im2col(
     cx: Context, self: Ranked, kernel_size: Sizes, dilation: Sizes, padding: Sizes, stride: Sizes
 ) -> Tensor:
@@ -234,7 +235,7 @@ def im2col(
     return self.with_shape((*batch, channels * dims.product(kernel), rows * columns))
 
 
-@rule("aten.col2im", dtype_from="self", otherwise=_patches_outline(1))
+@TORCH.rule("aten.col2im", dtype_from="self", otherwise=_patches_outline(1))
 def col2im(
     cx: Context,
     self: Ranked,

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Tensor, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
 from transfer_functions.torch.nn.resampling import UPSAMPLERS
@@ -23,7 +24,7 @@ def _like(cx: Context, operand: Abstract) -> Tensor:
     return tensor.with_shape(tensor.shape) if isinstance(tensor, Tensor) else Tensor()
 
 
-@rule(
+@TORCH.rule(
     *_names("""
     _adaptive_avg_pool2d _adaptive_avg_pool3d adaptive_max_pool2d adaptive_max_pool3d avg_pool2d
     avg_pool3d max_pool2d_with_indices max_pool3d_with_indices fractional_max_pool2d
@@ -38,7 +39,7 @@ def like_input(cx: Context, grad_output: Abstract, self: Tensor) -> Tensor:
     return _like(cx, self)
 
 
-@rule(
+@TORCH.rule(
     *_names("""
     gelu silu mish sigmoid tanh logit softplus threshold hardtanh hardshrink softshrink hardsigmoid
     hardswish log_sigmoid leaky_relu infinitely_differentiable_gelu
@@ -48,7 +49,7 @@ def elementwise(cx: Context, grad_output: Tensor, self: Tensor) -> Tensor:
     return pointwise(cx, None, [grad_output, self])
 
 
-@rule("aten.elu_backward")
+@TORCH.rule("aten.elu_backward")
 def elu_backward(
     cx: Context,
     grad_output: Tensor,
@@ -61,12 +62,12 @@ def elu_backward(
     return elementwise(cx, grad_output, self_or_result)
 
 
-@rule("aten.native_dropout_backward")
+@TORCH.rule("aten.native_dropout_backward")
 def dropout_backward(cx: Context, grad_output: Tensor, mask: Tensor) -> Tensor:
     return pointwise(cx, None, [grad_output, mask], to_float)
 
 
-@rule("aten.rrelu_with_noise_backward")
+@TORCH.rule("aten.rrelu_with_noise_backward")
 def rrelu_backward(
     cx: Context,
     grad_output: Tensor,
@@ -83,13 +84,13 @@ def rrelu_backward(
     )[0]
 
 
-@rule(*_names("mse_loss smooth_l1_loss huber_loss"))
+@TORCH.rule(*_names("mse_loss smooth_l1_loss huber_loss"))
 def loss_backward(cx: Context, grad_output: Abstract, self: Tensor, target: Tensor) -> Tensor:
     cx.may_fail()
     return self.with_shape(broadcast_shapes(cx, self.shape, target.shape))
 
 
-@rule("aten._softmax_backward_data", "aten._log_softmax_backward_data")
+@TORCH.rule("aten._softmax_backward_data", "aten._log_softmax_backward_data")
 def softmax_backward(
     cx: Context, grad_output: Tensor, output: Abstract, dim: Dim, input_dtype: Code
 ) -> Tensor:
@@ -101,14 +102,14 @@ def softmax_backward(
     return like
 
 
-@rule("aten._prelu_kernel_backward")
+@TORCH.rule("aten._prelu_kernel_backward")
 def prelu_backward(
     cx: Context, grad_output: Tensor, self: Tensor, weight: Tensor
 ) -> tuple[Tensor, ...]:
     return (pointwise(cx, None, [grad_output, self, weight]),) * 2
 
 
-@rule("aten._cdist_backward")
+@TORCH.rule("aten._cdist_backward")
 def cdist_backward(cx: Context, grad: Abstract, x1: Tensor, x2: Tensor) -> Tensor:
     a, b = matrices(cx, x1, "x1"), matrices(cx, x2, "x2")
     return a._replace(batch=broadcast_shapes(cx, a.batch, b.batch)).tensor
@@ -121,37 +122,37 @@ def _like_operands(*positions: int) -> Callable[..., tuple[Tensor, ...]]:
     return like_operands
 
 
-rule(
+TORCH.rule(
     *_names("""
     conv_tbc _scaled_dot_product_flash_attention _scaled_dot_product_flash_attention_for_cpu
     _scaled_dot_product_cudnn_attention _flash_attention
     """)
 )(_like_operands(1, 2, 3))
-rule(*_names("_weight_norm_interface _weight_norm_differentiable"))(_like_operands(1, 2))
-rule(*_names("matrix_exp fake_quantize_per_tensor_affine_cachemask"))(_like_operands(0))
-rule(*_names("fake_quantize_per_channel_affine_cachemask _masked_softmax"))(_like_operands(0))
-rule(*_names("_segment_reduce"))(_like_operands(2))
+TORCH.rule(*_names("_weight_norm_interface _weight_norm_differentiable"))(_like_operands(1, 2))
+TORCH.rule(*_names("matrix_exp fake_quantize_per_tensor_affine_cachemask"))(_like_operands(0))
+TORCH.rule(*_names("fake_quantize_per_channel_affine_cachemask _masked_softmax"))(_like_operands(0))
+TORCH.rule(*_names("_segment_reduce"))(_like_operands(2))
 
 
-@rule(*_names("select slice diagonal unfold index_select trace"), dtype_from="grad")
+@TORCH.rule(*_names("select slice diagonal unfold index_select trace"), dtype_from="grad")
 def of_input_sizes(cx: Context, grad: Tensor, input_sizes: Sizes) -> Tensor:
     cx.may_fail()
     return grad.with_shape(input_sizes)
 
 
-@rule("aten.masked_scatter_backward", dtype_from="grad")
+@TORCH.rule("aten.masked_scatter_backward", dtype_from="grad")
 def masked_scatter_backward(cx: Context, grad: Tensor, mask: Abstract, sizes: Sizes) -> Tensor:
     return of_input_sizes(cx, grad, sizes)
 
 
-@rule("aten.value_selecting_reduction_backward", dtype_from="grad")
+@TORCH.rule("aten.value_selecting_reduction_backward", dtype_from="grad")
 def selection_backward(
     cx: Context, grad: Tensor, dim: Abstract, indices: Abstract, sizes: Sizes
 ) -> Tensor:
     return of_input_sizes(cx, grad, sizes)
 
 
-@rule(
+@TORCH.rule(
     *(f"aten.{stem}_backward" for stems in UPSAMPLERS.values() for stem in stems),
     dtype_from="grad",
     rank_from="grad",
@@ -162,21 +163,21 @@ def upsample_backward(
     return of_input_sizes(cx, grad, input_size)
 
 
-@rule("aten.affine_grid_generator_backward", dtype_from="grad")
+@TORCH.rule("aten.affine_grid_generator_backward", dtype_from="grad")
 def affine_grid_backward(cx: Context, grad: Tensor, size: Sizes) -> Tensor:
     if len(size) not in (4, 5):
         cx.fail(f"`size` must have 4 or 5 entries, but has {len(size)}")
     return of_input_sizes(cx, grad, (size[0], len(size) - 2, len(size) - 1))
 
 
-@rule("aten.embedding_dense_backward", "aten.embedding_backward")
+@TORCH.rule("aten.embedding_dense_backward", "aten.embedding_backward")
 def embedding_backward(cx: Context, grad: Tensor, indices: Abstract, num_weights: Dim) -> Tensor:
     return of_input_sizes(
         cx, grad, (num_weights, grad.shape[-1] if grad.shape else cx.unknown_size())
     )
 
 
-@rule("aten._embedding_bag_dense_backward")
+@TORCH.rule("aten._embedding_bag_dense_backward")
 def embedding_bag_backward(
     cx: Context,
     grad: Tensor,

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.nn.convolution import convolution, convolved
 from transfer_functions.torch.nn.normalization import STATISTICS
@@ -12,7 +13,9 @@ Sizes = Sequence[Dim]
 Results = tuple[Tensor, ...]
 
 
-@rule("aten.mkldnn_convolution", "aten.miopen_convolution", dtype_from="self", rank_from="self")
+@TORCH.rule(
+    "aten.mkldnn_convolution", "aten.miopen_convolution", dtype_from="self", rank_from="self"
+)
 def vendor_convolution(
     cx: Context,
     self: Tensor,
@@ -26,7 +29,7 @@ def vendor_convolution(
     return convolution(cx, self, weight, bias, stride, padding, dilation, False, (), groups)
 
 
-@rule("aten.cudnn_convolution", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.cudnn_convolution", dtype_from="self", rank_from="self")
 def cudnn_convolution(
     cx: Context,
     self: Tensor,
@@ -63,17 +66,17 @@ def _slow(*, transposed: bool) -> Callable[..., Tensor]:
     return slow_convolution
 
 
-rule(
+TORCH.rule(
     *aten("thnn_conv2d slow_conv_dilated2d slow_conv_dilated3d"),
     dtype_from="self",
     rank_from="self",
 )(_slow(transposed=False))
-rule(*aten("slow_conv_transpose2d slow_conv_transpose3d"), dtype_from="self", rank_from="self")(
-    _slow(transposed=True)
-)
+TORCH.rule(
+    *aten("slow_conv_transpose2d slow_conv_transpose3d"), dtype_from="self", rank_from="self"
+)(_slow(transposed=True))
 
 
-@rule("aten.cudnn_batch_norm", "aten.miopen_batch_norm", writes=STATISTICS)
+@TORCH.rule("aten.cudnn_batch_norm", "aten.miopen_batch_norm", writes=STATISTICS)
 def vendor_batch_norm(
     cx: Context,
     input: Tensor,
@@ -90,7 +93,7 @@ def vendor_batch_norm(
     return input.with_shape(input.shape), saved, saved, Tensor(cx.unknown_shape(1), dtypes.UINT8)
 
 
-@rule("aten._batch_norm_impl_index", writes=STATISTICS)
+@TORCH.rule("aten._batch_norm_impl_index", writes=STATISTICS)
 def any_batch_norm(
     cx: Context,
     input: Tensor,
@@ -106,7 +109,7 @@ def any_batch_norm(
     return input.with_shape(input.shape), *saved, scratch, cx.unknown_size(0, 2)
 
 
-@rule("aten.mkldnn_rnn_layer")
+@TORCH.rule("aten.mkldnn_rnn_layer")
 def mkldnn_rnn_layer(
     cx: Context,
     input: Tensor,
@@ -138,5 +141,5 @@ def _fused_cell(*, states: int, gates: int, kept: int) -> Callable[..., Results]
     return fused_cell
 
 
-rule("aten._thnn_fused_lstm_cell")(_fused_cell(states=2, gates=4, kept=4))
-rule("aten._thnn_fused_gru_cell")(_fused_cell(states=1, gates=3, kept=5))
+TORCH.rule("aten._thnn_fused_lstm_cell")(_fused_cell(states=2, gates=4, kept=4))
+TORCH.rule("aten._thnn_fused_gru_cell")(_fused_cell(states=1, gates=3, kept=5))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.norms import pairwise_distance
 from transfer_functions.torch.operands import require_min_rank, require_rank, shape_at_rank
@@ -37,29 +38,29 @@ def _elementwise(gives: Callable[[DType | None], DType | None]) -> Callable[...,
 
 
 _of_floats = _elementwise(to_float)
-rule(*aten("mse_loss smooth_l1_loss kl_div"))(_of_floats)
-rule("aten.l1_loss")(_elementwise(to_real))
+TORCH.rule(*aten("mse_loss smooth_l1_loss kl_div"))(_of_floats)
+TORCH.rule("aten.l1_loss")(_elementwise(to_real))
 
 
-@rule("aten.huber_loss")
+@TORCH.rule("aten.huber_loss")
 def huber_loss(cx: Context, self: Tensor, target: Tensor, reduction: Dim = MEAN) -> Tensor:
     return _of_floats(cx, self, target, reduction).with_dtype(self.dtype)
 
 
-@rule("aten.soft_margin_loss")
+@TORCH.rule("aten.soft_margin_loss")
 def soft_margin_loss(cx: Context, self: Tensor, target: Tensor, reduction: Dim = MEAN) -> Tensor:
     require_broadcastable(cx, target.shape, self.shape, "`target`")
     return _loss(cx, self.shape, self.dtype, reduction)
 
 
-@rule("aten.hinge_embedding_loss")
+@TORCH.rule("aten.hinge_embedding_loss")
 def hinge_embedding_loss(
     cx: Context, self: Tensor, target: Tensor, margin: Abstract = NONE, reduction: Dim = MEAN
 ) -> Tensor:
     return _loss(cx, broadcast_shapes(cx, self.shape, target.shape), self.dtype, reduction)
 
 
-@rule("aten.poisson_nll_loss")
+@TORCH.rule("aten.poisson_nll_loss")
 def poisson_nll_loss(
     cx: Context,
     input: Tensor,
@@ -72,14 +73,14 @@ def poisson_nll_loss(
     return _of_floats(cx, input.with_dtype(to_float(input.dtype)), target, reduction)
 
 
-@rule("aten.binary_cross_entropy")
+@TORCH.rule("aten.binary_cross_entropy")
 def binary_cross_entropy(
     cx: Context, self: Tensor, target: Tensor, weight: Abstract = NONE, reduction: Dim = MEAN
 ) -> Tensor:
     return _loss(cx, self.shape, self.dtype, reduction)
 
 
-@rule("aten.binary_cross_entropy_with_logits")
+@TORCH.rule("aten.binary_cross_entropy_with_logits")
 def binary_cross_entropy_with_logits(
     cx: Context,
     self: Tensor,
@@ -93,7 +94,7 @@ def binary_cross_entropy_with_logits(
     return _loss(cx, target.shape, target.dtype, reduction)
 
 
-@rule("aten.margin_ranking_loss")
+@TORCH.rule("aten.margin_ranking_loss")
 def margin_ranking_loss(
     cx: Context,
     input1: Tensor,
@@ -107,7 +108,7 @@ def margin_ranking_loss(
     return _loss(cx, samples, to_float(dtype), reduction)
 
 
-@rule("aten.cosine_embedding_loss")
+@TORCH.rule("aten.cosine_embedding_loss")
 def cosine_embedding_loss(
     cx: Context,
     input1: Tensor,
@@ -123,7 +124,7 @@ def cosine_embedding_loss(
     return _loss(cx, samples, dtype, reduction)
 
 
-@rule("aten.triplet_margin_loss")
+@TORCH.rule("aten.triplet_margin_loss")
 def triplet_margin_loss(
     cx: Context,
     anchor: Tensor,
@@ -152,7 +153,7 @@ def _classified(cx: Context, scores: Tensor, target: Tensor) -> Shape | None:
     return cx.require_same_shape(samples, given, "the samples of `self` and `target`")
 
 
-@rule(*aten("nll_loss nll_loss_nd nll_loss_forward nll_loss2d nll_loss2d_forward"))
+@TORCH.rule(*aten("nll_loss nll_loss_nd nll_loss_forward nll_loss2d nll_loss2d_forward"))
 def nll_loss(
     cx: Context, self: Tensor, target: Tensor, weight: Abstract = NONE, reduction: Dim = MEAN
 ) -> Results:
@@ -160,7 +161,7 @@ def nll_loss(
     return _loss(cx, _classified(cx, self, target), self.dtype, reduction), self.with_shape(())
 
 
-@rule("aten.cross_entropy_loss")
+@TORCH.rule("aten.cross_entropy_loss")
 def cross_entropy_loss(
     cx: Context, self: Tensor, target: Tensor, weight: Tensor | None = None, reduction: Dim = MEAN
 ) -> Tensor:
@@ -172,7 +173,7 @@ def cross_entropy_loss(
     return _loss(cx, samples, dtype, reduction)
 
 
-@rule("aten.multi_margin_loss")
+@TORCH.rule("aten.multi_margin_loss")
 def multi_margin_loss(
     cx: Context,
     self: Tensor,
@@ -189,7 +190,7 @@ def multi_margin_loss(
     return _loss(cx, target.shape, self.dtype, reduction)
 
 
-@rule("aten.multilabel_margin_loss", "aten.multilabel_margin_loss_forward")
+@TORCH.rule("aten.multilabel_margin_loss", "aten.multilabel_margin_loss_forward")
 def multilabel_margin_loss(
     cx: Context, self: Tensor, target: Tensor, reduction: Dim = MEAN
 ) -> Results:
@@ -199,7 +200,7 @@ def multilabel_margin_loss(
     return loss, self.with_shape(target.shape)
 
 
-@rule("aten.ctc_loss.IntList", "aten.ctc_loss.Tensor")
+@TORCH.rule("aten.ctc_loss.IntList", "aten.ctc_loss.Tensor")
 def ctc_loss(
     cx: Context,
     log_probs: Tensor,
@@ -213,7 +214,7 @@ def ctc_loss(
     return _loss(cx, log_probs.shape and log_probs.shape[1:-1], log_probs.dtype, reduction)
 
 
-@rule("aten._ctc_loss", "aten._ctc_loss.Tensor")
+@TORCH.rule("aten._ctc_loss", "aten._ctc_loss.Tensor")
 def ctc_loss_and_paths(
     cx: Context,
     log_probs: Tensor,

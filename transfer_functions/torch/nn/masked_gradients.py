@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor, ir, rule
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import is_half, shape_at_rank
+from transfer_functions.torch.types import NONE_TYPE
 
 Sizes = Sequence[Dim]
 Mask = Sequence[Dim]
@@ -17,14 +20,14 @@ def _masked(cx: Context, mask: Mask | Items, *gradients: Tensor) -> tuple[Abstra
     for index, (gradient, result) in enumerate(zip(gradients, cx.op.results)):
         if index < len(flags) and cx.proves(flags[index]):
             results.append(gradient.without_data())
-        elif result.type == ir.NONE or isinstance(result.type, ir.TensorType):
+        elif result.type == NONE_TYPE or isinstance(result.type, ir.TensorType):
             results.append(cx.unknown(result.type))
         else:
             results.append(Maybe(Tensor()))
     return tuple(results)
 
 
-@rule("aten.convolution_backward")
+@TORCH.rule("aten.convolution_backward")
 def convolution_backward(
     cx: Context,
     grad_output: Tensor,
@@ -47,7 +50,7 @@ def _channels(cx: Context, tensor: Tensor) -> Shape:
     return (tensor.shape or ())[1:2] or cx.unknown_shape(1)
 
 
-@rule("aten.grid_sampler_2d_backward", "aten.grid_sampler_3d_backward")
+@TORCH.rule("aten.grid_sampler_2d_backward", "aten.grid_sampler_3d_backward")
 def grid_sampler_backward(
     cx: Context,
     grad_output: Abstract,
@@ -67,7 +70,7 @@ def _parameter(shape: Sizes, input: Tensor, weight: Tensor | None) -> Tensor:
     return Tensor(shape, input.dtype if same else None)
 
 
-@rule("aten.native_batch_norm_backward", "aten.batch_norm_backward")
+@TORCH.rule("aten.native_batch_norm_backward", "aten.batch_norm_backward")
 def batch_norm_backward(
     cx: Context,
     grad_out: Abstract,
@@ -85,7 +88,7 @@ def batch_norm_backward(
     return _masked(cx, output_mask, input, parameter, parameter)
 
 
-@rule("aten.native_layer_norm_backward")
+@TORCH.rule("aten.native_layer_norm_backward")
 def layer_norm_backward(
     cx: Context,
     grad_out: Abstract,
@@ -100,7 +103,7 @@ def layer_norm_backward(
     return _masked(cx, output_mask, input, weight or Tensor(), bias or Tensor())
 
 
-@rule("aten._fused_rms_norm_backward")
+@TORCH.rule("aten._fused_rms_norm_backward")
 def rms_norm_backward(
     cx: Context,
     grad_out: Abstract,
@@ -113,7 +116,7 @@ def rms_norm_backward(
     return _masked(cx, output_mask, input, weight or Tensor())
 
 
-@rule("aten.native_group_norm_backward")
+@TORCH.rule("aten.native_group_norm_backward")
 def group_norm_backward(
     cx: Context,
     grad_out: Abstract,
@@ -131,7 +134,7 @@ def group_norm_backward(
     return _masked(cx, output_mask, input, parameter, parameter)
 
 
-@rule("aten._scaled_dot_product_efficient_attention_backward")
+@TORCH.rule("aten._scaled_dot_product_efficient_attention_backward")
 def efficient_attention_backward(
     cx: Context,
     grad_out: Abstract,
@@ -149,7 +152,7 @@ def efficient_attention_backward(
     return _masked(cx, grad_input_mask, query, key, value, attn_bias or Tensor())
 
 
-@rule("aten.linear_backward")
+@TORCH.rule("aten.linear_backward")
 def linear_backward(
     cx: Context, self: Tensor, grad_output: Tensor, weight: Tensor, output_mask: Mask | Items
 ) -> tuple[Abstract, ...]:

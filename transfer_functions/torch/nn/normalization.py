@@ -2,21 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import (
-    NONE,
-    Abstract,
-    Context,
-    Dim,
-    DType,
-    Ranked,
-    Tensor,
-    dims,
-    dtypes,
-    ir,
-    rule,
-)
+from shapeinfer.dialects import ir
+from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import reduced
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import (
     accumulator,
@@ -67,7 +57,7 @@ def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
     return channels
 
 
-@rule("aten.batch_norm", "aten.instance_norm", otherwise=_unchanged, writes=STATISTICS)
+@TORCH.rule("aten.batch_norm", "aten.instance_norm", otherwise=_unchanged, writes=STATISTICS)
 def batch_norm(
     cx: Context,
     input: Tensor,
@@ -95,7 +85,9 @@ def _batch_normalized(
     return _unchanged(cx, input), saved, saved, Tensor((0,), dtypes.UINT8)
 
 
-@rule(*aten("native_batch_norm _native_batch_norm_legit"), otherwise=_unchanged, writes=STATISTICS)
+@TORCH.rule(
+    *aten("native_batch_norm _native_batch_norm_legit"), otherwise=_unchanged, writes=STATISTICS
+)
 def native_batch_norm(
     cx: Context,
     input: Tensor,
@@ -108,7 +100,7 @@ def native_batch_norm(
     return _batch_normalized(cx, input, training, weight, bias, running_mean, running_var)
 
 
-@rule("aten._batch_norm_with_update", otherwise=_unchanged, writes=STATISTICS)
+@TORCH.rule("aten._batch_norm_with_update", otherwise=_unchanged, writes=STATISTICS)
 def batch_norm_in_training(
     cx: Context,
     input: Tensor,
@@ -120,7 +112,9 @@ def batch_norm_in_training(
     return _batch_normalized(cx, input, 1, weight, bias, running_mean, running_var)
 
 
-@rule(*aten("_native_batch_norm_legit_no_training _batch_norm_no_update"), otherwise=_unchanged)
+@TORCH.rule(
+    *aten("_native_batch_norm_legit_no_training _batch_norm_no_update"), otherwise=_unchanged
+)
 def batch_norm_in_inference(
     cx: Context,
     input: Tensor,
@@ -132,14 +126,14 @@ def batch_norm_in_inference(
     return _batch_normalized(cx, input, 0, weight, bias, running_mean, running_var)
 
 
-@rule("aten._native_batch_norm_legit.no_stats", otherwise=_unchanged)
+@TORCH.rule("aten._native_batch_norm_legit.no_stats", otherwise=_unchanged)
 def batch_norm_without_statistics(
     cx: Context, input: Tensor, weight: Tensor | None, bias: Tensor | None, training: Dim
 ) -> Results:
     return _batch_normalized(cx, input, training, weight, bias)
 
 
-@rule("aten._native_batch_norm_legit_functional", otherwise=_unchanged)
+@TORCH.rule("aten._native_batch_norm_legit_functional", otherwise=_unchanged)
 def functional_batch_norm(
     cx: Context,
     input: Tensor,
@@ -154,7 +148,7 @@ def functional_batch_norm(
     return *results[:3], _unchanged(cx, running_mean), _unchanged(cx, running_var)
 
 
-@rule("aten._batch_norm_with_update_functional", otherwise=_unchanged)
+@TORCH.rule("aten._batch_norm_with_update_functional", otherwise=_unchanged)
 def functional_batch_norm_in_training(
     cx: Context,
     input: Tensor,
@@ -189,7 +183,7 @@ def _layer_outline(cx: Context, input: Tensor) -> Results:
     return _unchanged(cx, input), saved, saved
 
 
-@rule("aten.layer_norm", "aten.native_layer_norm", otherwise=_layer_outline)
+@TORCH.rule("aten.layer_norm", "aten.native_layer_norm", otherwise=_layer_outline)
 def layer_norm(
     cx: Context,
     input: Ranked,
@@ -202,7 +196,7 @@ def layer_norm(
     return input.with_shape(input.shape), saved, saved
 
 
-@rule("aten.rms_norm", otherwise=_unchanged)
+@TORCH.rule("aten.rms_norm", otherwise=_unchanged)
 def rms_norm(
     cx: Context, input: Ranked, normalized_shape: Sizes, weight: Tensor | None = None
 ) -> Tensor:
@@ -210,7 +204,7 @@ def rms_norm(
     return input.with_shape(input.shape)
 
 
-@rule("aten._fused_rms_norm", otherwise=_layer_outline)
+@TORCH.rule("aten._fused_rms_norm", otherwise=_layer_outline)
 def fused_rms_norm(
     cx: Context, input: Ranked, normalized_shape: Sizes, weight: Tensor | None = None
 ) -> Results:
@@ -223,7 +217,7 @@ def fused_rms_norm(
     ), saved
 
 
-@rule("aten.group_norm", otherwise=_unchanged)
+@TORCH.rule("aten.group_norm", otherwise=_unchanged)
 def group_norm(
     cx: Context,
     input: Ranked,
@@ -236,7 +230,7 @@ def group_norm(
     return _unchanged(cx, input)
 
 
-@rule("aten.native_group_norm", otherwise=_unchanged)
+@TORCH.rule("aten.native_group_norm", otherwise=_unchanged)
 def native_group_norm(
     cx: Context,
     input: Tensor,
@@ -252,7 +246,7 @@ def native_group_norm(
     return _unchanged(cx, input), saved, saved
 
 
-@rule("aten._weight_norm", "aten._weight_norm_interface")
+@TORCH.rule("aten._weight_norm", "aten._weight_norm_interface")
 def weight_norm(cx: Context, v: Tensor, g: Tensor) -> Results:
     """`v * g / norm(v)`, and the norms."""
     cx.may_fail()
@@ -260,7 +254,7 @@ def weight_norm(cx: Context, v: Tensor, g: Tensor) -> Results:
     return v.with_shape(shape), g.with_dtype(accumulator(g.dtype))
 
 
-@rule("aten.norm_except_dim", dtype_from="v")
+@TORCH.rule("aten.norm_except_dim", dtype_from="v")
 def norm_except_dim(cx: Context, v: Ranked, pow: Abstract = NONE, dim: int = 0) -> Tensor:
     """The dim -1 stands for none."""
     cx.may_fail()

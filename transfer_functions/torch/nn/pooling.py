@@ -7,8 +7,9 @@ shape as the size to unpool to. It compiles them all, so none is a conflict.
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common import windows
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import (
     repeated,
     require_min_rank,
@@ -125,7 +126,7 @@ def _declare(count: int, infer: Callable[..., object], *names: str) -> None:
         return _with_indices(self, (*self.shape[:-count], *cx.unknown_shape(count)))
 
     full = (name.format(count) for name in names)
-    rule(*full, dtype_from=("self", dtypes.INT64), otherwise=outline)(infer)
+    TORCH.rule(*full, dtype_from=("self", dtypes.INT64), otherwise=outline)(infer)
 
 
 MAX_POOLS = ("aten.max_pool{}d", "aten.max_pool{}d_with_indices", "aten.quantized_max_pool{}d")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dtypes, rule
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dtypes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, checked_axis, shape_from
 from transfer_functions.torch.operands import require_numel
 from transfer_functions.torch.promotion import chosen_dtype, declared_dtype
@@ -34,7 +35,7 @@ def _require_channels(cx: Context, self: Tensor, scales: Tensor, axis: Dim) -> N
 # Tensors that carry their scale and zero point
 
 
-@rule("aten.quantize_per_tensor_dynamic")
+@TORCH.rule("aten.quantize_per_tensor_dynamic")
 def quantized(cx: Context, self: Tensor, dtype: Code) -> Tensor:
     """torch-mlir also names a quantized dtype by the code of the integers that it stores."""
     result = _converted(cx, self, dtype)
@@ -43,19 +44,19 @@ def quantized(cx: Context, self: Tensor, dtype: Code) -> Tensor:
     return result
 
 
-@rule("aten.quantize_per_tensor", "aten.quantize_per_tensor.tensor_qparams")
+@TORCH.rule("aten.quantize_per_tensor", "aten.quantize_per_tensor.tensor_qparams")
 def quantize(cx: Context, self: Tensor, scale: Abstract, zero: Abstract, dtype: Code) -> Tensor:
     return quantized(cx, self, dtype)
 
 
-@rule("aten.quantize_per_tensor.tensors")
+@TORCH.rule("aten.quantize_per_tensor.tensors")
 def quantize_each(
     cx: Context, tensors: Sequence[Tensor], scales: Abstract, zeros: Abstract, dtype: Code
 ) -> list[Tensor]:
     return [quantized(cx, tensor, dtype) for tensor in tensors]
 
 
-@rule("aten.quantize_per_channel")
+@TORCH.rule("aten.quantize_per_channel")
 def quantize_per_channel(
     cx: Context, self: Tensor, scales: Tensor, zeros: Abstract, axis: Dim, dtype: Code
 ) -> Tensor:
@@ -63,17 +64,17 @@ def quantize_per_channel(
     return quantized(cx, self, dtype)
 
 
-@rule("aten.dequantize.self", "aten.dequantize.tensor", may_return="self")
+@TORCH.rule("aten.dequantize.self", "aten.dequantize.tensor", may_return="self")
 def dequantize(cx: Context, self: Tensor) -> Tensor:
     return self.with_dtype(dtypes.FLOAT32)
 
 
-@rule("aten.dequantize.tensors", "aten.dequantize.list", may_return="tensors")
+@TORCH.rule("aten.dequantize.tensors", "aten.dequantize.list", may_return="tensors")
 def dequantize_each(cx: Context, tensors: Sequence[Tensor]) -> list[Tensor]:
     return [dequantize(cx, tensor) for tensor in tensors]
 
 
-@rule(
+@TORCH.rule(
     *aten("_make_per_tensor_quantized_tensor _make_per_channel_quantized_tensor"),
     "per_tensor_affine.create",
 )
@@ -82,38 +83,38 @@ def make_quantized(cx: Context, self: Tensor) -> Tensor:
     return self.with_dtype(self.dtype and QUANTIZED.get(self.dtype))
 
 
-@rule("aten.int_repr")
+@TORCH.rule("aten.int_repr")
 def int_repr(cx: Context, self: Tensor) -> Tensor:
     """Elements of fewer than 8 bits come packed in a flat tensor."""
     cx.may_fail()
     return self.with_dtype(STORED[self.dtype]) if self.dtype in STORED else Tensor()
 
 
-@rule("aten._empty_affine_quantized")
+@TORCH.rule("aten._empty_affine_quantized")
 def empty_quantized(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
     return Tensor(shape_from(cx, size), chosen_dtype(cx, dtype, None))
 
 
-@rule("aten.q_scale")
+@TORCH.rule("aten.q_scale")
 def q_scale(cx: Context) -> Scalar:
     cx.may_fail()
     return Scalar("float", None)
 
 
-@rule("aten.q_zero_point", "aten.q_per_channel_axis")
+@TORCH.rule("aten.q_zero_point", "aten.q_per_channel_axis")
 def q_zero_point(cx: Context) -> Dim:
     cx.may_fail()
     return cx.unknown_int()
 
 
-@rule("aten.q_per_channel_scales", "aten.q_per_channel_zero_points")
+@TORCH.rule("aten.q_per_channel_scales", "aten.q_per_channel_zero_points")
 def q_per_channel(cx: Context) -> Tensor:
     """Their dtypes follow the quantization scheme, which no type tells."""
     cx.may_fail()
     return Tensor(cx.unknown_shape(1))
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine.tensor_qparams
     fake_quantize_per_tensor_affine_cachemask _fake_quantize_learnable_per_tensor_affine
@@ -130,10 +131,10 @@ def fake_quantize(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
 
 # Plain integer tensors, with the scale and the zero point beside them
 
-rule(*_decomposed("convert_element_type.no_fuse"))(_converted)
+TORCH.rule(*_decomposed("convert_element_type.no_fuse"))(_converted)
 
 
-@rule(
+@TORCH.rule(
     *_decomposed("""
     quantize_per_tensor quantize_per_tensor.tensor quantize_per_tensor.tensor2 quantize_per_token
     quantize_per_channel_group
@@ -151,7 +152,7 @@ def quantize_decomposed(
     return _converted(cx, input, dtype)
 
 
-@rule(*_decomposed("quantize_per_channel"))
+@TORCH.rule(*_decomposed("quantize_per_channel"))
 def quantize_channels_decomposed(
     cx: Context,
     input: Tensor,
@@ -166,7 +167,7 @@ def quantize_channels_decomposed(
     return _converted(cx, input, dtype)
 
 
-@rule(
+@TORCH.rule(
     *_decomposed("""
     dequantize_per_tensor dequantize_per_tensor.tensor dequantize_per_tensor.tensor2
     dequantize_per_token
@@ -185,7 +186,7 @@ def dequantize_decomposed(
     return _converted(cx, input, out_dtype)
 
 
-@rule(*_decomposed("dequantize_per_channel dequantize_per_channel_group"))
+@TORCH.rule(*_decomposed("dequantize_per_channel dequantize_per_channel_group"))
 def dequantize_channels_decomposed(
     cx: Context,
     input: Tensor,
@@ -201,13 +202,15 @@ def dequantize_channels_decomposed(
     return _converted(cx, input, out_dtype)
 
 
-@rule(*_decomposed("choose_qparams.tensor choose_qparams_symmetric.tensor"))
+@TORCH.rule(*_decomposed("choose_qparams.tensor choose_qparams_symmetric.tensor"))
 def choose_qparams(cx: Context) -> tuple[Tensor, Tensor]:
     cx.may_fail()
     return Tensor((1,), dtypes.FLOAT64), Tensor((1,), dtypes.INT64)
 
 
-@rule(*_decomposed("choose_qparams_per_token_asymmetric _choose_qparams_per_token_asymmetric_impl"))
+@TORCH.rule(
+    *_decomposed("choose_qparams_per_token_asymmetric _choose_qparams_per_token_asymmetric_impl")
+)
 def choose_qparams_per_token(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
     cx.may_fail()
     shape = input.shape and (*input.shape[:-1], 1)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shapeinfer.rules import Abstract, Constant, Context, Ranked, Tensor, rule
+from shapeinfer.rules import Abstract, Constant, Context, Ranked, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.linalg.products import matmul
 from transfer_functions.torch.movement.joins import cat
 from transfer_functions.torch.nn.convolution import convolved
@@ -34,7 +35,7 @@ def _static(cx: Context, weight: Tensor) -> tuple[int, ...]:
     return weight.static_shape or cx.give_up("the shape of the packed weight is not static")
 
 
-@rule("linear_params.create", *_quantized("linear_prepack linear_prepack_fp16"))
+@TORCH.rule("linear_params.create", *_quantized("linear_prepack linear_prepack_fp16"))
 def pack_linear(cx: Context, weight: Tensor) -> Constant:
     shape_at_rank(cx, weight, 2, "weight")
     return Constant(Packed(_static(cx, weight)))
@@ -44,7 +45,7 @@ def _linear_outline(cx: Context, X: Ranked) -> Tensor:
     return X.with_shape((*X.shape[:-1], cx.unknown_size()))
 
 
-@rule(
+@TORCH.rule(
     *_quantized("""
     linear linear_relu linear_leaky_relu linear_tanh linear_dynamic linear_relu_dynamic
     linear_dynamic_fp16 linear_relu_dynamic_fp16
@@ -59,7 +60,7 @@ def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
     return X.with_shape((*X.shape[:-1], W_prepack.weight[0]))
 
 
-@rule("aten._weight_int8pack_mm", "aten._weight_int4pack_mm_for_cpu")
+@TORCH.rule("aten._weight_int8pack_mm", "aten._weight_int4pack_mm_for_cpu")
 def packed_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     """`mat2` has a row for each column of the result."""
     cx.may_fail()
@@ -67,7 +68,7 @@ def packed_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     return self.with_shape((rows, columns))
 
 
-@rule(*(f"quantized.conv{count}d_prepack" for count in (1, 2, 3)))
+@TORCH.rule(*(f"quantized.conv{count}d_prepack" for count in (1, 2, 3)))
 def pack_convolution(
     cx: Context,
     weight: Ranked,
@@ -81,7 +82,7 @@ def pack_convolution(
     return Constant(Packed(_static(cx, weight), stride, padding, dilation, groups))
 
 
-@rule(*(f"quantized.conv_transpose{count}d_prepack" for count in (1, 2, 3)))
+@TORCH.rule(*(f"quantized.conv_transpose{count}d_prepack" for count in (1, 2, 3)))
 def pack_transposed_convolution(
     cx: Context,
     weight: Ranked,
@@ -100,7 +101,7 @@ def _convolution_outline(cx: Context, qx: Ranked) -> Tensor:
     return qx.with_shape((*qx.shape[:1], *cx.unknown_shape(qx.rank - 1)))
 
 
-@rule(
+@TORCH.rule(
     *_quantized("""
     conv1d conv1d_relu conv1d_dynamic conv2d conv2d.new conv2d_relu conv2d_relu.new conv2d_dynamic
     conv3d conv3d.new conv3d_relu conv3d_relu.new conv3d_dynamic conv_transpose1d conv_transpose2d
@@ -116,18 +117,18 @@ def convolution(cx: Context, qx: Tensor, packed: Packed) -> Tensor:
     return qx.with_shape(convolved(cx, input, packed.weight, *geometry, packed.output_padding))
 
 
-@rule(*_quantized("add add_relu mul mul_relu"))
+@TORCH.rule(*_quantized("add add_relu mul mul_relu"))
 def binary(cx: Context, qa: Tensor, qb: Tensor) -> Tensor:
     cx.may_fail()
     return qa.with_shape(broadcast_shapes(cx, qa.shape, qb.shape))
 
 
-@rule("quantized.matmul")
+@TORCH.rule("quantized.matmul")
 def quantized_matmul(cx: Context, qa: Tensor, qb: Tensor) -> Tensor:
     return matmul(cx, qa, qb).with_dtype(qa.dtype)
 
 
-@rule(
+@TORCH.rule(
     *_quantized("""
     add.Scalar add_relu.Scalar add_scalar add_scalar_relu mul.Scalar mul_relu.Scalar mul_scalar
     mul_scalar_relu batch_norm batch_norm_relu batch_norm1d batch_norm1d_relu batch_norm2d
@@ -141,4 +142,4 @@ def like_input(cx: Context, qx: Tensor) -> Tensor:
     return qx.with_shape(qx.shape)
 
 
-rule(*_quantized("cat cat_relu"), dtype_from="tensors")(cat)
+TORCH.rule(*_quantized("cat cat_relu"), dtype_from="tensors")(cat)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.operands import require_min_rank, shape_at_rank
 
 LAYERS = ("lstm", "gru", "rnn_tanh", "rnn_relu", "quantized_lstm", "quantized_gru")
@@ -39,7 +40,7 @@ def _outline(cx: Context, input: Tensor, *others: Abstract) -> tuple[Tensor, ...
     return tuple(input.with_shape(cx.unknown_shape(3)) for _ in cx.op.results)
 
 
-@rule(*(f"aten.{layer}.input" for layer in LAYERS), otherwise=_outline)
+@TORCH.rule(*(f"aten.{layer}.input" for layer in LAYERS), otherwise=_outline)
 def recurrent_layer(
     cx: Context,
     input: Tensor,
@@ -60,7 +61,7 @@ def recurrent_layer(
     return _run(cx, input, (first, second), batch, hx, num_layers, bidirectional)
 
 
-@rule(*(f"aten.{layer}.data" for layer in LAYERS), dtype_from="data")
+@TORCH.rule(*(f"aten.{layer}.data" for layer in LAYERS), dtype_from="data")
 def packed_recurrent_layer(
     cx: Context,
     data: Tensor,
@@ -77,7 +78,7 @@ def packed_recurrent_layer(
     return _run(cx, data, steps, None, hx, num_layers, bidirectional)
 
 
-@rule(
+@TORCH.rule(
     *(f"aten.{prefix}{cell}_cell" for prefix in ("", "quantized_") for cell in LAYERS[:4]),
     *(f"quantized.quantized_{cell}_cell_dynamic" for cell in LAYERS[:4]),
     dtype_from="input",
@@ -89,7 +90,7 @@ def recurrent_cell(cx: Context, input: Tensor, hx: State) -> tuple[Tensor, ...]:
     return tuple(input.with_shape((batch, size)) for size in sizes)
 
 
-@rule("aten._pack_padded_sequence", dtype_from=("input", dtypes.INT64))
+@TORCH.rule("aten._pack_padded_sequence", dtype_from=("input", dtypes.INT64))
 def pack_padded_sequence(
     cx: Context, input: Ranked, lengths: Tensor, batch_first: bool
 ) -> tuple[Tensor, Tensor]:
@@ -103,7 +104,7 @@ def pack_padded_sequence(
     return input.with_shape((total, *input.shape[2:])), Tensor((longest,), dtypes.INT64)
 
 
-@rule("aten._pad_packed_sequence", dtype_from=("data", dtypes.INT64))
+@TORCH.rule("aten._pad_packed_sequence", dtype_from=("data", dtypes.INT64))
 def pad_packed_sequence(
     cx: Context,
     data: Ranked,

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from math import isfinite
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, rule
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import per_axis
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.operands import require_min_rank, require_shape, shape_at_rank
 
@@ -92,8 +93,8 @@ def _declare_upsampler(count: int, stems: Sequence[str]) -> None:
         return nearest(cx, self, output_size, None)
 
     for stem in stems:
-        rule(f"aten.{stem}", otherwise=outline)(to_size)
-        rule(f"aten.{stem}.vec", otherwise=outline)(nearest if "nearest" in stem else smooth)
+        TORCH.rule(f"aten.{stem}", otherwise=outline)(to_size)
+        TORCH.rule(f"aten.{stem}.vec", otherwise=outline)(nearest if "nearest" in stem else smooth)
 
 
 for _count, _stems in UPSAMPLERS.items():
@@ -104,7 +105,7 @@ def _outline(cx: Context, input: Ranked, *others: Abstract) -> Tensor:
     return input.with_shape((*input.shape[:2], *cx.unknown_shape(input.rank - 2)))
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     __interpolate __interpolate.size_list __interpolate.scale_list
     __interpolate.size_list_scale_list __upsample __upsample.size_list __upsample_nearest
@@ -144,12 +145,12 @@ def _sampler(fixed_rank: int | None) -> Callable[..., Tensor]:
     return grid_sampler
 
 
-rule("aten.grid_sampler", dtype_from="input")(_sampler(None))
-rule("aten.grid_sampler_2d", "aten._grid_sampler_2d_cpu_fallback")(_sampler(4))
-rule("aten.grid_sampler_3d")(_sampler(5))
+TORCH.rule("aten.grid_sampler", dtype_from="input")(_sampler(None))
+TORCH.rule("aten.grid_sampler_2d", "aten._grid_sampler_2d_cpu_fallback")(_sampler(4))
+TORCH.rule("aten.grid_sampler_3d")(_sampler(5))
 
 
-@rule("aten.affine_grid_generator", dtype_from="theta")
+@TORCH.rule("aten.affine_grid_generator", dtype_from="theta")
 def affine_grid_generator(cx: Context, theta: Tensor, size: Sizes) -> Tensor:
     if len(size) not in (4, 5):
         cx.fail(f"`size` must have 4 or 5 entries, but has {len(size)}")

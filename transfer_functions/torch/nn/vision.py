@@ -1,11 +1,12 @@
 """The ops of torchvision."""
 
-from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes, rule
+from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.nn.convolution import fitting_windows
 from transfer_functions.torch.operands import require_shape, shape_at_rank
 
 
-@rule("torchvision.nms")
+@TORCH.rule("torchvision.nms")
 def nms(cx: Context, dets: Tensor, scores: Tensor) -> Tensor:
     """The best box is always kept."""
     boxes, corners = shape_at_rank(cx, dets, 2, "dets")
@@ -14,7 +15,7 @@ def nms(cx: Context, dets: Tensor, scores: Tensor) -> Tensor:
     return Tensor((cx.data_dependent(dims.minimum(boxes, 1), boxes),), dtypes.INT64)
 
 
-@rule("torchvision.roi_align", "torchvision.roi_pool", dtype_from=("input", dtypes.INT32))
+@TORCH.rule("torchvision.roi_align", "torchvision.roi_pool", dtype_from=("input", dtypes.INT32))
 def roi_pool(
     cx: Context,
     input: Tensor,
@@ -30,7 +31,9 @@ def roi_pool(
     return input.with_shape(shape), Tensor(shape, dtypes.INT32)
 
 
-@rule("torchvision.ps_roi_align", "torchvision.ps_roi_pool", dtype_from=("input", dtypes.INT32))
+@TORCH.rule(
+    "torchvision.ps_roi_align", "torchvision.ps_roi_pool", dtype_from=("input", dtypes.INT32)
+)
 def position_sensitive_roi_pool(
     cx: Context,
     input: Tensor,
@@ -46,7 +49,7 @@ def position_sensitive_roi_pool(
     return roi_pool(cx, share, rois, spatial_scale, pooled_height, pooled_width)
 
 
-@rule("torchvision.deform_conv2d", dtype_from="input")
+@TORCH.rule("torchvision.deform_conv2d", dtype_from="input")
 def deform_conv2d(
     cx: Context,
     input: Tensor,

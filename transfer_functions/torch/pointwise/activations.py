@@ -1,8 +1,9 @@
 """Activations, softmax and dropout."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_stretchable
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.operands import has_elements
 from transfer_functions.torch.pointwise.operands import evaluated
@@ -17,17 +18,17 @@ declare({
 })  # fmt: skip
 
 
-@rule("aten.relu")
+@TORCH.rule("aten.relu")
 def relu(cx: Context, self: Tensor) -> Tensor:
     return evaluated(cx, el.MAXIMUM, self.without_data(), self.dtype, self, Scalar("int", 0))
 
 
-@rule("aten.log_sigmoid_forward")
+@TORCH.rule("aten.log_sigmoid_forward")
 def log_sigmoid_forward(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
     return self.without_data(), self.without_data()
 
 
-@rule("aten.prelu")
+@TORCH.rule("aten.prelu")
 def prelu(cx: Context, self: Tensor, weight: Tensor) -> Tensor:
     """There is one weight, or one for each channel."""
     if isinstance(self, Ranked) and isinstance(weight, Ranked):
@@ -39,7 +40,7 @@ def prelu(cx: Context, self: Tensor, weight: Tensor) -> Tensor:
     return self.without_data()
 
 
-@rule("aten.glu", dtype_from="self", rank_from="self")
+@TORCH.rule("aten.glu", dtype_from="self", rank_from="self")
 def glu(cx: Context, self: Ranked, dim: int = -1) -> Tensor:
     axis, sizes = cx.normalize_axis(dim, self.rank), list(self.shape)
     sizes[axis] = cx.require_divisible(sizes[axis], 2, "the size that is halved")
@@ -49,13 +50,13 @@ def glu(cx: Context, self: Ranked, dim: int = -1) -> Tensor:
 # Softmax
 
 
-@rule(*aten("softmax.int log_softmax.int _safe_softmax special_softmax special_log_softmax"))
+@TORCH.rule(*aten("softmax.int log_softmax.int _safe_softmax special_softmax special_log_softmax"))
 def softmax(cx: Context, self: Tensor, dim: Dim, dtype: Code = None) -> Tensor:
     checked_axis(cx, self, dim)
     return self.with_dtype(chosen_dtype(cx, dtype, self.dtype))
 
 
-@rule("aten._softmax", "aten._log_softmax")
+@TORCH.rule("aten._softmax", "aten._log_softmax")
 def raw_softmax(cx: Context, self: Tensor, dim: Dim, half_to_float: Dim = 0) -> Tensor:
     checked_axis(cx, self, dim)
     if half_to_float == 0 or self.dtype is dtypes.FLOAT32:
@@ -64,7 +65,7 @@ def raw_softmax(cx: Context, self: Tensor, dim: Dim, half_to_float: Dim = 0) -> 
     return self.with_dtype(dtypes.FLOAT32 if widens else None)
 
 
-@rule("aten._masked_softmax")
+@TORCH.rule("aten._masked_softmax")
 def masked_softmax(cx: Context, self: Tensor, mask: Tensor, dim: Dim = -1) -> Tensor:
     checked_axis(cx, self, dim)
     cx.may_fail()
@@ -74,7 +75,7 @@ def masked_softmax(cx: Context, self: Tensor, mask: Tensor, dim: Dim = -1) -> Te
 # Random in training
 
 
-@rule(
+@TORCH.rule(
     *aten("dropout alpha_dropout feature_dropout feature_alpha_dropout"),
     may_return="input",
     effects=True,
@@ -83,17 +84,17 @@ def dropout(cx: Context, input: Tensor, p: Scalar, train: Dim) -> Tensor:
     return input if train == 0 else input.without_data()
 
 
-@rule("aten.native_dropout", effects=True)
+@TORCH.rule("aten.native_dropout", effects=True)
 def native_dropout(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
     """For an empty input, PyTorch's mask has the input's dtype; its tracer says bool."""
     return input.without_data(), input.with_dtype(dtypes.BOOL if has_elements(cx, input) else None)
 
 
-@rule("aten.rrelu", effects=True)
+@TORCH.rule("aten.rrelu", effects=True)
 def rrelu(cx: Context, self: Tensor) -> Tensor:
     return self.without_data()
 
 
-@rule("aten.rrelu_with_noise", writes="noise", effects=True)
+@TORCH.rule("aten.rrelu_with_noise", writes="noise", effects=True)
 def rrelu_with_noise(cx: Context, self: Tensor, noise: Tensor) -> Tensor:
     return self.without_data()

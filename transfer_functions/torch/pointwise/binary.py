@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Context, Scalar, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.operands import (
     DTypeRule,
@@ -117,7 +118,7 @@ def binary(kernel: Kernel | None, computes_in: DTypeRule = same, gives: DTypeRul
 
 def declare(table: Table, computes_in: DTypeRule = same, gives: DTypeRule = same) -> None:
     for names, kernel in table.items():
-        rule(*aten(names))(binary(kernel, computes_in, gives))
+        TORCH.rule(*aten(names))(binary(kernel, computes_in, gives))
 
 
 declare(PROMOTES)
@@ -139,17 +140,17 @@ def _scaled_sum(cx: Context, kernel: Kernel, a: Operand, b: Operand, alpha: Scal
     return evaluated(cx, kernel, result, result.dtype, a, scaled)
 
 
-@rule(*aten(both("add")))
+@TORCH.rule(*aten(both("add")))
 def add(cx: Context, self: Operand, other: Operand, alpha: Scalar = ONE) -> Tensor:
     return _scaled_sum(cx, el.ADD, self, other, alpha)
 
 
-@rule(*aten(both("sub subtract")))
+@TORCH.rule(*aten(both("sub subtract")))
 def sub(cx: Context, self: Operand, other: Operand, alpha: Scalar = ONE) -> Tensor:
     return _scaled_sum(cx, el.SUB, self, other, alpha)
 
 
-@rule(*aten(both("rsub")))
+@TORCH.rule(*aten(both("rsub")))
 def rsub(cx: Context, self: Operand, other: Operand, alpha: Scalar = ONE) -> Tensor:
     return _scaled_sum(cx, el.SUB, other, self, alpha)
 
@@ -174,10 +175,10 @@ def dividing(kernel: Kernel) -> Binary:
 
 
 for _names, _kernel in DIVIDES.items():
-    rule(*aten(_names))(dividing(_kernel))
+    TORCH.rule(*aten(_names))(dividing(_kernel))
 
 
-@rule(*aten(both("div")))
+@TORCH.rule(*aten(both("div")))
 def true_div(cx: Context, self: Operand, other: Operand) -> Tensor:
     """torch-mlir writes ONNX's division of integers so, and declares an integer result."""
     declared = declared_dtype(cx)
@@ -191,7 +192,7 @@ def _divided_somehow(cx: Context, self: Operand, other: Operand) -> Tensor:
     return result if to_float(result.dtype) is result.dtype else result.with_dtype(None)
 
 
-@rule(
+@TORCH.rule(
     *aten("div.Tensor_mode div.Scalar_mode divide.Tensor_mode divide.Scalar_mode"),
     otherwise=_divided_somehow,
 )
@@ -203,7 +204,7 @@ def div(cx: Context, self: Operand, other: Operand, rounding_mode: str | None = 
     return _divided(cx, el.FLOOR_DIV if rounding_mode == "floor" else el.TRUNC_DIV, self, other)
 
 
-@rule("prims.div")
+@TORCH.rule("prims.div")
 def prims_div(cx: Context, self: Operand, other: Operand) -> Tensor:
     """Integers are divided as in C."""
     if self.dtype is None:
@@ -211,7 +212,7 @@ def prims_div(cx: Context, self: Operand, other: Operand) -> Tensor:
     return div(cx, self, other, "trunc" if self.dtype.is_integer else None)
 
 
-@rule(*aten("float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar"))
+@TORCH.rule(*aten("float_power.Tensor_Tensor float_power.Tensor_Scalar float_power.Scalar"))
 def float_power(cx: Context, self: Operand, exponent: Operand) -> Tensor:
     kinds = {kind_of(each) for each in (self, exponent)}
     dtype = dtypes.COMPLEX128 if "complex" in kinds else None if None in kinds else dtypes.FLOAT64
@@ -219,12 +220,12 @@ def float_power(cx: Context, self: Operand, exponent: Operand) -> Tensor:
     return evaluated(cx, el.POW, result, dtype, self, exponent)
 
 
-@rule(*aten("isin.Tensor_Tensor isin.Tensor_Scalar isin.Scalar_Tensor"))
+@TORCH.rule(*aten("isin.Tensor_Tensor isin.Tensor_Scalar isin.Scalar_Tensor"))
 def isin(cx: Context, elements: Operand, test_elements: Operand) -> Tensor:
     return Tensor(common_shape(cx, elements), dtypes.BOOL)
 
 
-@rule("aten.ldexp.Tensor")
+@TORCH.rule("aten.ldexp.Tensor")
 def ldexp(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     """It is `self * 2.0**other`, but an integer exponent never changes the dtype of a float."""
     result = pointwise(cx, None, (self, other.with_dtype(to_float(other.dtype))))

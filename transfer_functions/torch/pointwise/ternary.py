@@ -1,7 +1,8 @@
 """Ops that choose between their operands, and other functions of three."""
 
-from shapeinfer.rules import Context, Maybe, Scalar, Tensor, dtypes, rule
+from shapeinfer.rules import Context, Maybe, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.operands import (
     Operand,
@@ -30,14 +31,14 @@ def require_single(cx: Context, value: Operand) -> None:
             cx.require_exactly(value.rank, 0, "the rank of the value")
 
 
-@rule(*aten("where.self where.Scalar where.ScalarSelf where.ScalarOther prims.where"))
+@TORCH.rule(*aten("where.self where.Scalar where.ScalarSelf where.ScalarOther prims.where"))
 def where(cx: Context, condition: Tensor, self: Operand, other: Operand) -> Tensor:
     dtype = bool_as_meant(cx, result_type(self, other), self, other)
     result = Tensor(common_shape(cx, condition, self, other), dtype)
     return _chosen(cx, result, condition, self, other)
 
 
-@rule("aten.masked_fill.Scalar", "aten.masked_fill.Tensor")
+@TORCH.rule("aten.masked_fill.Scalar", "aten.masked_fill.Tensor")
 def masked_fill(cx: Context, self: Tensor, mask: Tensor, value: Operand) -> Tensor:
     require_single(cx, value)
     return _chosen(cx, self.with_shape(common_shape(cx, self, mask)), mask, value, self)
@@ -54,7 +55,7 @@ def _clamp_between_optionals(
     return Tensor(shape, self.dtype if widest.dtype is self.dtype else None)
 
 
-@rule(*aten("clamp clamp.Tensor clip clip.Tensor"), otherwise=_clamp_between_optionals)
+@TORCH.rule(*aten("clamp clamp.Tensor clip clip.Tensor"), otherwise=_clamp_between_optionals)
 def clamp(
     cx: Context, self: Tensor, min: Operand | None = None, max: Operand | None = None
 ) -> Tensor:
@@ -67,11 +68,11 @@ def clamp(
     return self
 
 
-@rule("aten.addcmul", "aten.addcdiv")
+@TORCH.rule("aten.addcmul", "aten.addcdiv")
 def addcmul(cx: Context, self: Tensor, tensor1: Tensor, tensor2: Tensor) -> Tensor:
     return pointwise(cx, None, (self, tensor1, tensor2))
 
 
-@rule("aten.lerp.Tensor", "aten.lerp.Scalar")
+@TORCH.rule("aten.lerp.Tensor", "aten.lerp.Scalar")
 def lerp(cx: Context, self: Tensor, end: Tensor, weight: Operand) -> Tensor:
     return pointwise(cx, None, (self, end, weight) if isinstance(weight, Tensor) else (self, end))

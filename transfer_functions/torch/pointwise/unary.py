@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, Scalar, Tensor, dtypes, np, rule
+from shapeinfer.rules import Abstract, Context, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.libraries import np
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.operands import (
     DTypeRule,
@@ -91,7 +93,7 @@ def unary(
 
 def declare(table: Table, computes_in: DTypeRule = same, gives: DTypeRule = same) -> None:
     for names, kernel in table.items():
-        rule(*aten(names))(unary(kernel, computes_in, gives))
+        TORCH.rule(*aten(names))(unary(kernel, computes_in, gives))
 
 
 declare(KEEPS_DTYPE)
@@ -99,30 +101,32 @@ declare(GIVES_FLOAT, to_float)
 declare(GIVES_BOOL, gives=always_bool)
 declare({"abs absolute prims.abs prim.abs": el.ABS}, gives=to_real)
 declare({"angle": None}, to_float, to_real)
-rule("aten.conj_physical", may_return="self")(unary(Kernel("conj")))  # a real tensor is not copied
+TORCH.rule("aten.conj_physical", may_return="self")(
+    unary(Kernel("conj"))
+)  # a real tensor is not copied
 
 
-@rule("aten.bitwise_not", "prims.bitwise_not")
+@TORCH.rule("aten.bitwise_not", "prims.bitwise_not")
 def bitwise_not(cx: Context, self: Tensor) -> Tensor:
     return pointwise(cx, el.NOT if self.dtype is dtypes.BOOL else el.BIT_NOT, [self])
 
 
-@rule("aten.square")
+@TORCH.rule("aten.square")
 def square(cx: Context, self: Tensor) -> Tensor:
     return pointwise(cx, el.POW, [self, Scalar("int", 2)])
 
 
-@rule("aten.polygamma", "aten.special_polygamma")
+@TORCH.rule("aten.polygamma", "aten.special_polygamma")
 def polygamma(cx: Context, n: Scalar, self: Tensor) -> Tensor:
     return self.with_dtype(to_float(self.dtype))
 
 
-@rule("aten.polygamma_", writes="self")
+@TORCH.rule("aten.polygamma_", writes="self")
 def polygamma_in_place(cx: Context, self: Abstract) -> Abstract:
     """Unlike other in-place forms, it has its operands in another order than its op."""
     return self.without_data() if isinstance(self, Tensor) else self
 
 
-@rule("aten.frexp.Tensor", "prims.frexp")
+@TORCH.rule("aten.frexp.Tensor", "prims.frexp")
 def frexp(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
     return self.without_data(), self.with_dtype(dtypes.INT32)

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ratio, Scalar, dims, dtypes, ir, np, rule
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Context, Dim, Ratio, Scalar, dims, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel, compute, converted
+from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within, wrapped
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 
 DTYPE_OF_KIND = {
@@ -143,7 +146,7 @@ FUNCTIONS: dict[str | None, dict[str, Kernel | None]] = {
 
 for _kind, _table in FUNCTIONS.items():
     for _names, _kernel in _table.items():
-        rule(*aten(_names))(function(_kernel, _kind))
+        TORCH.rule(*aten(_names))(function(_kernel, _kind))
 
 
 def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
@@ -159,7 +162,7 @@ def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
 
 # TorchScript takes the floor of the rounded quotient: 1.0 // 0.1 is 10.0, where Python has 9.0.
 _FLOOR_DIV = el.FLOOR_DIV._replace(numeric=lambda a, b: np.floor(a / b))
-rule(*aten(real("floordiv")))(dividing(_FLOOR_DIV))
+TORCH.rule(*aten(real("floordiv")))(dividing(_FLOOR_DIV))
 
 
 def _float_remainder(a: Any, b: Any) -> Any:
@@ -167,16 +170,16 @@ def _float_remainder(a: Any, b: Any) -> Any:
     return a % b if a % b == np.fmod(b + np.fmod(a, b), b) else None
 
 
-rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD._replace(numeric=_float_remainder)))
-rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
+TORCH.rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD._replace(numeric=_float_remainder)))
+TORCH.rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
 
 
-@rule("aten.div", "aten.div.int", "aten.div.float")
+@TORCH.rule("aten.div", "aten.div.int", "aten.div.float")
 def div(cx: Context, a: Scalar, b: Scalar) -> Scalar:
     return calculated(cx, el.TRUE_DIV, a, b, gives="float")
 
 
-@rule("aten.Float.int")
+@TORCH.rule("aten.Float.int")
 def float_of_int(cx: Context, a: Scalar) -> Scalar:
     """TorchScript goes through float32, and compilers do not."""
     value = converted(cx, a.value, dtypes.FLOAT64)
@@ -185,7 +188,7 @@ def float_of_int(cx: Context, a: Scalar) -> Scalar:
     return Scalar("float", value if value == converted(cx, a.value, dtypes.FLOAT32) else None)
 
 
-@rule("aten.fmod.int")
+@TORCH.rule("aten.fmod.int")
 def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
     """It gives a float. But the fx importer writes Python's `%` so, and then declares an int."""
     declared = cx.op.results[0].type
@@ -197,13 +200,13 @@ def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
     return number(cx, "int", a % b if agree else None)
 
 
-@rule("aten.pow.int_to_int")
+@TORCH.rule("aten.pow.int_to_int")
 def pow_of_ints(cx: Context, a: Scalar, b: Scalar) -> Scalar:
     cx.may_fail()
     return calculated(cx, el.POW, a, b)
 
 
-@rule("aten.divmod.int")
+@TORCH.rule("aten.divmod.int")
 def divmod_(cx: Context, x: Dim, y: Dim) -> tuple[Dim, Dim]:
     cx.require_nonzero(y, "the divisor")
     return wrapped(cx, x // y, dtypes.INT64), x % y
@@ -214,7 +217,7 @@ def provided_span(cx: Context, span: Dim) -> bool:
     return provided_within(cx, span, -dims.INT64_MAX, dims.INT64_MAX, reason)
 
 
-@rule("aten.__range_length")
+@TORCH.rule("aten.__range_length")
 def range_length(cx: Context, lo: Dim, hi: Dim, step: Dim) -> Dim:
     cx.require_nonzero(step, "the step")
     if not provided_span(cx, hi - lo):
@@ -222,6 +225,6 @@ def range_length(cx: Context, lo: Dim, hi: Dim, step: Dim) -> Dim:
     return dims.maximum(dims.ceil_div(hi - lo, step), 0)
 
 
-@rule("aten.__derive_index")
+@TORCH.rule("aten.__derive_index")
 def derive_index(cx: Context, index: Dim, start: Dim, step: Dim) -> Dim:
     return wrapped(cx, start + index * step, dtypes.INT64)

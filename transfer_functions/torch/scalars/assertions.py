@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Tensor, rule
+from shapeinfer.rules import Abstract, Context, Dim, Tensor
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype
 
 
-@rule("aten._assert_scalar", "aten._assert_async", "aten._assert_async.msg", effects=True)
+@TORCH.rule("aten._assert_scalar", "aten._assert_async", "aten._assert_async.msg", effects=True)
 def assert_scalar(cx: Context, self: Dim, assert_msg: str = "") -> None:
     cx.require(self, f"the assertion must hold: {assert_msg}".removesuffix(": "))
 
 
-@rule("aten.sym_constrain_range", effects=True)
+@TORCH.rule("aten.sym_constrain_range", effects=True)
 def constrain_range(cx: Context, size: Dim, min: Dim | None = None, max: Dim | None = None) -> None:
     if min is not None:
         cx.require_at_least(size, min, "the constrained size")
@@ -20,12 +21,12 @@ def constrain_range(cx: Context, size: Dim, min: Dim | None = None, max: Dim | N
         cx.require_at_most(size, max, "the constrained size")
 
 
-@rule("aten.sym_constrain_range_for_size", effects=True)
+@TORCH.rule("aten.sym_constrain_range_for_size", effects=True)
 def constrain_size(cx: Context, size: Dim, min: Dim = 0, max: Dim | None = None) -> None:
     constrain_range(cx, size, min, max)
 
 
-@rule("aten._assert_tensor_metadata", effects=True)
+@TORCH.rule("aten._assert_tensor_metadata", effects=True)
 def assert_metadata(
     cx: Context,
     a: Tensor,
@@ -43,13 +44,13 @@ def assert_metadata(
 # The same checks, which hand on a token so that a functional graph keeps them in order.
 
 
-@rule("aten._functional_assert_scalar", "aten._functional_assert_async.msg", effects=True)
+@TORCH.rule("aten._functional_assert_scalar", "aten._functional_assert_async.msg", effects=True)
 def assert_with_token(cx: Context, self: Abstract, assert_msg: str, dep_token: Tensor) -> Tensor:
     assert_scalar(cx, cx.flag(self), assert_msg)
     return dep_token.without_data()
 
 
-@rule(
+@TORCH.rule(
     "aten._functional_sym_constrain_range",
     "aten._functional_sym_constrain_range_for_size",
     dtype_from="dep_token",
@@ -62,6 +63,6 @@ def constrain_with_token(
     return dep_token.without_data()
 
 
-@rule("aten._make_dep_token")
+@TORCH.rule("aten._make_dep_token")
 def make_token(cx: Context, dtype: Code = None) -> Tensor:
     return Tensor((), chosen_dtype(cx, dtype, DEFAULT_FLOAT))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from shapeinfer.dialects import ir
 from shapeinfer.rules import (
     Abstract,
     Context,
@@ -12,15 +13,12 @@ from shapeinfer.rules import (
     Ranked,
     Scalar,
     Tensor,
-    abstract,
     dims,
     dtypes,
-    ir,
-    rule,
-    varies,
 )
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import cast, is_whole
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.promotion import (
     code_of,
@@ -39,15 +37,15 @@ def _some_size(cx: Context) -> Dim:
 
 
 def _some_sizes(cx: Context) -> Items:
-    return Items.alike(Scalar("int", varies()), cx.unknown_size())
+    return Items.alike(Scalar("int", Items.varies()), cx.unknown_size())
 
 
-@rule("aten.size", "aten.sym_size", "prim.shape", otherwise=_some_sizes)
+@TORCH.rule("aten.size", "aten.sym_size", "prim.shape", otherwise=_some_sizes)
 def size(cx: Context, self: Ranked) -> list[Dim]:
     return list(self.shape)
 
 
-@rule("aten.size.int", "aten.sym_size.int", otherwise=_some_size)
+@TORCH.rule("aten.size.int", "aten.sym_size.int", otherwise=_some_size)
 def size_at(cx: Context, self: Ranked, dim: Dim) -> Dim:
     if isinstance(dim, int):
         return self.shape[cx.normalize_axis(dim, self.rank)]
@@ -59,17 +57,17 @@ def size_at(cx: Context, self: Ranked, dim: Dim) -> Dim:
     return found
 
 
-@rule("aten.len.Tensor", otherwise=_some_size)
+@TORCH.rule("aten.len.Tensor", otherwise=_some_size)
 def length(cx: Context, t: Ranked) -> Dim:
     return size_at(cx, t, 0)
 
 
-@rule("aten.dim", otherwise=_some_size)
+@TORCH.rule("aten.dim", otherwise=_some_size)
 def rank(cx: Context, self: Ranked) -> int:
     return self.rank
 
 
-@rule("aten.numel", "aten.sym_numel", otherwise=_some_size)
+@TORCH.rule("aten.numel", "aten.sym_numel", otherwise=_some_size)
 def numel(cx: Context, self: Ranked) -> Dim:
     return self.numel
 
@@ -78,18 +76,18 @@ def _some_shape(cx: Context) -> Tensor:
     return Tensor([cx.unknown_size()], integer_as_declared(cx, dtypes.INT64))
 
 
-@rule("aten._shape_as_tensor", otherwise=_some_shape)
+@TORCH.rule("aten._shape_as_tensor", otherwise=_some_shape)
 def shape_as_tensor(cx: Context, self: Ranked) -> Tensor:
     return cast(cx, Tensor.of(self.shape, dtypes.INT64), integer_as_declared(cx, dtypes.INT64))
 
 
-@rule("aten.is_same_size")
+@TORCH.rule("aten.is_same_size")
 def is_same_size(cx: Context, self: Ranked, other: Ranked) -> Scalar:
     same = self.rank == other.rank and dims.all_of(*map(dims.equals, self.shape, other.shape))
     return Scalar.flag(same)
 
 
-@rule("aten.stride", "aten.sym_stride")
+@TORCH.rule("aten.stride", "aten.sym_stride")
 def strides(cx: Context, self: Ranked) -> list[Dim]:
     return [cx.data_dependent() for _ in self.shape]
 
@@ -102,22 +100,24 @@ def _code(cx: Context, dtype: DType | None) -> Dim:
     return cx.give_up("the dtype is not known") if code is None else code
 
 
-@rule("prim.dtype")
+@TORCH.rule("prim.dtype")
 def dtype(cx: Context, a: Tensor) -> Dim:
     return _code(cx, a.dtype)
 
 
-@rule(*(f"aten.result_type.{o}" for o in ("Tensor", "Scalar", "Scalar_Tensor", "Scalar_Scalar")))
+@TORCH.rule(
+    *(f"aten.result_type.{o}" for o in ("Tensor", "Scalar", "Scalar_Tensor", "Scalar_Scalar"))
+)
 def result_type_(cx: Context, tensor: Tensor | Scalar, other: Tensor | Scalar) -> Dim:
     return _code(cx, result_type(tensor, other))
 
 
-@rule("aten.promote_types")
+@TORCH.rule("aten.promote_types")
 def promote_types_(cx: Context, type1: int, type2: int) -> Dim:
     return _code(cx, promote_types(dtype_of_code(cx, type1), dtype_of_code(cx, type2)))
 
 
-@rule("promote_dtypes")
+@TORCH.rule("promote_dtypes")
 def promote_dtypes(cx: Context, ranks: Sequence[int | None], codes: Sequence[int]) -> Dim:
     """A rank of None stands for a scalar, of whose dtype only the kind counts."""
     operands: list[Tensor | Scalar] = []
@@ -145,7 +145,7 @@ def property_of(answer: Callable[[DType], int]) -> Callable[[Context, Tensor], i
 
 
 for _names, _answer in OF_DTYPE.items():
-    rule(*aten(_names))(property_of(_answer))
+    TORCH.rule(*aten(_names))(property_of(_answer))
 
 
 # Elements
@@ -165,12 +165,12 @@ def _only_element(cx: Context, tensor: Tensor) -> Any:
     return (tensor.elements or [None])[0]
 
 
-@rule("aten.item", "aten.ScalarImplicit", "prims.item")
+@TORCH.rule("aten.item", "aten.ScalarImplicit", "prims.item")
 def item(cx: Context, self: Tensor) -> Scalar:
     return number(cx, _kind(self.dtype), _only_element(cx, self))
 
 
-@rule("aten._local_scalar_dense")
+@TORCH.rule("aten._local_scalar_dense")
 def first_item(cx: Context, self: Tensor) -> Scalar:
     if self.shape is None or any(each != 1 for each in self.shape):
         cx.may_fail()
@@ -188,12 +188,12 @@ def reading_as(kind: str) -> Callable[[Context, Tensor], Scalar]:
     return infer
 
 
-rule("aten.Int.Tensor", "aten.IntImplicit")(reading_as("int"))
-rule("aten.Float.Tensor", "aten.FloatImplicit")(reading_as("float"))
-rule("aten.Bool.Tensor", "aten.is_nonzero")(reading_as("bool"))
+TORCH.rule("aten.Int.Tensor", "aten.IntImplicit")(reading_as("int"))
+TORCH.rule("aten.Float.Tensor", "aten.FloatImplicit")(reading_as("float"))
+TORCH.rule("aten.Bool.Tensor", "aten.is_nonzero")(reading_as("bool"))
 
 
-@rule("aten.equal")
+@TORCH.rule("aten.equal")
 def equal(cx: Context, self: Tensor, other: Tensor) -> Scalar:
     """Tensors of different shapes are not equal, whatever they hold."""
     same_shape: Dim = 1
@@ -202,13 +202,13 @@ def equal(cx: Context, self: Tensor, other: Tensor) -> Scalar:
     return Scalar.flag(dims.all_of(same_shape, cx.data_dependent(0, 1)))
 
 
-@rule("aten.allclose")
+@TORCH.rule("aten.allclose")
 def allclose(cx: Context, self: Tensor, other: Tensor) -> Scalar:
     broadcast_shapes(cx, self.shape, other.shape)
     return number(cx, "bool", None)
 
 
-@rule("prim.tolist", "aten._tensor_to_list")
+@TORCH.rule("prim.tolist", "aten._tensor_to_list")
 def to_list(cx: Context, self: Ranked) -> Abstract:
     """The declared type says how deep the list must be, and of what."""
     cx.may_fail()
@@ -217,14 +217,14 @@ def to_list(cx: Context, self: Ranked) -> Abstract:
         leaf = leaf.element
     kind = leaf.kind if isinstance(leaf, ir.ScalarType) else _kind(self.dtype)
     if self.rank == 1 and (elements := self.elements) is not None:
-        return abstract([number(cx, kind, element) for element in elements])
-    found: Abstract = Scalar(kind, varies() if kind in ("bool", "int") else None)
+        return Abstract.from_python([number(cx, kind, element) for element in elements])
+    found: Abstract = Scalar(kind, Items.varies() if kind in ("bool", "int") else None)
     for each in reversed(self.shape):
         found = Items.alike(found, each)
     return found if self.shape else item(cx, self)
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     prim.device prim.layout prim.requires_grad prim.is_cpu prim.is_cuda prim.is_meta prim.is_mps
     prim.is_sparse prim.is_nested prim.is_mkldnn prim.type get_device is_conj is_neg is_leaf
@@ -236,13 +236,13 @@ def placement(cx: Context) -> Abstract:
     return cx.unknown()
 
 
-@rule("aten.stride.int", "aten.sym_stride.int")
+@TORCH.rule("aten.stride.int", "aten.sym_stride.int")
 def stride(cx: Context, self: Ranked, dim: int) -> Abstract:
     cx.normalize_axis(dim, self.rank)
     return cx.unknown()
 
 
-@rule(
+@TORCH.rule(
     *aten("""
     device device.with_index is_grad_enabled is_autocast_enabled is_autocast_cpu_enabled
     """)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Context, Dim, Items, Scalar, dims, dtypes, rule
+from shapeinfer.rules import Context, Dim, Items, Scalar, dims, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import Kernel
 from transfer_functions.common.overflow import provided_within
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.scalars.arithmetic import calculated
 
@@ -25,32 +26,32 @@ def _same(cx: Context, a: object, b: object) -> Dim:
     return cx.data_dependent(0, 1)
 
 
-@rule(*aten("eq.int_list eq.float_list eq.bool_list"))
+@TORCH.rule(*aten("eq.int_list eq.float_list eq.bool_list"))
 def equal(cx: Context, a: Items, b: Items) -> Scalar:
     return Scalar.flag(_equal(cx, a, b))
 
 
-@rule(*aten("ne.int_list ne.float_list ne.bool_list"))
+@TORCH.rule(*aten("ne.int_list ne.float_list ne.bool_list"))
 def differ(cx: Context, a: Items, b: Items) -> Scalar:
     return Scalar.flag(1 - _equal(cx, a, b))
 
 
-@rule("aten.__contains__.int_list", "aten.__contains__.float_list")
+@TORCH.rule("aten.__contains__.int_list", "aten.__contains__.float_list")
 def contains(cx: Context, list: Sequence[Scalar], item: Scalar) -> Scalar:
     return Scalar.flag(dims.any_of(*(_same(cx, each, item) for each in list)))
 
 
-@rule("aten.all.bool", "aten.all.int")
+@TORCH.rule("aten.all.bool", "aten.all.int")
 def all_(cx: Context, self: Sequence[Dim]) -> Scalar:
     return Scalar.flag(dims.all_of(*(dims.differs(each, 0) for each in self)))
 
 
-@rule("aten.any.bool", "aten.any.int")
+@TORCH.rule("aten.any.bool", "aten.any.int")
 def any_(cx: Context, self: Sequence[Dim]) -> Scalar:
     return Scalar.flag(dims.any_of(*(dims.differs(each, 0) for each in self)))
 
 
-@rule("aten.sum.int", "aten.sum.bool")
+@TORCH.rule("aten.sum.int", "aten.sum.bool")
 def sum_(cx: Context, self: Sequence[Dim]) -> Dim:
     """TorchScript adds in 32 bits, and compilers in 64."""
     total = sum(self)
@@ -70,15 +71,15 @@ def extreme(kernel: Kernel) -> Callable[[Context, Sequence[Scalar]], Scalar]:
     return infer
 
 
-rule("prim.min.self_int")(extreme(el.MINIMUM))
-rule("prim.max.self_int")(extreme(el.MAXIMUM))
+TORCH.rule("prim.min.self_int")(extreme(el.MINIMUM))
+TORCH.rule("prim.max.self_int")(extreme(el.MAXIMUM))
 
 
-@rule("aten._infer_size", "aten.broadcast_shapes", "prim.BroadcastSizes")
+@TORCH.rule("aten._infer_size", "aten.broadcast_shapes", "prim.BroadcastSizes")
 def broadcast_sizes(cx: Context, *shapes: Sequence[Dim]) -> list[Dim]:
     return list(broadcast_shapes(cx, *map(tuple, shapes)) or ())
 
 
-@rule("aten.Size")
+@TORCH.rule("aten.Size")
 def as_size(cx: Context, sizes: Items) -> Items:
     return sizes

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from shapeinfer.rules import Op, Rewriter, Value, ir
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import Op, Value
 from transfer_functions.torch import known
 from transfer_functions.torch.value_semantics import overlap, strides, views
 from transfer_functions.torch.value_semantics.holders import holds_mutable, immutable

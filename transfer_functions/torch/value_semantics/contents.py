@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from shapeinfer.rules import Op, Rewriter, Value
+from shapeinfer.dialects import Rewriter
+from shapeinfer.rules import Op, Value
 from transfer_functions.torch.building import Builder
 from transfer_functions.torch.value_semantics.inverses import Inverse, repeated
 from transfer_functions.torch.value_semantics.memory import Memory, View

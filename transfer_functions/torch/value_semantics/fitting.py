@@ -5,11 +5,13 @@ Its twin checks neither, so ops that follow it do. Folds remove those that prove
 
 from dataclasses import replace
 
-from shapeinfer.rules import NONE, Op, Rewriter, Shape, Tensor, Value, ir, narrowed
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.rules import NONE, Op, Shape, Tensor, Value
 from transfer_functions.torch import known
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.building import BOOL, INT, Builder
+from transfer_functions.torch.building import Builder
 from transfer_functions.torch.promotion import code_of
+from transfer_functions.torch.types import BOOL, INT
 from transfer_functions.torch.value_semantics.roles import target_of
 from transfer_functions.torch.variants.names import parts
 
@@ -48,7 +50,7 @@ class Fitting:
     def __init__(self, rewriter: Rewriter, op: Op) -> None:
         at, stem = target_of(op), parts(op.name)[0].removesuffix("_")
         seen = [known.operand(rewriter, op, index) for index in range(len(op.operands))]
-        step, shape = rewriter.solution.steps.get(op), known.as_tensor(seen[at]).shape
+        step, shape = rewriter.step(op), known.as_tensor(seen[at]).shape
         may_fail = step is not None and step.checks and stem != "copy"
         others = (each.shape for each in seen[1:] if isinstance(each, Tensor) and not at)
         self._may_grow = may_fail and not all(_stretches_to(each, shape) for each in others)
@@ -58,7 +60,7 @@ class Fitting:
 
     def fitted(self, build: Builder, result: Value) -> Value:
         """What the target holds once the twin's result is written into it."""
-        old, type = self._old, narrowed(result.type, self._known)
+        old, type = self._old, Retyper.narrowed(result.type, self._known)
         assert isinstance(type, ir.TensorType)
         shape = None if self._may_grow else type.shape
         build.rewriter.set_type(result, replace(type, shape=shape, dtype=None, element=None))
@@ -66,7 +68,7 @@ class Fitting:
             codes = [build.op("prim.dtype", [each], INT, "dtype") for each in (result, old)]
             fits = build.op(self._test, codes, BOOL, "fits")
             assert fits.op
-            fits.op.carrier = "torch.operator" if self._test == "aten.can_cast" else None
+            fits.op.written_as = "torch.operator" if self._test == "aten.can_cast" else None
             attrs = {"message": "the result cannot be cast to the dtype of its target"}
             build.rewriter.build(build.anchor, "torch.runtime.assert", [fits], [], attrs)
         if self._may_grow:

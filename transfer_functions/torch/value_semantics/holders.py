@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from shapeinfer.rules import ir
+from shapeinfer.dialects import ir
+from transfer_functions.torch.types import DICT
 
 _OPAQUE = ("!torch.any", "!torch.union", "!torch.nn.Module")
 
@@ -23,7 +24,7 @@ def is_opaque(type: ir.Type) -> bool:
     """Whether it may hold tensors that we do not follow."""
     if isinstance(type, ir.OtherType):
         return type.text.startswith(_OPAQUE)
-    return type.family == "dict" or any(map(is_opaque, _inside(type)))
+    return type.family is DICT or any(map(is_opaque, _inside(type)))
 
 
 def immutable(type: ir.Type) -> ir.Type:

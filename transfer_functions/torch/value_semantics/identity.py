@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from shapeinfer.rules import Op, Value, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Value
 from transfer_functions.torch.value_semantics.roles import Role, target_of
 
 

@@ -1,8 +1,10 @@
 """Puts the new contents of a view back into the tensor that it is a view of."""
 
-from shapeinfer.rules import NONE, Op, Rewriter, Scalar, Value, dims, ir
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import NONE, Op, Scalar, Value, dims
 from transfer_functions.torch import known
-from transfer_functions.torch.building import BOOL, INT, Builder, Operand
+from transfer_functions.torch.building import Builder, Operand
+from transfer_functions.torch.types import BOOL, INT
 from transfer_functions.torch.value_semantics import views
 
 _OPERANDS = {
@@ -24,7 +26,7 @@ def repeated(build: Builder, op: Op, operands: list[Value], type: ir.Type) -> Va
     """An op like this one, on other operands."""
     made = build.op(known.short_name(op), operands, type, "view")
     assert made.op
-    made.op.carrier = op.carrier
+    made.op.written_as = op.written_as
     return made
 
 

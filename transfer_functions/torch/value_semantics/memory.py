@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Literal, NamedTuple
 
-from shapeinfer.rules import Op, Value, ir
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Value
 from transfer_functions.torch.value_semantics.strides import Strides
 
 

@@ -6,7 +6,8 @@ PyTorch then raises, or reads elements that it has just written. An op on values
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shapeinfer.rules import NONE, Abstract, Dim, Op, Rewriter, Scalar, Value, dims
+from shapeinfer.dialects import Rewriter
+from shapeinfer.rules import NONE, Abstract, Dim, Op, Scalar, Value, dims
 from transfer_functions.torch import known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.value_semantics import views

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from math import inf
 from typing import Any, get_args
 
-from shapeinfer.rules import Op, Value, ir, nx
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Value
+from transfer_functions.common.libraries import nx
 from transfer_functions.torch import known
 from transfer_functions.torch.value_semantics import strides
 from transfer_functions.torch.value_semantics.aliasing import Aliases

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Op, Rewriter, Value, ir, narrowed
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.rules import Op, Value
 from transfer_functions.torch import known
 from transfer_functions.torch.building import Builder
 from transfer_functions.torch.value_semantics.aliasing import Aliases
@@ -30,7 +31,7 @@ class Conversion:
                 copy = Builder(rewriter, block.ops[0]).op("copy.to_vtensor", [arg], view.type)
                 self.contents.define(view, copy)
             elif view:  # a bound on its type becomes its type
-                rewriter.set_type(arg, narrowed(arg.type, rewriter.known(arg)))
+                rewriter.set_type(arg, Retyper.narrowed(arg.type, rewriter.known(arg)))
                 self._define([arg])
         self._walk(block)
         returned = self.aliases.uses.get(block.ops[-1], [])[: len(function.result_types)]
@@ -39,7 +40,7 @@ class Conversion:
                 function.result_types = [*function.result_types]
                 function.result_types[index] = immutable(function.result_types[index])
         if before != [*(arg.type for arg in block.args), *function.result_types]:
-            rewriter.program.signature_changed(function)
+            rewriter.signature_changed()
 
     # The value of each view
 
@@ -107,7 +108,7 @@ class Conversion:
             if name == "tensor.literal" and view:  # a value's literal must have its exact type
                 rewriter.rename(op, "torch.vtensor.literal")
                 literal = op.results[0]
-                rewriter.set_type(literal, narrowed(literal.type, rewriter.known(literal)))
+                rewriter.set_type(literal, Retyper.narrowed(literal.type, rewriter.known(literal)))
             self._define(op.results)
 
     def _change(self, op: Op, role: Role, target: View, following: Op) -> None:

@@ -2,7 +2,8 @@
 
 from enum import Enum, auto
 
-from shapeinfer.rules import Op, Rewriter, Rule, ir
+from shapeinfer.dialects import Rewriter, Rule, ir
+from shapeinfer.rules import Op
 from transfer_functions.torch import known
 from transfer_functions.torch.value_semantics.holders import holds_mutable, is_opaque
 from transfer_functions.torch.value_semantics.twins import twin_of
@@ -108,7 +109,7 @@ def _writing_role(rewriter: Rewriter, op: Op, rule: Rule) -> Role:
         well_formed = len(op.operands) == 2 and known.is_value_tensor(op.operands[0])
         return Role.WRITES if well_formed and holds_mutable(op.operands[1].type) else Role.CLOBBERS
     name = twin_of(op)
-    twin = name and rewriter.registry.rule_named(name)
+    twin = name and rewriter.rule_named(name)
     if not twin or twin.writes or not _on_one_tensor(op, target_of(op)):
         return Role.CLOBBERS
     if without_out(op.name):  # which may resize its target, and compute in the target's dtype

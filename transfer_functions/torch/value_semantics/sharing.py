@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from math import inf
 from typing import Any
 
-from shapeinfer.rules import Op, nx
+from shapeinfer.rules import Op
+from transfer_functions.common.libraries import nx
 from transfer_functions.torch.value_semantics.aliasing import Aliases
 from transfer_functions.torch.value_semantics.memory import Memory, Obstacle
 

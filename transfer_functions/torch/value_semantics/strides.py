@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import NONE, Dim, Op, Rewriter, Shape, Tensor, dims, ir
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import NONE, Dim, Op, Shape, Tensor, dims
 from transfer_functions.torch import known
 from transfer_functions.torch.value_semantics import views
 from transfer_functions.torch.variants.names import parts

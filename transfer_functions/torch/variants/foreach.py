@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Items, Rule, variants
+from shapeinfer.dialects import Rule
+from shapeinfer.rules import Abstract, Context, Items
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.variants.names import Find, full_name, parts, without_out
 
 # The overload whose operands stand in the same places.
@@ -30,7 +32,7 @@ def _calls(cx: Context, operands: Sequence[Abstract]) -> list[list[Abstract]]:
     return [list(call) for call in zip(*columns)]
 
 
-@variants("aten")
+@TORCH.variants("aten")
 def for_each(name: str, find: Find) -> Rule | None:
     stem, _ = parts(name)
     plain = stem.removeprefix("_foreach_")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Rule
+from shapeinfer.dialects import Rule
 
 Find = Callable[[str], Rule | None]
 

@@ -2,21 +2,23 @@
 
 from dataclasses import replace
 
-from shapeinfer.rules import Abstract, Context, Rule, Tensor, variants
+from shapeinfer.dialects import Rule
+from shapeinfer.rules import Abstract, Context, Tensor
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.variants.names import Find, full_name, parts
 
 
-@variants("aten", "prims", "quantized", "quantized_decomposed", "torchvision")
+@TORCH.variants("aten", "prims", "quantized", "quantized_decomposed", "torchvision")
 def default_overload(name: str, find: Find) -> Rule | None:
     return find(f"torch.{name.removesuffix('.default')}") if name.endswith(".default") else None
 
 
-@variants("valsem")
+@TORCH.variants("valsem")
 def with_value_semantics(name: str, find: Find) -> Rule | None:
     return find(f"torch.{name.removeprefix('valsem.')}") if "." in name else None
 
 
-@variants("aten")
+@TORCH.variants("aten")
 def copying(name: str, find: Find) -> Rule | None:
     """`view_copy` is `view`, in memory of its own."""
     stem, overload = parts(name)
@@ -24,7 +26,7 @@ def copying(name: str, find: Find) -> Rule | None:
     return replace(base, views=None, may_return=None) if base and base.is_pure else None
 
 
-@variants("aten")
+@TORCH.variants("aten")
 def functional(name: str, find: Find) -> Rule | None:
     """It returns what its op would write into operands, after that op's own results."""
     stem, overload = parts(name)

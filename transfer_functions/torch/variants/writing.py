@@ -1,7 +1,9 @@
 """Forms that put an op's result into a tensor that exists: `add_.Tensor` and `add.out`."""
 
-from shapeinfer.rules import Abstract, Context, Ranked, Rule, Scalar, Shape, Tensor, dims, variants
+from shapeinfer.dialects import Rule
+from shapeinfer.rules import Abstract, Context, Ranked, Scalar, Shape, Tensor, dims
 from transfer_functions.common.elements import cast, is_whole
+from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.variants.names import Find, parts, without_out, without_underscore
 
@@ -29,7 +31,7 @@ def _fitted(cx: Context, result: Tensor, target: Tensor) -> Tensor:
     return cast(cx, result, target.dtype) if result.data else target.without_data()
 
 
-@variants("aten")
+@TORCH.variants("aten")
 def in_place(name: str, find: Find) -> Rule | None:
     plain = without_underscore(name)
     base = plain and find(plain)
@@ -59,7 +61,7 @@ def _resized(cx: Context, stem: str, out: Tensor, shape: Shape | None) -> Shape 
     return shape if out.rank == 1 or has_room is False else out.shape if has_room else None
 
 
-@variants("aten")
+@TORCH.variants("aten")
 def with_out(name: str, find: Find) -> Rule | None:
     """The last operands, one for each result, take the results' shapes and keep their dtypes."""
     plain = without_out(name)

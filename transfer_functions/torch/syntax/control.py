@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.dialects.builtin import (
-    read_signature,
-    read_terminator,
-    write_terminator,
-)
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import TERMINATOR, Parser, Parts, Syntax, pieces, quote, read_signature
+from transfer_functions.torch import TORCH
 
 Types = Sequence[ir.Type]
 
-Syntax(read_terminator, write_terminator).serves(
+TORCH.syntax(
+    TERMINATOR,
     "torch.prim.If.yield",
     "torch.operator_terminator",
     "torch.shape.calculate.yield",
@@ -44,7 +38,7 @@ def _write_if(op: Op) -> Parts:
     return [head, op.regions[0], " else ", op.regions[1], pieces.attr_dict(op)]
 
 
-Syntax(_read_if, _write_if).serves("torch.prim.If")
+TORCH.syntax(Syntax(_read_if, _write_if), "torch.prim.If")
 
 
 def _read_loop(parser: Parser, op: Op) -> Types:
@@ -60,7 +54,7 @@ def _write_loop(op: Op) -> Parts:
     return [head, op.regions[0], f"{pieces.attr_dict(op)} : {pieces.signature(op)}"]
 
 
-Syntax(_read_loop, _write_loop).serves("torch.prim.Loop")
+TORCH.syntax(Syntax(_read_loop, _write_loop), "torch.prim.Loop")
 
 
 def _read_condition(parser: Parser, op: Op) -> Types:
@@ -76,7 +70,7 @@ def _write_condition(op: Op) -> Parts:
     return f" {op.operands[0].name}, iter({pieces.typed(op.operands[1:])}){pieces.attr_dict(op)}"
 
 
-Syntax(_read_condition, _write_condition).serves("torch.prim.Loop.condition")
+TORCH.syntax(Syntax(_read_condition, _write_condition), "torch.prim.Loop.condition")
 
 
 def _calculation(keyword: str) -> Syntax:
@@ -94,8 +88,8 @@ def _calculation(keyword: str) -> Syntax:
     return Syntax(read, write)
 
 
-_calculation("shapes").serves("torch.shape.calculate")
-_calculation("dtypes").serves("torch.dtype.calculate")
+TORCH.syntax(_calculation("shapes"), "torch.shape.calculate")
+TORCH.syntax(_calculation("dtypes"), "torch.dtype.calculate")
 
 
 def _read_assert(parser: Parser, op: Op) -> Types:
@@ -111,4 +105,4 @@ def _write_assert(op: Op) -> Parts:
     return f" {op.operands[0].name}, {message}{pieces.attr_dict(op, ['message'])}"
 
 
-Syntax(_read_assert, _write_assert).serves("torch.runtime.assert")
+TORCH.syntax(Syntax(_read_assert, _write_assert), "torch.runtime.assert")

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir.attributes import spell_attribute
-from shapeinfer.frontends.mlir.declarative import SEGMENTS, read_mixed
-from shapeinfer.frontends.mlir.dialects import linalg
-from shapeinfer.frontends.mlir.dialects.builtin import respell
-from shapeinfer.frontends.mlir.forms import GENERIC
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax, syntax_of
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import FUNCTION, GENERIC, Parser, Syntax, read_mixed, spell_attribute
+from transfer_functions.mlir import STANDARD
+from transfer_functions.mlir.linalg import syntax as linalg
+from transfer_functions.mlir.operands import SEGMENTS
 
 Types = Sequence[ir.Type]
 Reader = Callable[[Parser, Op], Types]
@@ -56,27 +53,38 @@ _RENAMED = {
 }  # fmt: skip
 
 
-def _today(name: str) -> Syntax:
-    syntax = syntax_of(name)
+def respell(op: Op, name: str) -> None:
+    """Have an op that was read under an old name written under today's."""
+    op.name = op.source.name = name
+    op.edited = True
+
+
+def _today(parser: Parser, name: str) -> Syntax:
+    syntax = parser.syntax_of(name)
     assert syntax
     return syntax
 
 
 def _read_as(name: str) -> Reader:
-    return lambda parser, op: _today(name).read(parser, op)
+    return lambda parser, op: _today(parser, name).read(parser, op)
 
 
-def _old(read: Reader, name: Callable[[Op], str]) -> Syntax:
-    """`name` gives today's name for an op that has been read, and may bring the rest up to date."""
+def _old(read: Reader, name: Callable[[Op], str], form: str | None = None) -> Syntax:
+    """`name` gives today's name for an op that has been read, and may bring the rest up to date.
+
+    It is written in the form of that op, or else of the op `form`.
+    """
 
     def finish(parser: Parser, op: Op) -> None:
         if (today := name(op)) != op.name:
             respell(op, today)
+        if op.source.syntax is not GENERIC:
+            op.source.syntax = _today(parser, form or today)
 
-    def write(op: Op) -> Parts:
-        return _today(op.name).write(op)
+    return Syntax(read, GENERIC.write, finish)
 
-    return Syntax(read, write, finish)
+
+STANDARD.syntax(FUNCTION.then(lambda parser, op: respell(op, "func.func")), "func", "builtin.func")
 
 
 def _renamed(name: str) -> Syntax:
@@ -84,7 +92,7 @@ def _renamed(name: str) -> Syntax:
 
 
 for _name, _new in _RENAMED.items():
-    _renamed(_new).serves(_name)
+    STANDARD.syntax(_renamed(_new), _name)
 
 
 def _read_constant(parser: Parser, op: Op) -> Types:
@@ -95,7 +103,7 @@ def _constant_name(op: Op) -> str:
     return "func.constant" if isinstance(op.attrs.get("value"), ir.SymbolRef) else "arith.constant"
 
 
-_old(_read_constant, _constant_name).serves("constant", "std.constant")
+STANDARD.syntax(_old(_read_constant, _constant_name), "constant", "std.constant")
 
 
 def _by_operand(question: str) -> None:
@@ -105,9 +113,8 @@ def _by_operand(question: str) -> None:
         of_tensor = any(isinstance(value.type, ir.TensorType) for value in op.operands[:1])
         return f"{'tensor' if of_tensor else 'memref'}.{question}"
 
-    syntax = _old(_read_as(f"tensor.{question}"), name)
-    syntax.write = lambda op: _today(f"tensor.{question}").write(op)
-    syntax.serves(question, f"std.{question}", f"memref.{question}")
+    syntax = _old(_read_as(f"tensor.{question}"), name, f"tensor.{question}")
+    STANDARD.syntax(syntax, question, f"std.{question}", f"memref.{question}")
 
 
 _by_operand("dim")
@@ -121,7 +128,7 @@ def _read_init_tensor(parser: Parser, op: Op) -> Types:
     return (parser.type(),)
 
 
-_old(_read_init_tensor, lambda op: "tensor.empty").serves("linalg.init_tensor")
+STANDARD.syntax(_old(_read_init_tensor, lambda op: "tensor.empty"), "linalg.init_tensor")
 
 
 def _pad_name(op: Op) -> str:
@@ -131,7 +138,7 @@ def _pad_name(op: Op) -> str:
     return "tensor.pad"
 
 
-_old(_read_as("tensor.pad"), _pad_name).serves("linalg.pad_tensor")
+STANDARD.syntax(_old(_read_as("tensor.pad"), _pad_name), "linalg.pad_tensor")
 
 
 def _reshape_name(op: Op) -> str:
@@ -145,7 +152,7 @@ def _reshape_name(op: Op) -> str:
     return "tensor.expand_shape" if ranks[:1] < ranks[-1:] else "tensor.collapse_shape"
 
 
-_old(_read_as("tensor.collapse_shape"), _reshape_name).serves("linalg.tensor_reshape")
+STANDARD.syntax(_old(_read_as("tensor.collapse_shape"), _reshape_name), "linalg.tensor_reshape")
 
 
 def _read_fill(parser: Parser, op: Op) -> Types:
@@ -160,7 +167,7 @@ def _read_fill(parser: Parser, op: Op) -> Types:
     return parser.result_types() if parser.accept("->") else ()
 
 
-Syntax(_read_fill, linalg.STRUCTURED.write).serves("linalg.fill")
+STANDARD.syntax(Syntax(_read_fill, linalg.STRUCTURED.write), "linalg.fill")
 
 
 def _transposed(product: str, side: str) -> Syntax:
@@ -183,4 +190,4 @@ def _transposed(product: str, side: str) -> Syntax:
 
 for _product in ("matmul", "batch_matmul"):
     for _side in "ab":
-        _transposed(_product, _side).serves(f"linalg.{_product}_transpose_{_side}")
+        STANDARD.syntax(_transposed(_product, _side), f"linalg.{_product}_transpose_{_side}")

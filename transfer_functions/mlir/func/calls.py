@@ -1,24 +1,26 @@
 """Calls and returns."""
 
-from shapeinfer.rules import Abstract, Context, Unknown, ir, rule
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Abstract, Context, Unknown
+from transfer_functions.mlir import FUNC
 
 
-@rule("func.return", terminator=True)
+@FUNC.rule("func.return", terminator=True)
 def return_(cx: Context) -> None:
     """The solver hands the operands to the caller."""
 
 
-@rule("func.call", calls="callee")
+@FUNC.rule("func.call", calls="callee")
 def call(cx: Context, *args: Abstract, callee: ir.SymbolRef) -> tuple[Abstract, ...]:
     return cx.call(callee.name, args)
 
 
-@rule("func.constant")
+@FUNC.rule("func.constant")
 def function_value(cx: Context) -> Abstract:
     return cx.unknown()
 
 
-@rule("func.call_indirect", effects=True)
+@FUNC.rule("func.call_indirect", effects=True)
 def call_indirect(cx: Context, callee: Abstract, *args: Abstract) -> tuple[Abstract, ...]:
     """A function that is used as a value keeps its signature, which is all that we go by."""
     cx.escape(*args)
@@ -26,3 +28,6 @@ def call_indirect(cx: Context, callee: Abstract, *args: Abstract) -> tuple[Abstr
         Unknown(cx.cause("data-dependent", "the callee is chosen at run time"))
         for _ in cx.op.results
     )
+
+
+FUNC.retype("func.call_indirect")(Retyper.keep)

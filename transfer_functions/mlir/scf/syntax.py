@@ -4,29 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.declarative import SEGMENTS, formats, read_mixed, write_mixed
-from shapeinfer.frontends.mlir.dialects.builtin import read_terminator, write_terminator
-from shapeinfer.frontends.mlir.parser import Argument, Parser
-from shapeinfer.frontends.mlir.scanner import VALUE
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import INDEX, spell
-from shapeinfer.ir import Op, Region, Value
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Value
+from shapeinfer.syntax import (
+    TERMINATOR,
+    Argument,
+    Parser,
+    Parts,
+    Syntax,
+    formats,
+    pieces,
+    read_mixed,
+    spell,
+    write_mixed,
+)
+from transfer_functions.mlir import SCF
+from transfer_functions.mlir.operands import SEGMENTS
 
 Types = Sequence[ir.Type]
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
-formats("scf", {
+formats(SCF, "scf", {
     "condition": "(%0) {} (?%1* : $1?)",
     "forall.in_parallel": "<region> {}",
     "reduce.return": "%0 {} : $0",
 })  # fmt: skip
-Syntax(read_terminator, write_terminator).serves("scf.yield")
+SCF.syntax(TERMINATOR, "scf.yield")
 
 
 def _name(parser: Parser) -> str:
-    return parser.need(VALUE, "a name such as `%i`")
+    return parser.value_name()
 
 
 def read_assignments(parser: Parser) -> tuple[list[str], list[Value]]:
@@ -71,12 +78,12 @@ def read_branches(parser: Parser, op: Op) -> None:
     if parser.accept("else"):
         parser.region(op)
     else:
-        op.regions = [*op.regions, Region(op)]
+        op.regions = [*op.regions, ir.Region(op)]
     parser.attr_dict(op)
 
 
-def write_branches(op: Op) -> list[str | Region]:
-    otherwise: list[str | Region] = [" else ", op.regions[1]] if op.regions[1].source else []
+def write_branches(op: Op) -> list[str | ir.Region]:
+    otherwise: list[str | ir.Region] = [" else ", op.regions[1]] if op.regions[1].source else []
     return [" ", op.regions[0], *otherwise, pieces.attr_dict(op)]
 
 
@@ -84,7 +91,7 @@ def _write_if(op: Op) -> Parts:
     return [f" {op.operands[0].name}{pieces.arrow(op)}", *write_branches(op)]
 
 
-Syntax(_read_if, _write_if).serves("scf.if")
+SCF.syntax(Syntax(_read_if, _write_if), "scf.if")
 
 
 def _read_for(parser: Parser, op: Op) -> Types:
@@ -95,7 +102,7 @@ def _read_for(parser: Parser, op: Op) -> Types:
         parser.expect(keyword)
         op.operands.append(parser.operand())
     carried = _read_carried(parser, op, "iter_args")
-    type = parser.type() if parser.accept(":") else INDEX
+    type = parser.type() if parser.accept(":") else ir.INDEX
     parser.typed(op.operands[:3], [type] * 3)
     parser.region(op, [Argument(counter, type), *carried])
     parser.attr_dict(op)
@@ -106,11 +113,11 @@ def _write_for(op: Op) -> Parts:
     counter, (start, end, step) = op.regions[0].blocks[0].args[0], op.operands[:3]
     text = " unsigned" * ("unsignedCmp" in op.attrs)
     text += f" {counter.name} = {start.name} to {end.name} step {step.name}"
-    text += _carried(op, "iter_args") + f" : {spell(counter.type)}" * (counter.type != INDEX)
+    text += _carried(op, "iter_args") + f" : {spell(counter.type)}" * (counter.type != ir.INDEX)
     return [text + " ", op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_for, _write_for).serves("scf.for")
+SCF.syntax(Syntax(_read_for, _write_for), "scf.for")
 
 
 def _read_while(parser: Parser, op: Op) -> Types:
@@ -132,11 +139,11 @@ def _write_while(op: Op) -> Parts:
     return [f"{initial} : {pieces.signature(op)} ", before, " do ", after, attributes]
 
 
-WHILE = Syntax(_read_while, _write_while).serves("scf.while")
+WHILE = SCF.syntax(Syntax(_read_while, _write_while), "scf.while")
 
 
 def _read_counters(parser: Parser) -> list[Argument]:
-    return [Argument(_name(parser), INDEX) for _ in parser.separated("(", ")")]
+    return [Argument(_name(parser), ir.INDEX) for _ in parser.separated("(", ")")]
 
 
 def _read_forall(parser: Parser, op: Op) -> Types:
@@ -169,7 +176,7 @@ def _write_forall(op: Op) -> Parts:
     return [head, op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_forall, _write_forall).serves("scf.forall")
+SCF.syntax(Syntax(_read_forall, _write_forall), "scf.forall")
 
 
 def _read_parallel(parser: Parser, op: Op) -> Types:
@@ -195,7 +202,7 @@ def _write_parallel(op: Op) -> Parts:
     return [f"{text}{pieces.arrow(op)} ", op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_parallel, _write_parallel).serves("scf.parallel")
+SCF.syntax(Syntax(_read_parallel, _write_parallel), "scf.parallel")
 
 
 def _read_reduce(parser: Parser, op: Op) -> Types:
@@ -210,13 +217,13 @@ def _read_reduce(parser: Parser, op: Op) -> Types:
 
 
 def _write_reduce(op: Op) -> Parts:
-    parts: list[str | Region] = [f"({pieces.typed(op.operands)})" * bool(op.operands)]
+    parts: list[str | ir.Region] = [f"({pieces.typed(op.operands)})" * bool(op.operands)]
     for index, region in enumerate(op.regions):
         parts += [", " if index else " ", region]
     return [*parts, pieces.attr_dict(op)]
 
 
-Syntax(_read_reduce, _write_reduce).serves("scf.reduce")
+SCF.syntax(Syntax(_read_reduce, _write_reduce), "scf.reduce")
 
 
 def _read_execute_region(parser: Parser, op: Op) -> Types:
@@ -233,7 +240,7 @@ def _write_execute_region(op: Op) -> Parts:
     return [head + " ", op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_execute_region, _write_execute_region).serves("scf.execute_region")
+SCF.syntax(Syntax(_read_execute_region, _write_execute_region), "scf.execute_region")
 
 
 def _read_switch(parser: Parser, op: Op) -> Types:
@@ -252,10 +259,10 @@ def _read_switch(parser: Parser, op: Op) -> Types:
 
 def _write_switch(op: Op) -> Parts:
     results = f" -> {pieces.types(op.results)}" * bool(op.results)
-    parts: list[str | Region] = [f" {op.operands[0].name}{pieces.attr_dict(op)}{results}"]
+    parts: list[str | ir.Region] = [f" {op.operands[0].name}{pieces.attr_dict(op)}{results}"]
     for case, region in zip(op.attrs["cases"], op.regions[1:]):
         parts += [f" case {case} ", region]
     return [*parts, " default ", op.regions[0]]
 
 
-Syntax(_read_switch, _write_switch).serves("scf.index_switch")
+SCF.syntax(Syntax(_read_switch, _write_switch), "scf.index_switch")

@@ -5,25 +5,30 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.declarative import formats
-from shapeinfer.frontends.mlir.dialects import scf
-from shapeinfer.frontends.mlir.dialects.builtin import read_terminator, write_terminator
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell, spell_results
-from shapeinfer.frontends.mlir.unread import OPAQUE
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import (
+    OPAQUE,
+    TERMINATOR,
+    Parser,
+    Parts,
+    Syntax,
+    formats,
+    pieces,
+    spell,
+    spell_results,
+)
+from transfer_functions.mlir import TOSA
+from transfer_functions.mlir.scf import syntax as scf
 
-formats("tosa", {
+formats(TOSA, "tosa", {
     "*": "%0* <options> {} : <signature>",
     "variable_read": "#name {} : <results>",
     "variable_write": "#name, %0 {} : $0",
 })  # fmt: skip
-Syntax(read_terminator, write_terminator).serves("tosa.yield")
-OPAQUE.serves("tosa.variable")
-scf.WHILE.serves("tosa.while_loop")
+TOSA.syntax(TERMINATOR, "tosa.yield")
+TOSA.syntax(OPAQUE, "tosa.variable")
+TOSA.syntax(scf.WHILE, "tosa.while_loop")
 
 
 def _read_if(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -52,4 +57,4 @@ def _write_if(op: Op) -> Parts:
     return [text, *scf.write_branches(op)]
 
 
-Syntax(_read_if, _write_if).serves("tosa.cond_if")
+TOSA.syntax(Syntax(_read_if, _write_if), "tosa.cond_if")

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.attributes import spell_attribute
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell, spell_results
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import (
+    Parser,
+    Parts,
+    Syntax,
+    pieces,
+    quote,
+    spell,
+    spell_attribute,
+    spell_results,
+)
+from transfer_functions.torch import TORCH
 
 Types = Sequence[ir.Type]
 
@@ -41,8 +46,8 @@ def _read_member(parser: Parser, op: Op) -> Types:
     return ()
 
 
-Syntax(_read_class, _never_changed).serves("torch.class_type")
-Syntax(_read_member, _never_changed).serves("torch.attr", "torch.method")
+TORCH.syntax(Syntax(_read_class, _never_changed), "torch.class_type")
+TORCH.syntax(Syntax(_read_member, _never_changed), "torch.attr", "torch.method")
 
 
 def _read_instance(parser: Parser, op: Op) -> Types:
@@ -56,7 +61,7 @@ def _write_instance(op: Op) -> Parts:
     return [" ", op.regions[0], f"{pieces.attr_dict(op)} : {pieces.types(op.results)}"]
 
 
-Syntax(_read_instance, _write_instance).serves("torch.nn_module")
+TORCH.syntax(Syntax(_read_instance, _write_instance), "torch.nn_module")
 
 
 def _read_slot(parser: Parser, op: Op) -> Types:
@@ -74,7 +79,7 @@ def _write_slot(op: Op) -> Parts:
     return f"{head}{pieces.attr_dict(op, ['name'])} : {pieces.types(op.operands)}"
 
 
-Syntax(_read_slot, _write_slot).serves("torch.slot")
+TORCH.syntax(Syntax(_read_slot, _write_slot), "torch.slot")
 
 
 def _read_receiver(parser: Parser, op: Op) -> None:
@@ -105,7 +110,7 @@ def _write_access(op: Op) -> Parts:
     return f"{_receiver(op)}{stored}{pieces.attr_dict(op, ['name'])} : {types}{result}"
 
 
-Syntax(_read_access, _write_access).serves("torch.prim.GetAttr", "torch.prim.SetAttr")
+TORCH.syntax(Syntax(_read_access, _write_access), "torch.prim.GetAttr", "torch.prim.SetAttr")
 
 
 def _read_method_call(parser: Parser, op: Op) -> Types:
@@ -128,7 +133,7 @@ def _write_method_call(op: Op) -> Parts:
     return f"{_receiver(op)} ({pieces.names(args)}){pieces.attr_dict(op, ['name'])} : {types}"
 
 
-Syntax(_read_method_call, _write_method_call).serves("torch.prim.CallMethod")
+TORCH.syntax(Syntax(_read_method_call, _write_method_call), "torch.prim.CallMethod")
 
 
 def _read_global_slot(parser: Parser, op: Op) -> Types:
@@ -143,7 +148,7 @@ def _read_global_slot(parser: Parser, op: Op) -> Types:
     return ()
 
 
-Syntax(_read_global_slot, _never_changed).serves("torch.global_slot")
+TORCH.syntax(Syntax(_read_global_slot, _never_changed), "torch.global_slot")
 
 
 def _read_global_access(parser: Parser, op: Op) -> Types:
@@ -163,8 +168,10 @@ def _write_global_access(op: Op) -> Parts:
     return f"{head} : {pieces.types(op.operands or op.results)}"
 
 
-Syntax(_read_global_access, _write_global_access).serves(
-    "torch.global_slot.get", "torch.global_slot.set"
+TORCH.syntax(
+    Syntax(_read_global_access, _write_global_access),
+    "torch.global_slot.get",
+    "torch.global_slot.set",
 )
 
 
@@ -174,7 +181,7 @@ def _read_initializer(parser: Parser, op: Op) -> Types:
     return ()
 
 
-Syntax(_read_initializer, _never_changed).serves("torch.global_slot.module_initializer")
+TORCH.syntax(Syntax(_read_initializer, _never_changed), "torch.global_slot.module_initializer")
 
 
 def _read_initial_values(parser: Parser, op: Op) -> Types:
@@ -195,4 +202,4 @@ def _write_initial_values(op: Op) -> Parts:
     return f"{pieces.attr_dict(op, ['slotSymNames'])} [{listed}]"
 
 
-Syntax(_read_initial_values, _write_initial_values).serves("torch.initialize.global_slots")
+TORCH.syntax(Syntax(_read_initial_values, _write_initial_values), "torch.initialize.global_slots")

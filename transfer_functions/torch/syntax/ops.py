@@ -1,22 +1,15 @@
-"""The custom forms of torch-mlir's dialects. Ops that are not here keep their text."""
+"""The forms of ops on tensors, lists and dicts, and of the op that stands for any other."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.dialects import torch_control, torch_objects  # noqa: F401
-from shapeinfer.frontends.mlir.dialects.builtin import (
-    read_signature,
-)
-from shapeinfer.frontends.mlir.dialects.torch_constants import BOOL, FLOAT, INT
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell_results
-from shapeinfer.ir import Op, Region, dtypes
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, dtypes
+from shapeinfer.syntax import Parser, Parts, Syntax, pieces, quote, read_signature, spell_results
+from transfer_functions.torch import TORCH
+from transfer_functions.torch.types import BOOL, FLOAT, INT
 
 Types = Sequence[ir.Type]
 
@@ -49,25 +42,26 @@ def _plain(arrow: str) -> Syntax:
     return Syntax(read, write)
 
 
-_plain("->").serves(
+TORCH.syntax(
+    _plain("->"),
     *_torch("aten.* prim.* prims.* quantized.* quantized_decomposed.* torchvision.* valsem.*"),
     *_torch("onnx.rotary_embedding hop_flex_attention per_tensor_affine.create"),
     "torch_c.to_builtin_tensor",
     "torch_c.from_builtin_tensor",
 )
-_plain("to").serves(*_torch("tensor_static_info_cast derefine"))
+TORCH.syntax(_plain("to"), *_torch("tensor_static_info_cast derefine"))
 
 
 def _read_linear_params(parser: Parser, op: Op) -> Types:
     _plain("->").read(parser, op)
-    return (ir.OtherType("torch", "!torch.LinearParams"),)
+    return (ir.OtherType(TORCH, "!torch.LinearParams"),)
 
 
 def _write_linear_params(op: Op) -> Parts:
     return f" {pieces.names(op.operands)}{pieces.attr_dict(op)} : {pieces.types(op.operands)}"
 
 
-Syntax(_read_linear_params, _write_linear_params).serves("torch.linear_params.create")
+TORCH.syntax(Syntax(_read_linear_params, _write_linear_params), "torch.linear_params.create")
 
 
 def _read_functional(parser: Parser, op: Op) -> Types:
@@ -80,7 +74,9 @@ def _write_functional(op: Op) -> Parts:
     return f"{operands}{pieces.attr_dict(op)} : {pieces.signature(op)}"
 
 
-Syntax(_read_functional, _write_functional).serves(*_torch("prim.ListConstruct promote_dtypes"))
+TORCH.syntax(
+    Syntax(_read_functional, _write_functional), *_torch("prim.ListConstruct promote_dtypes")
+)
 
 
 def _read_copy(parser: Parser, op: Op) -> Types:
@@ -97,7 +93,7 @@ def _write_copy(op: Op) -> Parts:
     return f" {op.operands[0].name}{pieces.attr_dict(op)} : {pieces.types(op.results)}"
 
 
-Syntax(_read_copy, _write_copy).serves(*_torch("copy.to_tensor copy.to_vtensor"))
+TORCH.syntax(Syntax(_read_copy, _write_copy), *_torch("copy.to_tensor copy.to_vtensor"))
 
 
 def _read_overwrite(parser: Parser, op: Op) -> Types:
@@ -116,7 +112,7 @@ def _write_overwrite(op: Op) -> Parts:
     return f" {value.name} overwrites {target.name}{pieces.attr_dict(op)} : {types}"
 
 
-Syntax(_read_overwrite, _write_overwrite).serves("torch.overwrite.tensor.contents")
+TORCH.syntax(Syntax(_read_overwrite, _write_overwrite), "torch.overwrite.tensor.contents")
 
 
 def _read_operator(parser: Parser, op: Op) -> Types:
@@ -131,20 +127,20 @@ def _read_operator(parser: Parser, op: Op) -> Types:
 def _finish_operator(parser: Parser, op: Op) -> None:
     """The op is known by the name that it carries, and ONNX's attributes by ONNX's names."""
     if isinstance(op.attrs.get("name"), str):
-        op.carrier, op.name = op.name, op.attrs.pop("name")
+        op.written_as, op.name = op.name, op.attrs.pop("name")
     op.attrs = {key.removeprefix("torch.onnx."): value for key, value in op.attrs.items()}
 
 
 def _write_operator(op: Op) -> Parts:
     attributes = pieces.attr_dict(op, prefix="torch.onnx." * op.name.startswith("onnx."))
     text = f" {quote(op.name)}({pieces.names(op.operands)}){attributes} : {pieces.signature(op)}"
-    parts: list[str | Region] = [text]
+    parts: list[str | ir.Region] = [text]
     for index, region in enumerate(op.regions):
         parts += [", " if index else " ", region]
     return parts
 
 
-Syntax(_read_operator, _write_operator, _finish_operator).serves("torch.operator")
+TORCH.syntax(Syntax(_read_operator, _write_operator, _finish_operator), "torch.operator")
 
 
 def _read_print(parser: Parser, op: Op) -> Types:
@@ -159,7 +155,7 @@ def _write_print(op: Op) -> Parts:
     return f"({pieces.names(op.operands)}){pieces.attr_dict(op)} : {pieces.types(op.operands)}"
 
 
-Syntax(_read_print, _write_print).serves("torch.prim.Print")
+TORCH.syntax(Syntax(_read_print, _write_print), "torch.prim.Print")
 
 
 def _read_format(parser: Parser, op: Op) -> Types:
@@ -175,7 +171,7 @@ def _write_format(op: Op) -> Parts:
     return f"{_write_print(op)} -> {pieces.types(op.results)}"
 
 
-Syntax(_read_format, _write_format).serves("torch.aten.format", "torch.prim.tolist")
+TORCH.syntax(Syntax(_read_format, _write_format), "torch.aten.format", "torch.prim.tolist")
 
 
 def _read_dict(parser: Parser, op: Op) -> Types:
@@ -195,7 +191,7 @@ def _write_dict(op: Op) -> Parts:
     return f" keys({keys}) values({values}){pieces.attr_dict(op)} -> {results}"
 
 
-Syntax(_read_dict, _write_dict).serves("torch.prim.DictConstruct")
+TORCH.syntax(Syntax(_read_dict, _write_dict), "torch.prim.DictConstruct")
 
 
 def _conversion(source: ir.Type, result: ir.Type) -> Syntax:
@@ -209,9 +205,9 @@ def _conversion(source: ir.Type, result: ir.Type) -> Syntax:
 
 
 for _own, _builtin in [
-    (INT, ir.ScalarType("builtin", "int", "i64", dtypes.INT64)),
-    (FLOAT, ir.ScalarType("builtin", "float", "f64", dtypes.FLOAT64)),
-    (BOOL, ir.ScalarType("builtin", "bool", "i1", dtypes.BOOL)),
+    (INT, ir.ScalarType(ir.BUILTIN, "int", "i64", dtypes.INT64)),
+    (FLOAT, ir.ScalarType(ir.BUILTIN, "float", "f64", dtypes.FLOAT64)),
+    (BOOL, ir.ScalarType(ir.BUILTIN, "bool", "i1", dtypes.BOOL)),
 ]:
-    _conversion(_own, _builtin).serves(f"torch_c.to_{_builtin.text}")
-    _conversion(_builtin, _own).serves(f"torch_c.from_{_builtin.text}")
+    TORCH.syntax(_conversion(_own, _builtin), f"torch_c.to_{_builtin.text}")
+    TORCH.syntax(_conversion(_builtin, _own), f"torch_c.from_{_builtin.text}")

@@ -6,17 +6,31 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import dense, pieces
-from shapeinfer.frontends.mlir.attributes import spell_attribute
-from shapeinfer.frontends.mlir.declarative import Format, always, formats
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import IDENTIFIER, ParseError
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import I1, INDEX, TypeParser, spell
-from shapeinfer.ir import Op, dtypes
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, dtypes
+from shapeinfer.syntax import (
+    Format,
+    ParseError,
+    Parser,
+    Parts,
+    Syntax,
+    always,
+    formats,
+    pieces,
+    spell,
+    spell_attribute,
+    spell_float,
+    token,
+)
+from transfer_functions.mlir import ARITH
 
+_WORD = token(r"\w++")
 Types = Sequence[ir.Type]
+_UNTYPED: dict[type, ir.Type] = {  # the type of a number that is written without one
+    bool: ir.I1,
+    int: ir.ScalarType(ir.BUILTIN, "int", "i64", dtypes.INT64),
+    float: ir.ScalarType(ir.BUILTIN, "float", "f64", dtypes.FLOAT64),
+}
 _INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
 _FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 
@@ -27,7 +41,7 @@ def _of_bits(type: ir.Type) -> ir.Type:
         return replace(type, dtype=dtypes.BOOL, element=None)
     if isinstance(type, ir.OtherType) and (sizes := re.match(r"vector<(\[?\d+\]?x)*", type.text)):
         return ir.OtherType(type.family, f"{sizes[0]}i1>")
-    return I1
+    return ir.I1
 
 
 def _bits(op: Op, stated: Types) -> Types:
@@ -45,7 +59,7 @@ def _twice(op: Op, stated: Types) -> Types:
 _ALIKE = "%0* <options> {} : <same>"
 _CAST = "%0* <options> {} : $0 to <results>"
 
-formats("arith", {
+formats(ARITH, "arith", {
     "addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi remui andi ori xori shli "
     "shrsi shrui maxsi maxui minsi minui addf subf mulf divf remf negf maximumf minimumf maxnumf "
     "minnumf maximumnumf minimumnumf flush_denormals": _ALIKE,
@@ -54,7 +68,7 @@ formats("arith", {
     "addui_extended subui_extended": "%0* {} : <results>",
     "mulsi_extended mului_extended": ("%0* {} : <same>", _twice),
 })  # fmt: skip
-formats("math", {
+formats(ARITH, "math", {
     "absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh ctlz ctpop cttz "
     "erf erfc exp exp2 expm1 floor fma ipowi log log10 log1p log2 powf round roundeven rsqrt sin "
     "sinh sqrt tan tanh trunc": _ALIKE,
@@ -63,13 +77,13 @@ formats("math", {
     "sincos": (_ALIKE, _twice),
     "clampf": "%0 to [%1, %2] <options> {} : <same>",
 })  # fmt: skip
-formats("index", {
+formats(ARITH, "index", {
     "add sub mul divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu shl shrs shru "
-    "and or xor": ("%0, %1 {}", always(INDEX)),
+    "and or xor": ("%0, %1 {}", always(ir.INDEX)),
     "casts castu": _CAST,
-    "sizeof": ("{}", always(INDEX)),
-    "constant": ("{} #value:int", always(INDEX)),
-    "bool.constant": ("{} #value", always(I1)),
+    "sizeof": ("{}", always(ir.INDEX)),
+    "constant": ("{} #value:int", always(ir.INDEX)),
+    "bool.constant": ("{} #value", always(ir.I1)),
 })  # fmt: skip
 
 
@@ -80,8 +94,7 @@ def _read_constant(parser: Parser, op: Op) -> Types:
     op.attrs["value"], op.source.extra = value, (parser.text, start, parser.pos)
     if type is None and not isinstance(value, int | float):
         raise ParseError("expected a number or a tensor, with its type", start)
-    usual = "i1" if isinstance(value, bool) else "i64" if isinstance(value, int) else "f64"
-    return (type or TypeParser(usual).type(),)
+    return (type or _UNTYPED[value.__class__],)
 
 
 def _write_constant(op: Op) -> Parts:
@@ -93,17 +106,17 @@ def _write_constant(op: Op) -> Parts:
         spelled = spell_attribute(value)
     else:
         is_float = isinstance(value, float)
-        number = dense.spell_float(value, type.dtype or dtypes.FLOAT64) if is_float else value
+        number = spell_float(value, type.dtype or dtypes.FLOAT64) if is_float else value
         spelled = f"{number} : {type.text}"
     return f"{pieces.attr_dict(op, ['value'])} {spelled}"
 
 
-Syntax(_read_constant, _write_constant).serves("arith.constant")
+ARITH.syntax(Syntax(_read_constant, _write_constant), "arith.constant")
 
 
 def _read_predicate(parser: Parser, known: str) -> str:
     start = parser.next_offset()
-    word = parser.string() if parser.peek('"') else parser.need(IDENTIFIER, "a predicate")
+    word = parser.string() if parser.peek('"') else parser.need(_WORD, "a predicate")
     if word not in known.split():
         raise ParseError(f"expected a predicate such as `ult`, but found `{word[:40]}`", start)
     return word
@@ -123,8 +136,8 @@ def _comparison(predicates: str) -> Syntax:
     return Syntax(read, write)
 
 
-_comparison(_INTEGER_PREDICATES).serves("arith.cmpi")
-_comparison(_FLOAT_PREDICATES).serves("arith.cmpf")
+ARITH.syntax(_comparison(_INTEGER_PREDICATES), "arith.cmpi")
+ARITH.syntax(_comparison(_FLOAT_PREDICATES), "arith.cmpf")
 
 
 def _read_index_comparison(parser: Parser, op: Op) -> Types:
@@ -132,14 +145,14 @@ def _read_index_comparison(parser: Parser, op: Op) -> Types:
     op.attrs["pred"] = ir.Raw(f"#index<cmp_predicate {word}>")
     op.operands = parser.operands_in("()")
     parser.attr_dict(op)
-    return (I1,)
+    return (ir.I1,)
 
 
 def _write_index_comparison(op: Op) -> Parts:
     return f" {op.source.extra}({pieces.names(op.operands)}){pieces.attr_dict(op)}"
 
 
-Syntax(_read_index_comparison, _write_index_comparison).serves("index.cmp")
+ARITH.syntax(Syntax(_read_index_comparison, _write_index_comparison), "index.cmp")
 
 
 def _read_select(parser: Parser, op: Op) -> Types:
@@ -147,17 +160,17 @@ def _read_select(parser: Parser, op: Op) -> Types:
     parser.attr_dict(op)
     parser.expect(":")
     *condition, result = parser.types()
-    parser.typed(op.operands, [*(condition or [I1]), result, result])
+    parser.typed(op.operands, [*(condition or [ir.I1]), result, result])
     return (result,)
 
 
 def _write_select(op: Op) -> Parts:
     condition = op.operands[0].type
-    types = f"{spell(condition)}, " * (condition != I1) + pieces.types(op.results)
+    types = f"{spell(condition)}, " * (condition != ir.I1) + pieces.types(op.results)
     return f" {pieces.names(op.operands)}{pieces.attr_dict(op)} : {types}"
 
 
-Syntax(_read_select, _write_select).serves("arith.select")
+ARITH.syntax(Syntax(_read_select, _write_select), "arith.select")
 
 
 def _read_affine(parser: Parser, op: Op) -> Types:
@@ -167,9 +180,9 @@ def _read_affine(parser: Parser, op: Op) -> Types:
     op.operands = parser.operands_in("()")
     op.source.extra = written, len(op.operands)
     op.operands += parser.operands_in("[]") if parser.peek("[") else []
-    parser.typed(op.operands, [INDEX] * len(op.operands))
+    parser.typed(op.operands, [ir.INDEX] * len(op.operands))
     parser.attr_dict(op)
-    return (INDEX,)
+    return (ir.INDEX,)
 
 
 def _write_affine(op: Op) -> Parts:
@@ -178,4 +191,4 @@ def _write_affine(op: Op) -> Parts:
     return f" {written}({pieces.names(op.operands[:count])}){symbols}{pieces.attr_dict(op)}"
 
 
-Syntax(_read_affine, _write_affine).serves("affine.apply", "affine.min", "affine.max")
+ARITH.syntax(Syntax(_read_affine, _write_affine), "affine.apply", "affine.min", "affine.max")

@@ -5,22 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.declarative import SEGMENTS, formats, like_operand, read_options
-from shapeinfer.frontends.mlir.dialects.builtin import read_terminator, write_terminator
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import token
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell_results
-from shapeinfer.ir import Op, Region, Value
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, Value
+from shapeinfer.syntax import (
+    TERMINATOR,
+    Parser,
+    Parts,
+    Syntax,
+    formats,
+    like_operand,
+    pieces,
+    read_options,
+    spell_results,
+    token,
+)
+from transfer_functions.mlir import LINALG
+from transfer_functions.mlir.operands import SEGMENTS
 
 _PAYLOAD = token(r"\{\s*+[a-z]\w*+\.[\w.]++(?=\s*[{}])")  # `{ arith.addf }`
 _REGION = token(r"(?=\{\s*+(?://[^\n]*+\s*+)*+(?:[\^%\"]|\w++\.\w++\s*+(?![=,.])))")
 _AFTER_OUTPUTS = token(r"(?=(?:dimensions|permutation|attrs)\s*=)(?:\w+)")
 _WITHOUT_ARROW = ("linalg.map", "linalg.reduce", "linalg.transpose", "linalg.broadcast")
 
-formats("linalg", {
+formats(LINALG, "linalg", {
     "index": "#dim:int {} : <results>",
     "pack": (
         "%0 (?padding_value(%2* : $2)?) <options> inner_tiles = <static_inner_tiles 3> into %1 {}"
@@ -31,7 +38,7 @@ formats("linalg", {
         "%0 <options> inner_tiles = <static_inner_tiles 2> into %1 {} : $0 -> $1", like_operand(1)
     ),
 })  # fmt: skip
-Syntax(read_terminator, write_terminator).serves("linalg.yield", "tm_tensor.yield")
+LINALG.syntax(TERMINATOR, "linalg.yield", "tm_tensor.yield")
 
 
 class Written(NamedTuple):
@@ -96,7 +103,7 @@ def _write_structured(op: Op) -> Parts:
     (text, middle), count = op.source.extra, op.attrs[SEGMENTS][0]
     for keyword, values in (("ins", op.operands[:count]), ("outs", op.operands[count:])):
         text += f" {keyword}({pieces.typed(values)})" if values else ""
-    parts: list[str | Region] = [text + middle]
+    parts: list[str | ir.Region] = [text + middle]
     for region in op.regions:
         named = op.name in _WITHOUT_ARROW and region.blocks
         parts += [f" ({pieces.arguments(region.blocks[0])}) " if named else " ", region]
@@ -107,4 +114,4 @@ def _write_structured(op: Op) -> Parts:
     return parts
 
 
-STRUCTURED = Syntax(_read_structured, _write_structured).serves("linalg.*", "tm_tensor.*")
+STRUCTURED = LINALG.syntax(Syntax(_read_structured, _write_structured), "linalg.*", "tm_tensor.*")

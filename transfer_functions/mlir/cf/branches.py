@@ -4,28 +4,17 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    Dim,
-    FoldContext,
-    Op,
-    Retyper,
-    Value,
-    dims,
-    fold,
-    ir,
-    retype,
-    rule,
-)
+from shapeinfer.dialects import Retyper, ir
+from shapeinfer.rules import Abstract, Context, Dim, FoldContext, Op, Value, dims
 from transfer_functions.common.overflow import wrapped_exactly
+from transfer_functions.mlir import CF
 from transfer_functions.mlir.operands import dtype_of, integers_in, segment_sizes
 from transfer_functions.mlir.retyping import static_sizes
 
 _BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
 
 
-@rule("cf.assert", effects=True)
+@CF.rule("cf.assert", effects=True)
 def assert_(cx: Context, arg: Dim, *, msg: str = "") -> None:
     """To assert the constant `false` is the way to abort on purpose."""
     source = cx.op.operands[0].op
@@ -34,7 +23,7 @@ def assert_(cx: Context, arg: Dim, *, msg: str = "") -> None:
     cx.require(arg, f"the assertion must hold: {msg}")
 
 
-@fold("cf.assert")
+@CF.fold("cf.assert")
 def fold_assert(cx: FoldContext) -> list[Value] | None:
     return None if cx.may_fail else []
 
@@ -63,17 +52,17 @@ def _jump(cx: Context, operands: Sequence[Abstract], conditions: Sequence[Dim]) 
         cx.jump(successor, operands[positions.start : positions.stop], condition)
 
 
-@rule("cf.br", terminator=True)
+@CF.rule("cf.br", terminator=True)
 def branch(cx: Context, *operands: Abstract) -> None:
     _jump(cx, operands, [1])
 
 
-@rule("cf.cond_br", "cf.switch", terminator=True)
+@CF.rule("cf.cond_br", "cf.switch", terminator=True)
 def choose(cx: Context, flag: Dim, *operands: Abstract) -> None:
     _jump(cx, [cx.current(cx.op.operands[0]), *operands], _conditions(cx.op, flag))
 
 
-@retype(*_BRANCHES)
+@CF.retype(*_BRANCHES)
 def retype_blocks(rx: Retyper, op: Op) -> None:
     """The first branch of a region does it for all, since those that no run takes must fit too."""
     region = op.parent.region if op.parent else None
@@ -90,15 +79,15 @@ def retype_blocks(rx: Retyper, op: Op) -> None:
     for arg, uses in sources.items():
         if isinstance(best := rx.best(arg), ir.TensorType):
             # A cast stands before the branch, so it must hold whichever way a run then goes.
-            steps = rx.rewriter.solution.steps
-            shapes = [static_sizes(steps[at].operands[n], arg) for at, n in uses if at in steps]
+            steps = ((rx.rewriter.step(at), n) for at, n in uses)
+            shapes = [static_sizes(step.operands[n], arg) for step, n in steps if step]
             type = reduce(ir.TensorType.join, map(best.with_shape, shapes), best)
             rx.give(arg, type)
             for last, position in uses:
                 rx.demand(last, position, type)
 
 
-@fold("cf.cond_br", "cf.switch")
+@CF.fold("cf.cond_br", "cf.switch")
 def fold_choice(cx: FoldContext, flag: int) -> Op | None:
     op, rewriter = cx.op, cx.rewriter
     region = op.parent.region if op.parent else None

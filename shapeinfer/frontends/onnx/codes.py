@@ -1,9 +1,12 @@
 """The numbers by which ONNX names element types, in files and in attributes such as `to`."""
 
-from shapeinfer.ir import dtypes
+from shapeinfer.ir import Family, NoneType, dtypes
 from shapeinfer.ir.dtypes import DType
 
-ONNX_DTYPES: dict[int, DType] = {
+FAMILY = Family("onnx")  # of the types in a model
+OMITTED_TYPE = NoneType(FAMILY, "none")
+
+DTYPES: dict[int, DType] = {
     1: dtypes.FLOAT32,
     2: dtypes.UINT8,
     3: dtypes.INT8,
@@ -33,4 +36,4 @@ ONNX_DTYPES: dict[int, DType] = {
     27: dtypes.named("float6_e2m3fn", "float", 6),
     28: dtypes.named("float6_e3m2fn", "float", 6),
 }
-ONNX_CODES: dict[DType, int] = {dtype: code for code, dtype in ONNX_DTYPES.items()}
+CODES: dict[DType, int] = {dtype: code for code, dtype in DTYPES.items()}

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.declarative import always, formats
-from shapeinfer.frontends.mlir.dialects.builtin import read_terminator, write_terminator
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import I1, INDEX, spell
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import TERMINATOR, Parser, Parts, Syntax, always, formats, pieces, spell
+from transfer_functions.mlir import SHAPE
 
-SHAPE, SIZE, WITNESS, VALUE_SHAPE = (
-    always(ir.OtherType("shape", f"!shape.{name}"))
+A_SHAPE, SIZE, WITNESS, VALUE_SHAPE = (
+    always(ir.OtherType(SHAPE, f"!shape.{name}"))
     for name in ("shape", "size", "witness", "value_shape")
 )
 
-formats("shape", {
+formats(SHAPE, "shape", {
     "add mul div max min concat any broadcast dim get_extent num_elements rank shape_of "
     "to_extent_tensor value_as_shape": "%0* {} : $0 -> <results>",
     "meet": "%0*(?, error = #error:str?) {} : $0 -> <results>",
-    "shape_eq is_broadcastable": ("%0* {} : $0", always(I1)),
-    "from_extents from_extent_tensor": ("%0* {} : $0", SHAPE),
+    "shape_eq is_broadcastable": ("%0* {} : $0", always(ir.I1)),
+    "from_extents from_extent_tensor": ("%0* {} : $0", A_SHAPE),
     "cstr_broadcastable cstr_eq": ("%0* {} : $0", WITNESS),
     "cstr_require": ("%0, #msg {}", WITNESS),
     "assuming_all": ("%0* {}", WITNESS),
@@ -31,12 +27,12 @@ formats("shape", {
     "const_shape": "{} #shape : <results>",
     "const_size": ("#value:int {}", SIZE),
     "index_to_size": ("%0 {}", SIZE),
-    "size_to_index": ("%0 {} : $0", always(INDEX)),
+    "size_to_index": ("%0 {} : $0", always(ir.INDEX)),
     "value_of": "%0 {} : <results>",
     "with_shape": ("%0* {} : $0", VALUE_SHAPE),
 })  # fmt: skip
 
-Syntax(read_terminator, write_terminator).serves("shape.yield", "shape.assuming_yield")
+SHAPE.syntax(TERMINATOR, "shape.yield", "shape.assuming_yield")
 
 
 def _read_assuming(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -51,7 +47,7 @@ def _write_assuming(op: Op) -> Parts:
     return [f" {op.operands[0].name}{pieces.arrow(op)} ", op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_assuming, _write_assuming).serves("shape.assuming")
+SHAPE.syntax(Syntax(_read_assuming, _write_assuming), "shape.assuming")
 
 
 def _read_reduce(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -70,4 +66,4 @@ def _write_reduce(op: Op) -> Parts:
     return [head, op.regions[0], pieces.attr_dict(op)]
 
 
-Syntax(_read_reduce, _write_reduce).serves("shape.reduce")
+SHAPE.syntax(Syntax(_read_reduce, _write_reduce), "shape.reduce")

@@ -1,14 +1,12 @@
-"""Modules, functions, calls and returns."""
+"""The forms of functions, calls and terminators, which the dialects share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.attributes import spell_attribute, spell_symbol
-from shapeinfer.frontends.mlir.declarative import formats
-from shapeinfer.frontends.mlir.dialects.torch_annotations import annotate
 from shapeinfer.frontends.mlir.parser import Argument, Parser
 from shapeinfer.frontends.mlir.scanner import ParseError, token
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
@@ -16,28 +14,6 @@ from shapeinfer.frontends.mlir.types import spell
 from shapeinfer.ir import Op
 
 _VISIBILITY = token(r"(?:private|public|nested)\b")
-
-
-def _read_module(parser: Parser, op: Op) -> Sequence[ir.Type]:
-    if parser.peek("@"):
-        op.attrs["sym_name"] = parser.symbol_name()
-    parser.attr_dict(op, "attributes")
-    parser.region(op, isolated=True)
-    return ()
-
-
-def _finish_module(parser: Parser, op: Op) -> None:
-    op.name, op.isolated = "builtin.module", True
-    for block in op.regions[0].blocks[:1] if op.regions else ():
-        parser.add_module(block)
-
-
-def _write_module(op: Op) -> Parts:
-    name = f" {spell_symbol(op.attrs['sym_name'])}" if "sym_name" in op.attrs else ""
-    return [f"{name}{pieces.attr_dict(op, keyword='attributes')} ", op.regions[0]]
-
-
-Syntax(_read_module, _write_module, _finish_module).serves("module", "builtin.module")
 
 
 def _read_function(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -57,7 +33,7 @@ def _read_function(parser: Parser, op: Op) -> Sequence[ir.Type]:
         results += [] if bracketed else [Argument("", parser.type())]
     op.attrs["arg_attrs"] = [arg.attrs or {} for arg in args]
     types = (tuple(each.type for each in group) for group in (args, results))
-    op.attrs["function_type"] = ir.FunctionType("builtin", *types)
+    op.attrs["function_type"] = ir.FunctionType(ir.BUILTIN, *types)
     op.source.extra = args, results
     parser.attr_dict(op, "attributes")
     if parser.peek("{") and not parser.peek("{-#"):
@@ -82,38 +58,18 @@ def _write_function(op: Op) -> Parts:
 
 
 def _finish_function(parser: Parser, op: Op) -> None:
-    if op.name != "func.func":
-        respell(op, "func.func")
     op.isolated = True
     name, signature = op.attrs.get("sym_name"), op.attrs.get("function_type", op.attrs.get("type"))
     if not isinstance(name, str) or not isinstance(signature, ir.FunctionType):
         raise ParseError("expected the attributes `sym_name` and `function_type`", op.start)
     public = op.attrs.get("sym_visibility", "public") != "private"
-    function = parser.functions[op] = ir.Function(name, op, list(signature.results), public)
-    annotate(function)
+    parser.add_function(ir.Function(name, op, list(signature.results), public))
 
 
-Syntax(_read_function, _write_function, _finish_function).serves(
-    "func.func", "func", "builtin.func"
-)
+FUNCTION = Syntax(_read_function, _write_function, _finish_function, isolated=True)
 
 
-def respell(op: Op, name: str) -> None:
-    """Have an op that was read under an old name written under today's."""
-    op.name = op.source.name = name
-    op.edited = True
-
-
-def renamed(name: str) -> Callable[[Parser, Op], None]:
-    """A `finish` for an op that has several spellings."""
-
-    def finish(parser: Parser, op: Op) -> None:
-        op.name = name
-
-    return finish
-
-
-def read_terminator(parser: Parser, op: Op) -> Sequence[ir.Type]:
+def _read_terminator(parser: Parser, op: Op) -> Sequence[ir.Type]:
     """`{attributes} %a, %b : A, B`, the form of most terminators."""
     parser.attr_dict(op)
     op.operands = parser.operands()
@@ -124,11 +80,11 @@ def read_terminator(parser: Parser, op: Op) -> Sequence[ir.Type]:
     return ()
 
 
-def write_terminator(op: Op) -> Parts:
+def _write_terminator(op: Op) -> Parts:
     return pieces.attr_dict(op) + pieces.spaced(pieces.typed(op.operands))
 
 
-Syntax(read_terminator, write_terminator, renamed("func.return")).serves("func.return", "return")
+TERMINATOR = Syntax(_read_terminator, _write_terminator)
 
 
 def read_signature(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -151,26 +107,4 @@ def _write_call(op: Op) -> Parts:
     return f" {callee}({pieces.names(op.operands)}){attributes} : {pieces.signature(op)}"
 
 
-Syntax(_read_call, _write_call, renamed("func.call")).serves("func.call", "call")
-
-
-def _read_indirect_call(parser: Parser, op: Op) -> Sequence[ir.Type]:
-    op.operands = [parser.operand(), *parser.operands_in("()")]
-    parser.attr_dict(op)
-    parser.expect(":")
-    signature = parser.function_type()
-    parser.typed(op.operands, [signature, *signature.inputs])
-    return signature.results
-
-
-def _write_indirect_call(op: Op) -> Parts:
-    callee, *args = op.operands
-    return f" {callee.name}({pieces.names(args)}){pieces.attr_dict(op)} : {spell(callee.type)}"
-
-
-Syntax(_read_indirect_call, _write_indirect_call, renamed("func.call_indirect")).serves(
-    "func.call_indirect", "call_indirect"
-)
-
-formats("func", {"constant": "{} #value : <results>"})
-formats("builtin", {"unrealized_conversion_cast": "(?%0* : $0?) to <results> {}"})
+CALL = Syntax(_read_call, _write_call)

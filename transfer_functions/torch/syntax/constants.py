@@ -5,25 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import dense, pieces
-from shapeinfer.frontends.mlir.attributes import spell_attribute
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.scanner import quote, token
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell
-from shapeinfer.ir import Op, dtypes
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op, dtypes
+from shapeinfer.syntax import (
+    Parser,
+    Parts,
+    Syntax,
+    float_from_bits,
+    pieces,
+    quote,
+    spell,
+    spell_attribute,
+    spell_float,
+    token,
+)
+from transfer_functions.torch import TORCH
+from transfer_functions.torch.types import BOOL, FLOAT, INT, NONE_TYPE, NUMBER
 
 _BOOLEAN = token(r"(?:true|false|1|0)\b")
 Types = Sequence[ir.Type]
-INT = ir.ScalarType("torch", "int", "!torch.int")
-FLOAT = ir.ScalarType("torch", "float", "!torch.float")
-BOOL = ir.ScalarType("torch", "bool", "!torch.bool")
 
 
 def _constant(type: ir.Type, read: Callable[[Parser], Any], write: Callable[[Any], str]) -> Syntax:
     def read_constant(parser: Parser, op: Op) -> Types:
-        if type is not ir.NONE:
+        if type is not NONE_TYPE:
             op.attrs["value"] = read(parser)
         parser.attr_dict(op)
         return (type,)
@@ -38,7 +43,7 @@ def _read_float(parser: Parser) -> float | None:
     is_bits = parser.text.startswith("0x", parser.next_offset())
     number = parser.number()
     if is_bits and isinstance(number, int):
-        return dense.float_from_bits(number, dtypes.FLOAT64)
+        return float_from_bits(number, dtypes.FLOAT64)
     return None if number is None else float(number)
 
 
@@ -48,14 +53,14 @@ def _read_bool(parser: Parser) -> bool:
 
 for _name, _type, _read, _write in [
     ("int", INT, Parser.integer, str),
-    ("float", FLOAT, _read_float, dense.spell_float),
+    ("float", FLOAT, _read_float, spell_float),
     ("bool", BOOL, _read_bool, spell_attribute),
-    ("number", ir.ScalarType("torch", "number", "!torch.number"), Parser.number, spell_attribute),
-    ("str", ir.OtherType("torch", "!torch.str"), Parser.string, quote),
-    ("device", ir.OtherType("torch", "!torch.Device"), Parser.string, quote),
-    ("none", ir.NONE, Parser.string, lambda _: ""),
+    ("number", NUMBER, Parser.number, spell_attribute),
+    ("str", ir.OtherType(TORCH, "!torch.str"), Parser.string, quote),
+    ("device", ir.OtherType(TORCH, "!torch.Device"), Parser.string, quote),
+    ("none", NONE_TYPE, Parser.string, lambda _: ""),
 ]:
-    _constant(_type, _read, _write).serves(f"torch.constant.{_name}")  # type: ignore[arg-type]
+    TORCH.syntax(_constant(_type, _read, _write), f"torch.constant.{_name}")  # type: ignore[arg-type]
 
 
 def _read_literal(parser: Parser, op: Op) -> Types:
@@ -78,7 +83,7 @@ def _write_literal(op: Op) -> Parts:
     return f"({value}){pieces.attr_dict(op, ['value'])} : {pieces.types(op.results)}"
 
 
-Syntax(_read_literal, _write_literal).serves("torch.vtensor.literal", "torch.tensor.literal")
+TORCH.syntax(Syntax(_read_literal, _write_literal), "torch.vtensor.literal", "torch.tensor.literal")
 
 
 def _read_symbolic_int(parser: Parser, op: Op) -> Types:
@@ -93,7 +98,7 @@ def _write_symbolic_int(op: Op) -> Parts:
     return f" {quote(op.attrs['symbol_name'])} {{{limits}}} : !torch.int"
 
 
-Syntax(_read_symbolic_int, _write_symbolic_int).serves("torch.symbolic_int")
+TORCH.syntax(Syntax(_read_symbolic_int, _write_symbolic_int), "torch.symbolic_int")
 
 
 def _read_binding(parser: Parser, op: Op) -> Types:
@@ -117,4 +122,4 @@ def _write_binding(op: Op) -> Parts:
     return f" {tensor.name}, [{pieces.names(symbols)}], {shape}{attributes} : {spell(tensor.type)}"
 
 
-Syntax(_read_binding, _write_binding).serves("torch.bind_symbolic_shape")
+TORCH.syntax(Syntax(_read_binding, _write_binding), "torch.bind_symbolic_shape")

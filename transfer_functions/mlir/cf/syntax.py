@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.declarative import SEGMENTS, formats, read_options
-from shapeinfer.frontends.mlir.parser import Parser
-from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import spell
-from shapeinfer.ir import Op
+from shapeinfer.dialects import ir
+from shapeinfer.rules import Op
+from shapeinfer.syntax import Parser, Parts, Syntax, formats, pieces, read_options, spell
+from transfer_functions.mlir import CF
+from transfer_functions.mlir.operands import SEGMENTS
 
-formats("cf", {"assert": "%0, #msg {}"})
+formats(CF, "cf", {"assert": "%0, #msg {}"})
 
 
 def _read_target(parser: Parser, op: Op) -> int:
@@ -45,7 +43,7 @@ def _write_branch(op: Op) -> Parts:
     return f" {_targets(op, [len(op.operands)])[0]}{pieces.attr_dict(op)}"
 
 
-Syntax(_read_branch, _write_branch).serves("cf.br")
+CF.syntax(Syntax(_read_branch, _write_branch), "cf.br")
 
 
 def _read_conditional(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -64,7 +62,7 @@ def _write_conditional(op: Op) -> Parts:
     return f" {op.operands[0].name}{op.source.extra}, {targets}{pieces.attr_dict(op)}"
 
 
-Syntax(_read_conditional, _write_conditional).serves("cf.cond_br")
+CF.syntax(Syntax(_read_conditional, _write_conditional), "cf.cond_br")
 
 
 def _read_switch(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -92,4 +90,4 @@ def _write_switch(op: Op) -> Parts:
     return f" {flag.name} : {spell(flag.type)}, [{listed}]{pieces.attr_dict(op)}"
 
 
-Syntax(_read_switch, _write_switch).serves("cf.switch")
+CF.syntax(Syntax(_read_switch, _write_switch), "cf.switch")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import ir
-from shapeinfer.frontends.mlir.declarative import always, formats, like_operand
-from shapeinfer.frontends.mlir.types import INDEX, element_type
+from shapeinfer.dialects import ir
+from shapeinfer.syntax import always, element_type, formats, like_operand
+from transfer_functions.mlir import TENSOR
 
 
 def _element(op: ir.Op, stated: Sequence[ir.Type]) -> Sequence[ir.Type]:
@@ -15,10 +15,10 @@ def _element(op: ir.Op, stated: Sequence[ir.Type]) -> Sequence[ir.Type]:
 
 _INSERT_SLICE = "%0 into %1<static_offsets 2> <static_sizes 3> <static_strides 4> {} : $0 into $1"
 
-formats("tensor", {
+formats(TENSOR, "tensor", {
     "cast bitcast": "%0 {} : $0 to <results>",
-    "dim": ("{} %0, %1 : $0", always(INDEX)),
-    "rank": ("%0 {} : $0", always(INDEX)),
+    "dim": ("{} %0, %1 : $0", always(ir.INDEX)),
+    "rank": ("%0 {} : $0", always(ir.INDEX)),
     "empty": "(%0*) {} : <results>",
     "splat": "%0(?[%1*]?) {} : <results>",
     "generate": "%0* <region> {} : <results>",

@@ -1,49 +1,17 @@
 """Casts and constants of the builtin types, and the casts that a conversion has left behind."""
 
-from shapeinfer.rules import (
-    Abstract,
-    Context,
-    FoldContext,
-    Op,
-    Ranked,
-    Retyper,
-    Rewriter,
-    Scalar,
-    Tensor,
-    Value,
-    builder,
-    dims,
-    fold,
-    ir,
-    retype,
-    rule,
-)
-from transfer_functions.mlir.retyping import any_types
-
-MOST_SIZES = 64  # an integer vector up to this length is folded into a constant
+from shapeinfer.dialects import Retyper, Rewriter, ir
+from shapeinfer.rules import Abstract, Context, FoldContext, Op, Scalar, Tensor, Value
+from transfer_functions.mlir import BUILTIN
 
 
-@builder("cast", "builtin")
+@BUILTIN.builds_casts
 def build_cast(rewriter: Rewriter, before: Op | ir.Block, value: Value, type: ir.Type) -> Value:
     made = rewriter.build(before, "tensor.cast", [value], [type], hint="cast", checks=False)
     return made.results[0]
 
 
-def numbers_in(known: Abstract) -> list[int] | None:
-    """The elements of a short vector of integers, if they are all numbers."""
-    if not isinstance(known, Ranked) or known.data is None or known.data.unknown:
-        return None
-    if known.rank > 1 or sum(known.data.shape) > MOST_SIZES:
-        return None
-    elements = known.elements if known.data.dtype.kind == "int" else None
-    return None if elements is None or any(map(dims.is_symbolic, elements)) else elements
-
-
-def literal(known: Tensor, type: ir.TensorType) -> ir.Literal:
-    return ir.Literal(type.with_shape(known.static_shape), lambda: known.array)
-
-
-@builder("constant", "builtin")
+@BUILTIN.builds_constants
 def build_constant(
     rewriter: Rewriter, before: Op | ir.Block, value: Abstract, type: ir.Type
 ) -> Value | None:
@@ -60,26 +28,6 @@ def build_constant(
     return made.results[0]
 
 
-@fold("arith.*", "math.*", "tensor.*", "linalg.*")
-def fold_sizes(cx: FoldContext) -> Value | None:
-    """Only lists of sizes become constants. A destination is better left to be filled in place."""
-    op = cx.op
-    if len(op.results) != 1 or not (op.operands or op.regions) or cx.may_fail:
-        return None
-    type = op.results[0].type
-    if (
-        not isinstance(type, ir.TensorType)
-        or type.encoding
-        or not cx.rewriter.is_used(op.results[0])
-    ):
-        return None
-    if op.name in ("linalg.fill", "tensor.cast") or numbers_in(known := cx.result) is None:
-        return None
-    assert isinstance(known, Tensor)
-    value = literal(known, type)
-    return cx.build("arith.constant", [], value.type, {"value": value}, hint="cst")
-
-
 def _is_one_tensor(op: Op) -> bool:
     """Whether an unrealized cast only gives one tensor another dialect's type."""
     if len(op.operands) != 1 or len(op.results) != 1:
@@ -91,7 +39,7 @@ def _is_one_tensor(op: Op) -> bool:
     return same_shape and not (source.mutable or target.mutable)
 
 
-@rule("builtin.unrealized_conversion_cast")
+@BUILTIN.rule("builtin.unrealized_conversion_cast")
 def unrealized_cast(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     op = cx.op
     if len(operands) == len(op.results) == 1:
@@ -109,13 +57,13 @@ def unrealized_cast(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     )
 
 
-@retype("builtin.unrealized_conversion_cast")
+@BUILTIN.retype("builtin.unrealized_conversion_cast")
 def retype_unrealized_cast(rx: Retyper, op: Op) -> None:
     if _is_one_tensor(op):
-        any_types(rx, op)
+        rx.freely(op)
 
 
-@fold("builtin.unrealized_conversion_cast")
+@BUILTIN.fold("builtin.unrealized_conversion_cast")
 def fold_unrealized_cast(cx: FoldContext) -> list[Value] | None:
     """A cast to the same types, or one that undoes the cast before it."""
     types = [result.type for result in cx.op.results]

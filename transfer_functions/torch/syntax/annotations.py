@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from shapeinfer import ir
+from shapeinfer.dialects import ir
+from transfer_functions.torch import TORCH
 
 
+@TORCH.annotates
 def annotate(function: ir.Function) -> None:
     if function.body is None:
         return
@@ -60,7 +62,7 @@ def _name_sizes(function: ir.Function, binding: ir.Op) -> None:
         return
     if all(isinstance(name, str) and name.isidentifier() for name in names):
         sizes = tuple(_python(result, names) for result in shape.results)
-        function.bounds.setdefault(arg, []).insert(0, ir.TensorType("torch", sizes, None))
+        function.bounds.setdefault(arg, []).insert(0, ir.TensorType(TORCH, sizes, None))
 
 
 def _python(expr: ir.attributes.AffineExpr, names: list[str | None]) -> int | str | None:

@@ -1,0 +1,54 @@
+"""Functions, and the modules in which they can call one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from shapeinfer.ir.ops import Block, Op, Region, Trust, Value
+from shapeinfer.ir.types import TensorType, Type
+from shapeinfer.ir.uses import Uses
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    op: Op
+    result_types: list[Type]
+    public: bool = True
+    result_trust: Trust = "promise"
+    # What the file says of arguments apart from their types: bounds, and names for their sizes.
+    bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
+    symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
+
+    @property
+    def body(self) -> Region | None:
+        """None in a declaration."""
+        return self.op.regions[0] if self.op.regions and self.op.regions[0].blocks else None
+
+    @property
+    def args(self) -> list[Value]:
+        return self.body.blocks[0].args if self.body else []
+
+    @cached_property
+    def uses(self) -> Uses:
+        """Made when it is first asked for: solving straight code needs none."""
+        assert self.body
+        return Uses(self.body)
+
+
+@dataclass(eq=False)
+class Module:
+    """The functions that can call one another, and the ops that stand beside them."""
+
+    body: Block
+    functions: dict[str, Function] = field(default_factory=dict)
+    # Symbols that the file names from another module, or inside an attribute that is only text.
+    mentioned: set[str] = field(default_factory=set)
+
+    def walk(self) -> Iterator[Op]:
+        yield from self.body.walk()
+        for function in self.functions.values():
+            if function.body:
+                yield from function.body.walk()

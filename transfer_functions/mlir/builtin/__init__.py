@@ -1,0 +1,1 @@
+"""`builtin`: modules, and the casts and constants of the builtin types."""

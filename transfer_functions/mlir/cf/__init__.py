@@ -1,0 +1,1 @@
+"""`cf`: branches between blocks, and assertions."""

@@ -1,0 +1,1 @@
+"""`func`: functions, calls and returns."""

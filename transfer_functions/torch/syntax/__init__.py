@@ -1,0 +1,1 @@
+"""The custom forms of torch-mlir's ops. One that is not here keeps its text."""
