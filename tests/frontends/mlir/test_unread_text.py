@@ -3,8 +3,9 @@
 import pytest
 
 import shapeinfer
+from shapeinfer.dialects import Dialect
 from shapeinfer.registry import Registry
-from shapeinfer.rules import Context, FoldContext, Ranked, Tensor, Value, fold, retype, rule
+from shapeinfer.rules import Context, FoldContext, Ranked, Tensor, Value, fold, rule
 
 SIZE = """
   %c0 = arith.constant 0 : index

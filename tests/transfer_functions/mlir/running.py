@@ -53,7 +53,7 @@ def _argument(name, type, value):
 def _printing(name, type):
     lines, element = [], _element(type)
     if isinstance(type, ir.ScalarType):
-        type = ir.TensorType("builtin", (), type.dtype)
+        type = ir.TensorType(ir.BUILTIN, (), type.dtype)
         lines.append(f"{name}.t = tensor.from_elements {name} : {spell(type)}")
         name += ".t"
     source = spell(type)
@@ -71,7 +71,7 @@ def _printing(name, type):
 
 def _driver(function, runs):
     types, results = [arg.type for arg in function.args], function.result_types
-    signature = spell(ir.FunctionType("builtin", tuple(types), tuple(results)))
+    signature = spell(ir.FunctionType(ir.BUILTIN, tuple(types), tuple(results)))
     lines = []
     for run, values in enumerate(runs):
         args = [f"%a{run}.{at}" for at in range(len(types))]

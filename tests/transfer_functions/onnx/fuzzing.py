@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from shapeinfer.rules import ir
+from shapeinfer import ir
 from shapeinfer.testing import arrays, check_call, stretchable
 from shapeinfer.testing.disguise import in_full
 from tests.transfer_functions.onnx import runtime

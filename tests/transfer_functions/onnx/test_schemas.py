@@ -5,9 +5,10 @@ import random
 import pytest
 from onnx import defs
 
+from shapeinfer import ir
 from shapeinfer.diagnostics import ConflictError
 from shapeinfer.registry import Registry
-from shapeinfer.rules import Tensor, dtypes, ir
+from shapeinfer.rules import Tensor, dtypes
 from shapeinfer.testing import infer_op, size
 
 SCHEMAS = sorted(defs.get_all_schemas_with_history(), key=lambda s: (s.name, s.since_version))

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from shapeinfer import ir
 from shapeinfer.diagnostics import ConflictError
-from shapeinfer.rules import ir
 from shapeinfer.testing import infer_op, tensor
 
 

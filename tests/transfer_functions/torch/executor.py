@@ -12,6 +12,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import ir
+from transfer_functions.torch import TORCH
 
 torch = pytest.importorskip("torch")
 
@@ -109,7 +110,7 @@ def _as_declared(value, declared):
     if isinstance(declared, ir.TensorType) and value is not None:
         if declared.dtype:
             assert value.dtype == getattr(torch, declared.dtype.name), (value.dtype, declared)
-        actual = ir.TensorType("torch", tuple(value.shape), None)
+        actual = ir.TensorType(TORCH, tuple(value.shape), None)
         assert declared.is_compatible(actual), (value.shape, declared)
         return value if declared.mutable else _copy(value)
     return value

@@ -6,6 +6,7 @@ from shapeinfer import ConflictError, ir
 from shapeinfer.rules import Scalar, dtypes
 from shapeinfer.testing import infer_op, size, tensor
 from tests.sketch import facts_of, types_of
+from transfer_functions.torch import TORCH
 
 F32, I64 = 6, 4  # PyTorch's codes
 N = size("n")
@@ -114,7 +115,7 @@ def test_conflict(call, expected):
 
 def declared(text):
     stated = tensor(text)
-    return [ir.TensorType("torch", stated.shape, stated.dtype)]
+    return [ir.TensorType(TORCH, stated.shape, stated.dtype)]
 
 
 @table(

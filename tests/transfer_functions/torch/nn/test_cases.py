@@ -15,7 +15,7 @@ def call(name, *operands, **options):
 
 
 def declared(dtype):
-    return [ir.TensorType("", None, dtype)]
+    return [ir.TensorType(ir.FOREIGN, None, dtype)]
 
 
 ONES = [1, 1]
@@ -115,13 +115,13 @@ LAYER_NORM = ("aten.native_layer_norm", "bf16[2, 3]", [3])
 def test_statistics_are_the_cpus_unless_declared_as_a_gpus(op, on_cpu, on_gpu):
     assert call(*op, results=3)[1] == tensor(on_cpu)
     for wanted in map(tensor, (on_cpu, on_gpu)):
-        saved = ir.TensorType("", wanted.shape, wanted.dtype)
+        saved = ir.TensorType(ir.FOREIGN, wanted.shape, wanted.dtype)
         assert call(*op, results=[ir.UNSTATED, saved, saved])[1:] == (wanted, wanted)
 
 
 @pytest.mark.parametrize(("shape", "dtype"), [((4,), dtypes.FLOAT32), ((3,), dtypes.FLOAT64)])
 def test_statistics_of_no_device_are_a_conflict(shape, dtype):
-    saved = ir.TensorType("", shape, dtype)
+    saved = ir.TensorType(ir.FOREIGN, shape, dtype)
     with pytest.raises(ConflictError, match="declared"):
         call(*INFERENCE, results=[ir.UNSTATED, saved, saved])
 
