@@ -20,6 +20,7 @@ lint: $(DEV)/.lint
 	$(DEV)/bin/ruff format --check .
 	$(DEV)/bin/mypy
 	$(DEV)/bin/lint-imports
+	$(DEV)/bin/python -m tests.layers
 
 benchmark: $(DEV)/.benchmarks
 	$(DEV)/bin/python -m benchmarks.speed

@@ -8,8 +8,9 @@ from types import UnionType
 from typing import TYPE_CHECKING
 
 from shapeinfer import driver, frontends, limits
+from shapeinfer.analysing import analyse
 from shapeinfer.contracts import Contract, check_in_place
-from shapeinfer.diagnostics import Analysis, Finding
+from shapeinfer.diagnostics import Finding
 from shapeinfer.ir import Program
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
@@ -85,7 +86,7 @@ def infer(
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
-    return Facts(Analysis(_as_read_by(registry, program), options))
+    return Facts(analyse(_as_read_by(registry, program), options))
 
 
 @limits.on_deep_stack

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import replace
 
+from shapeinfer.analysing import analyse
 from shapeinfer.diagnostics import Analysis, ConflictError, Finding, diagnose, reported, status_of
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import Diagnostic, Program
@@ -17,7 +18,7 @@ def refined(
     program: Program, options: Options, *, fold: bool, keep_signatures: bool, bind_symbols: bool
 ) -> tuple[Refinement, list[Finding]]:
     """Change the program, and return the warnings. A `ConflictError` leaves it as it was."""
-    analysis = Analysis(program, options, Belief.HINTS)
+    analysis = analyse(program, options, Belief.HINTS)
     found = diagnose(analysis)
     if status_of(found):
         raise ConflictError([each for each in found if each.severity == "error"])

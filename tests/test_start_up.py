@@ -44,14 +44,11 @@ def softmax(cx, self):
 
 
 def test_rare_modules_only_add_rules_for_other_ops():
-    passes("""import sys, transfer_functions as built_in
-from shapeinfer.registry.rulesets import declared
-built_in.load("torch")
-rare = {f"transfer_functions.{name}" for name in built_in.RARE}
-assert not rare & sys.modules.keys()
-before = {key: list(entries) for key, entries in declared["transfer_functions"].items()}
-built_in.load("torch", rare=True)
-assert rare <= sys.modules.keys()
-for key, entries in declared["transfer_functions"].items():
-    assert entries == before[key] if key in before else key[0] == "rule", key
+    passes("""from transfer_functions.torch import TORCH
+TORCH.load()
+before = {key: list(entries) for key, entries in TORCH.declared.items()}
+TORCH.load(rare=True)
+assert len(TORCH.declared) > len(before)
+for key, entries in TORCH.declared.items():
+    assert entries == before[key] if key in before else key[0] in ("rule", "syntax"), key
 """)

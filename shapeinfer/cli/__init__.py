@@ -31,12 +31,18 @@ def run() -> NoReturn:
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = main(owns_process=True)
+    status: list[int] = []
+    atexit.register(_leave_at_once, status)  # first, so that those of a user's rules run before it
+    status.append(main(owns_process=True))
+    sys.exit(status[0])
+
+
+def _leave_at_once(status: list[int]) -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    atexit._run_exitfuncs()  # a user's rules may have registered some
-    os._exit(status)
+    if status:
+        os._exit(status[0])
 
 
 def main(argv: Sequence[str] | None = None, *, owns_process: bool = False) -> int:

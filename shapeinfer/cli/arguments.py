@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
@@ -21,12 +22,8 @@ class _Parser(argparse.ArgumentParser):
 
         self.exit(2, printable(f"error[usage]: {message} (see `{self.prog} --help`)") + "\n")
 
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            self.error(_unknown(action.dest, value, action.choices))
-
     def options(self) -> Iterable[str]:
-        return self._option_string_actions
+        return re.findall(r"(?<![\w-])--?[a-z][\w-]*", self.format_help())
 
 
 def _unknown(what: str, name: str, known: Iterable[str]) -> str:
@@ -37,6 +34,10 @@ def _unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"there is no {what} `{name}`" + (
         f"; did you mean `{nearest[0]}`?" if nearest else choices
     )
+
+
+def _one_of(what: str, known: Sequence[str], parser: _Parser) -> Callable[[str], str]:
+    return lambda name: name if name in known else parser.error(_unknown(what, name, known))
 
 
 def _input(text: str) -> tuple[str, str]:
@@ -96,7 +97,10 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         made = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         made.add_argument("files", nargs=files, metavar="FILE", help="- is standard input")
         if formats:
-            made.add_argument("--format", choices=formats, default="text", help="default: text")
+            choice = _one_of("format", formats, made)
+            made.add_argument(
+                "--format", type=choice, choices=formats, default="text", help="default: text"
+            )
         _add_shared(made)
         return made.add_argument
 
@@ -130,7 +134,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         top.print_help(sys.stderr)
         top.exit(2)
     if words[0] not in commands:
-        top.parse_known_args(words[:1])  # `--help`, `--version` and a wrong name all end here
+        if not words[0].startswith("-") or words[0] == "-":
+            top.error(_unknown("command", words[0], commands))
+        top.parse_known_args(words[:1])  # `--help` and `--version` end here
         top.error(f"the command comes first: one of {', '.join(commands)}")
     command, rest, args = commands[words[0]], words[1:], argparse.Namespace(command=words[0])
     parse = command.parse_known_args if "--" in rest else command.parse_known_intermixed_args

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from functools import partial
 
+from shapeinfer import __version__
 from shapeinfer.cli.files import for_each, gather, options_from, print_json
 from shapeinfer.contracts import Contract, check_in_place
 from shapeinfer.diagnostics import Finding, finding_of, printable, show, status_of
@@ -45,5 +46,5 @@ def _print_sarif(results: list[list[Finding] | InputError]) -> int:
     for each in results:
         found += [finding_of(each.diagnostic, each.file)] if isinstance(each, InputError) else each
     all_read = not any(isinstance(each, InputError) for each in results)
-    print_json(sarif_log(found, all_read=all_read))
+    print_json(sarif_log(found, __version__, all_read=all_read))
     return status_of(found) if all_read else 2

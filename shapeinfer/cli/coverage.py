@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from shapeinfer.analysing import analyse
 from shapeinfer.cli.files import gather, options_from, print_json
-from shapeinfer.diagnostics import Analysis
 from shapeinfer.ir import InputError
 from shapeinfer.report import coverage
 
@@ -15,7 +15,7 @@ def run(args: Namespace) -> int:
     if not args.files:
         _print_supported(options.registry.names(), args.format)
         return 0
-    results = gather(args, lambda program: coverage.gaps_in(Analysis(program, options)))
+    results = gather(args, lambda program: coverage.gaps_in(analyse(program, options)))
     read = [each for each in results if not isinstance(each, InputError)]
     gaps = coverage.ranked(gap for found in read for gap in found)
     if args.format == "json":

@@ -5,8 +5,9 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from shapeinfer.analysing import analyse
 from shapeinfer.cli.files import for_each, options_from
-from shapeinfer.diagnostics import Analysis, reported, show, status_of
+from shapeinfer.diagnostics import reported, show, status_of
 from shapeinfer.diagnostics.naming import named_values
 from shapeinfer.ir import InputError, Program, Value
 from shapeinfer.ir.program import no_such
@@ -18,7 +19,7 @@ def run(args: Namespace) -> int:
 
     def explain(program: Program) -> int:
         value = _find(program, args.value, args.function)
-        analysis = Analysis(program, options)
+        analysis = analyse(program, options)
         print("\n".join(explanation(analysis, value)), flush=True)
         conflicts = reported(analysis, analysis.solution.errors)
         show(conflicts, sys.stderr)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from shapeinfer.analysing import analyse
 from shapeinfer.cli.files import for_each, options_from, print_json
-from shapeinfer.diagnostics import Analysis, diagnose, printable, show, status_of
+from shapeinfer.diagnostics import diagnose, printable, show, status_of
 from shapeinfer.ir import InputError, Program
 from shapeinfer.report.formats import json_report, table
 
@@ -17,7 +18,7 @@ def run(args: Namespace) -> int:
     options = options_from(args)
 
     def infer(program: Program) -> int:
-        analysis = Analysis(program, options)
+        analysis = analyse(program, options)
         found = diagnose(analysis)
         if args.format == "json":
             print_json(json_report(analysis, found))

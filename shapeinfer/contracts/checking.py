@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
 from shapeinfer.contracts.contract import Breach, Contract
 from shapeinfer.diagnostics import Analysis, Finding, diagnose, finding_of, reported, status_of
@@ -21,7 +22,7 @@ from shapeinfer.solver import Belief, Options
 def check_in_place(program: Program, options: Options, contract: Contract | None) -> list[Finding]:
     """The program is refined on the way, if it needs that."""
     contract = contract or Contract.default(program, options.registry)
-    analysis = Analysis(program, options, Belief.HINTS)
+    analysis = analyse(program, options, Belief.HINTS)
     said = diagnose(analysis)
     if status_of(said):
         # It cannot be refined. Of the other faults, these are sure to outlast the conflict.
@@ -40,7 +41,7 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
         said.append(_unrefined(analysis, contract, mended))
     if not after:
         return said
-    refined = Analysis(program, options.after(analysis.solution), Belief.HINTS)
+    refined = analyse(program, options.after(analysis.solution), Belief.HINTS)
     blame = Blame(refined, contract, done.diagnostics)
     return _merged(_errors(blame, blame.roots(after)), said)
 

@@ -3,14 +3,8 @@
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.diagnosing import diagnose, reported
 from shapeinfer.diagnostics.escaping import printable
-from shapeinfer.diagnostics.findings import (
-    ConflictError,
-    Finding,
-    Remark,
-    finding_of,
-    show,
-    status_of,
-)
+from shapeinfer.diagnostics.findings import ConflictError, Finding, finding_of, show, status_of
+from shapeinfer.diagnostics.remarks import Remark
 
 __all__ = [
     "Analysis", "ConflictError", "Finding", "Remark", "diagnose", "finding_of", "printable",

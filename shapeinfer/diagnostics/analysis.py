@@ -17,24 +17,20 @@ from shapeinfer.ir import (
     Diagnostic,
     Function,
     Op,
-    Program,
     SymbolRef,
     TensorType,
     Use,
     Value,
 )
-from shapeinfer.solver import Belief, Options, Solutions
+from shapeinfer.solver import Solution, Solutions
 
 
 class Analysis:
-    def __init__(
-        self, program: Program, options: Options, beliefs: Belief = Belief.ORDINARY
-    ) -> None:
-        self.program, self.solutions = program, Solutions(program, options)
-        self.solution = self.solutions.with_conflicts or self.solutions.best(beliefs)
-        self.options = replace(options, beliefs=self.solution.beliefs)
+    def __init__(self, solutions: Solutions, solution: Solution) -> None:
+        self.program, self.solutions, self.solution = solutions.program, solutions, solution
+        self.options = replace(solutions.options, beliefs=solution.beliefs)
         self.names = SizeNames(self.solution)
-        self.remark = Places(program).remark
+        self.remark = Places(self.program).remark
 
     # Values
 

@@ -10,7 +10,8 @@ from itertools import chain, product, zip_longest
 
 from shapeinfer.diagnostics import probing
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Finding, Remark, finding_of
+from shapeinfer.diagnostics.findings import Finding, finding_of
+from shapeinfer.diagnostics.remarks import Remark
 from shapeinfer.diagnostics.slots import NUMBERS, held, rank_at, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
 from shapeinfer.diagnostics.wording import operands_note

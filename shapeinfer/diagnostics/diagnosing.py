@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Finding, arises_again
+from shapeinfer.diagnostics.findings import Finding
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.limited import lacking
 from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.diagnostics.remarks import arises_again
 from shapeinfer.ir import Diagnostic
 
 TRACED = 20  # conflicts of one file whose sides are traced

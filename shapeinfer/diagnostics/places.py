@@ -7,7 +7,7 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from shapeinfer.diagnostics.findings import Excerpt, Remark
+from shapeinfer.diagnostics.remarks import Excerpt, Remark
 from shapeinfer.ir import Op, Program, Value
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from shapeinfer import __version__
 from shapeinfer.diagnostics.escaping import printable
-from shapeinfer.diagnostics.findings import Finding, Remark
+from shapeinfer.diagnostics.findings import Finding
 from shapeinfer.diagnostics.kinds import KINDS
+from shapeinfer.diagnostics.remarks import Remark
 
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -18,11 +18,11 @@ SCHEMA = (
 Json = dict[str, object]
 
 
-def sarif_log(findings: Sequence[Finding], *, all_read: bool) -> Json:
+def sarif_log(findings: Sequence[Finding], version: str, *, all_read: bool) -> Json:
     kinds = {kind: index for index, kind in enumerate(dict.fromkeys(f.kind for f in findings))}
     rules = [{"id": kind, "shortDescription": _message(KINDS.get(kind, kind))} for kind in kinds]
     run = {
-        "tool": {"driver": {"name": "shapeinfer", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "shapeinfer", "version": version, "rules": rules}},
         "invocations": [{"executionSuccessful": all_read}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, kinds) for finding in findings],

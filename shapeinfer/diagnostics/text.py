@@ -7,8 +7,8 @@ from math import inf
 from unicodedata import combining, east_asian_width
 
 from shapeinfer.diagnostics.escaping import printable
-from shapeinfer.diagnostics.findings import Excerpt, Finding, Remark
 from shapeinfer.diagnostics.phrases import counted
+from shapeinfer.diagnostics.remarks import Account, Excerpt, Remark
 
 STEPS = 10  # of a cause; the JSON has them all
 WIDTH = 110  # of a quoted line
@@ -16,12 +16,12 @@ WIDTH = 110  # of a quoted line
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1"}
 
 
-def render(finding: Finding, *, colour: bool = False) -> str:
+def render(finding: Account, *, colour: bool = False) -> str:
     return "\n".join(_Renderer(finding, colour).lines())
 
 
 class _Renderer:
-    def __init__(self, finding: Finding, colour: bool) -> None:
+    def __init__(self, finding: Account, colour: bool) -> None:
         self.finding, self.colour = finding, colour
         self.steps = [*finding.cause[:STEPS], *finding.effects]
         self.quoted = [(each, each._excerpt) for each in (finding, *self.steps) if each._excerpt]
@@ -69,7 +69,7 @@ class _Renderer:
 
     def marker(self, remark: Remark, excerpt: Excerpt) -> str:
         width = max(_width(excerpt.marked), 1)
-        if isinstance(remark, Finding):
+        if isinstance(remark, Account):
             return self.paint(remark.severity, f"{'^' * width} {remark._label}".rstrip())
         source = f" ({remark.source})" if remark.source else ""
         return self.paint("frame", f"{'-' * width} {remark.message}{source}")

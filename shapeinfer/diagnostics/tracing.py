@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from shapeinfer.diagnostics import probing
 from shapeinfer.diagnostics.analysis import Analysis
-from shapeinfer.diagnostics.findings import Remark
 from shapeinfer.diagnostics.phrases import listed
 from shapeinfer.diagnostics.places import owner_of
+from shapeinfer.diagnostics.remarks import Remark
 from shapeinfer.diagnostics.slots import NUMBERS, Slot, held, rank_at, slots
 from shapeinfer.ir import DType, Op, TensorType, Value
 from shapeinfer.symbolic import dims

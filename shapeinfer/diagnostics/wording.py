@@ -8,10 +8,11 @@ from shlex import quote as shell_quote
 
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.budget import OverBudget
-from shapeinfer.diagnostics.findings import Finding, Remark, arises_again, finding_of
+from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
 from shapeinfer.diagnostics.places import owner_of
+from shapeinfer.diagnostics.remarks import Remark, arises_again
 from shapeinfer.diagnostics.roots import Root, is_given
 from shapeinfer.domain import Tensor, Unknown
 from shapeinfer.ir import Cause, Diagnostic, Op, Value

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from shapeinfer.diagnostics import Analysis, Remark, printable
-from shapeinfer.diagnostics.findings import place_of
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.places import owner_of
+from shapeinfer.diagnostics.remarks import place_of
 from shapeinfer.diagnostics.roots import Root, Roots
 from shapeinfer.diagnostics.slots import Slot, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer

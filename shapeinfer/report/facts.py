@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from shapeinfer.analysing import analyse
 from shapeinfer.diagnostics import Analysis, Finding, diagnose
 from shapeinfer.diagnostics.naming import named_values
 from shapeinfer.domain import Tensor
@@ -188,7 +189,7 @@ class _UnpickledFacts(Facts):
     @cached_property
     def _again(self) -> Facts:
         options = Options(Registry.ambient(), **self._answers.options)
-        return Facts(Analysis(self._program, options), self._function)
+        return Facts(analyse(self._program, options), self._function)
 
     def explain(self, name: str) -> str:
         """This alone needs the solution, so the program is solved again."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Finding, printable
-from shapeinfer.diagnostics.findings import place_of
 from shapeinfer.diagnostics.naming import SizeNames, named_values
+from shapeinfer.diagnostics.remarks import place_of
 from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Value
 from shapeinfer.report.constraints import assumptions_of, conditions_of, constraints_of

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from math import inf
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from shapeinfer.domain import NONE, Abstract, Scalar
 from shapeinfer.ir import Block, Op, Type, Value
 
-if TYPE_CHECKING:
-    from shapeinfer.rewrite.rewriter import Rewriter
+
+class Edited(Protocol):
+    """A function in the middle of a rewrite, whose blocks may not list their new ops yet."""
+
+    def ops_in(self, block: Block, /) -> Iterator[Op]: ...
+
+    def ops_within(self, op: Op, /) -> Sequence[Op]: ...
+
+    def known(self, value: Value, /) -> Abstract: ...
 
 
 def _key(value: Abstract, type: Type) -> Hashable | None:
@@ -25,8 +32,8 @@ class ConstantPool:
     A new op takes the number of the op that it is put before, so numbers never fall along a block.
     """
 
-    def __init__(self, rewriter: Rewriter) -> None:
-        self._rewriter = rewriter
+    def __init__(self, edited: Edited) -> None:
+        self._edited = edited
         self._numbers: dict[Op | Block, float] = {}
         self._open: dict[Op, bool] = {}
         # The earliest of each constant, and what it is known to stand before.
@@ -63,7 +70,7 @@ class ConstantPool:
     def _sees_outside(self, holder: Op) -> bool:
         """Only a use of an outer value shows that an op's regions are not isolated."""
         if holder not in self._open:
-            inside = self._rewriter.ops_within(holder)[1:]
+            inside = self._edited.ops_within(holder)[1:]
             owners = {*inside, *(op.parent for op in inside)}
             used = (operand for op in inside for operand in op.operands)
             self._open[holder] = any(operand.owner not in owners for operand in used)
@@ -72,10 +79,10 @@ class ConstantPool:
     def _constants(self, block: Block) -> dict[Hashable, tuple[Op, Op | Block]]:
         if block not in self._blocks:
             found = self._blocks[block] = {}
-            for number, op in enumerate(self._rewriter.ops_in(block)):
+            for number, op in enumerate(self._edited.ops_in(block)):
                 self._numbers[op] = number
                 is_bare = not (op.operands or op.regions) and op.attrs.keys() <= {"value"}
                 for result in op.results if is_bare else ():
-                    if key := _key(self._rewriter.known(result), result.type):
+                    if key := _key(self._edited.known(result), result.type):
                         found.setdefault(key, (op, block))
         return self._blocks[block]

@@ -90,7 +90,7 @@ REFUSED = {
     "latin-1": ("\n// café\n".encode("latin-1"), "nor UTF-8 text: see line 2"),
     "cr-alone": (CLEAN.replace("\n", "\r").encode(), "save it with LF or CRLF"),
     "coloured": (f"\x1b[32m{CLEAN}\x1b[0m".encode(), ":1:1: a terminal's colour code"),
-    "bytecode": (b"ML\xefR\x0dMLIR22", "MLIR bytecode; `torch-mlir-opt`"),
+    "bytecode": (b"ML\xefR\x0dMLIR22", "MLIR bytecode; `mlir-opt`"),
     "pt2": (zipped(), ".pt2 files are; export"),
     "old-pt": (pickle.dumps({}, 2), ".pt files are; export"),
     "compressed": (gzip.compress(CLEAN.encode()), "unpack it"),

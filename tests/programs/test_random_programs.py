@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shapeinfer
-from shapeinfer.diagnostics import Analysis
+from shapeinfer.analysing import analyse
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
 from shapeinfer.solver import Options
@@ -70,13 +70,13 @@ class Claims:
     """All that is inferred of a program."""
 
     def __init__(self, program):
-        analysis = Analysis(program, Options(Registry.ambient()))
+        analysis = analyse(program, Options(Registry.ambient()))
         self.solution, self.symbols = (
             analysis.solution,
             analysis.solution.symbols[program.function()],
         )
         self.report = Facts(analysis).to_json()["functions"]["main"]["values"]
-        assert {each.kind for each in self.solution.diagnostics} <= {"conflict"}
+        assert {each.kind for each in self.solution.diagnostics} <= {"conflict", "dead-branch"}
 
     def check(self, inputs, recorder):
         x, y, n, flag = inputs

@@ -9,7 +9,7 @@ from shapeinfer.rules import Op
 from shapeinfer.syntax import FUNCTION, GENERIC, Parser, Syntax, read_mixed, spell_attribute
 from transfer_functions.mlir import STANDARD
 from transfer_functions.mlir.linalg import syntax as linalg
-from transfer_functions.mlir.operands import SEGMENTS
+from transfer_functions.mlir.op_parts import SEGMENTS
 
 Types = Sequence[ir.Type]
 Reader = Callable[[Parser, Op], Types]

@@ -3,8 +3,8 @@
 from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Abstract, Context, Op, Scalar, Tensor
 from transfer_functions.mlir import TORCH_C
-from transfer_functions.mlir.operands import result_dtype
-from transfer_functions.mlir.retyping import one_shape
+from transfer_functions.mlir.op_parts import result_dtype
+from transfer_functions.mlir.type_steps import one_shape
 
 
 @TORCH_C.rule("torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor")

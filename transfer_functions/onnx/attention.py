@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import microsoft, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, size_at
 
 
 class Heads(NamedTuple):
@@ -24,8 +25,8 @@ class Heads(NamedTuple):
 def heads_of(cx: Context, tensor: Tensor, heads: int, what: str) -> Heads:
     """Of an operand in either form. Only the packed form needs the number of `heads`."""
     if tensor.rank != 3:
-        return Heads(*sizes_of(cx, tensor, 4, what))
-    batch, length, hidden = sizes_of(cx, tensor, 3, what)
+        return Heads(*shape_at_rank(cx, tensor, 4, what))
+    batch, length, hidden = shape_at_rank(cx, tensor, 3, what)
     cx.require_at_least(heads, 1, f"the number of heads of {what}")
     return Heads(batch, heads, length, cx.require_divisible(hidden, heads, f"dim 2 of {what}"))
 
@@ -70,7 +71,7 @@ def attention(
 @ONNX.rule("ai.onnx.preview.FlexAttention", dtype_from="q")
 def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """Its graphs change the scores and the probabilities, and keep their types."""
-    query = Heads(*sizes_of(cx, q, 4, "the queries"))
+    query = Heads(*shape_at_rank(cx, q, 4, "the queries"))
     cx.may_fail()
     return q.with_shape(query._replace(width=size_at(cx, v, 3)))
 
@@ -88,7 +89,7 @@ def linear_attention(
     v_num_heads: int = 0,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The results are the output, the last state, and the state after each token."""
-    batch, length, hidden = sizes_of(cx, query, 3, "the queries")
+    batch, length, hidden = shape_at_rank(cx, query, 3, "the queries")
     heads = v_num_heads or kv_num_heads
     key_width = cx.require_divisible(hidden, q_num_heads, "dim 2 of the queries")
     width = cx.require_divisible(size_at(cx, value, 2), heads, "dim 2 of the values")

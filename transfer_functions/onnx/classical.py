@@ -5,7 +5,7 @@ from typing import Any
 
 from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, Unknown, dtypes
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import size_at
+from transfer_functions.onnx.node_inputs import size_at
 
 SCORE = dtypes.FLOAT32
 

@@ -7,11 +7,12 @@ from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import compute, filled, mapped
 from transfer_functions.common.libraries import np
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import in_shape
 from transfer_functions.common.slicing import range_length
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, INT32, dtype_of_code
-from transfer_functions.onnx.operands import length_of, one_dtype, onnx, size_in, sizes_of
+from transfer_functions.onnx.node_inputs import length_of, one_dtype, onnx, size_in
 
 
 def constant_of_unknown_shape(cx: Context, input: Tensor, *, value: Tensor | None = None) -> Tensor:
@@ -74,7 +75,7 @@ def _float_count(cx: Context, *bounds: float | Ratio) -> Dim:
 
 @ONNX.rule("onnx.EyeLike")
 def eye_like(cx: Context, input: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
-    shape = sizes_of(cx, input, 2, "the input")
+    shape = shape_at_rank(cx, input, 2, "the input")
     result = Tensor(shape, dtype_of_code(cx, dtype) if dtype else input.dtype)
     rows, columns = result.static_shape or (0, 0)
     return result.computed(lambda: np.eye(rows, columns, k))
@@ -111,7 +112,7 @@ def random_like(cx: Context, input: Tensor, *, dtype: int | None = None) -> Tens
 
 @ONNX.rule("onnx.Multinomial", effects=True)
 def multinomial(cx: Context, input: Tensor, *, dtype: int = INT32, sample_size: int = 1) -> Tensor:
-    batch, _ = sizes_of(cx, input, 2, "the input")
+    batch, _ = shape_at_rank(cx, input, 2, "the input")
     return Tensor([batch, sample_size], dtype_of_code(cx, dtype))
 
 

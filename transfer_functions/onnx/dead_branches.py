@@ -9,7 +9,7 @@ from shapeinfer.protobuf import DTYPES, FAMILY
 from shapeinfer.rules import FoldContext, Op, Tensor, Value, dtypes
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import in_mlir
+from transfer_functions.onnx.node_inputs import in_mlir
 
 FAILS = "fails_at_these_sizes"
 _CODE_OF = {dtype: code for code, dtype in DTYPES.items()}

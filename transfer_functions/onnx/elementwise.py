@@ -11,7 +11,7 @@ from transfer_functions.common.elements import Kernel, cast, filled, mapped, thr
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import dtype_of_code
-from transfer_functions.onnx.operands import microsoft, one_dtype, onnx
+from transfer_functions.onnx.node_inputs import microsoft, one_dtype, onnx
 
 SIZE_DTYPES = (dtypes.INT32, dtypes.INT64)
 NUMPY_BROADCASTING = 7  # the first opset that has it

@@ -6,7 +6,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import Dim, FoldContext, Op, Ranked, Tensor, Value, dtypes
 from transfer_functions.common.constants import known_vector
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import in_mlir, onnx
+from transfer_functions.onnx.node_inputs import in_mlir, onnx
 
 LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
 # Ops whose floats are the same on every machine. Others may round differently at run time.

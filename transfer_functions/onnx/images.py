@@ -9,8 +9,9 @@ from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes
 from transfer_functions.common.elements import MUL, compute, converted
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import size_at, sizes_of
+from transfer_functions.onnx.node_inputs import size_at
 
 SCALING_IS_EXACT = "a size times the scale of a Resize rounds in float32 as it would exactly"
 LARGEST_DENOMINATOR = 1024
@@ -68,7 +69,7 @@ def resize_unknown(cx: Context, x: Ranked, *, axes: Sequence[int] = ()) -> Tenso
 @ONNX.rule("onnx.Upsample", "onnx.Resize", dtype_from="x", rank_from="x")
 def upsample(cx: Context, x: Tensor, scales: Sequence[Scale]) -> Tensor:
     """`scales` is an attribute before opset 9."""
-    sizes = sizes_of(cx, x, len(scales), "the input, for this many scales,")
+    sizes = shape_at_rank(cx, x, len(scales), "the input, for this many scales,")
     return x.with_shape([scaled(cx, size, scale) for size, scale in zip(sizes, scales)])
 
 
@@ -105,7 +106,7 @@ def resize(
 @ONNX.rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
 def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
     cx.require_at_least(grid.rank, 3, "the rank of the grid")
-    batch, channels, *_ = sizes_of(cx, x, grid.rank, "the input")
+    batch, channels, *_ = shape_at_rank(cx, x, grid.rank, "the input")
     cx.require_exactly(grid.shape[-1], grid.rank - 2, "the number of coordinates in the grid")
     batch = cx.require_equal(batch, grid.shape[0], "the batch of the input and of the grid")
     return x.with_shape([batch, channels, *grid.shape[1:-1]])
@@ -128,7 +129,9 @@ def roi_align(
 @ONNX.rule("onnx.MaxRoiPool", dtype_from="x")
 def roi_pool(cx: Context, x: Tensor, rois: Tensor, *, pooled_shape: Sequence[int]) -> Tensor:
     cx.may_fail()
-    return x.with_shape([size_at(cx, rois, 0), sizes_of(cx, x, 4, "the input")[1], *pooled_shape])
+    return x.with_shape(
+        [size_at(cx, rois, 0), shape_at_rank(cx, x, 4, "the input")[1], *pooled_shape]
+    )
 
 
 @ONNX.rule("onnx.NonMaxSuppression", dtype_from=dtypes.INT64)
@@ -136,7 +139,7 @@ def non_max_suppression(
     cx: Context, boxes: Tensor, scores: Tensor, max_output_boxes_per_class: Dim | Tensor = 0
 ) -> Tensor:
     """Each row names a batch, a class and a box."""
-    batch, classes, count = sizes_of(cx, scores, 3, "the scores")
+    batch, classes, count = shape_at_rank(cx, scores, 3, "the scores")
     if not isinstance(max_output_boxes_per_class, Tensor):
         count = dims.minimum(count, dims.maximum(max_output_boxes_per_class, 0))
     cx.may_fail()

@@ -13,7 +13,7 @@ from transfer_functions.common.gathering import (
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import one_dtype, size_in
+from transfer_functions.onnx.node_inputs import one_dtype, size_in
 
 INDEX = dtypes.INT64
 

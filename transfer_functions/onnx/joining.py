@@ -6,7 +6,7 @@ from shapeinfer.rules import Context, Dim, Shape, Tensor, dims
 from transfer_functions.common.joining import joined
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import one_dtype
+from transfer_functions.onnx.node_inputs import one_dtype
 
 OPERANDS_FIT = "an operand of a Concat is not empty, or has the sizes of the others all the same"
 

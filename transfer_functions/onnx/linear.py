@@ -7,9 +7,10 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.einsum import einsum_shape
 from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
-from transfer_functions.onnx.operands import microsoft, one_dtype, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, one_dtype, size_at
 
 
 @ONNX.rule("onnx.MatMul", dtype_from="a")
@@ -91,7 +92,7 @@ def fused_matmul(
 
 
 def _product(cx: Context, a: Tensor, b: Tensor, c: Tensor | None, *swaps: bool) -> Shape:
-    left, right = sizes_of(cx, a, 2, "`A`"), sizes_of(cx, b, 2, "`B`")
+    left, right = shape_at_rank(cx, a, 2, "`A`"), shape_at_rank(cx, b, 2, "`B`")
     shape = gemm_shape(cx, left, right, transpose_a=swaps[0], transpose_b=swaps[1])
     if c:
         require_broadcastable(cx, c.shape, shape, "`C`")
@@ -122,7 +123,7 @@ def gemm_of_any_rank(
     transB: bool = False,
 ) -> Tensor:
     """`A` keeps its leading axes, however many it has."""
-    right = _fused_operand(sizes_of(cx, b, 2, "`B`"), transB, False)
+    right = _fused_operand(shape_at_rank(cx, b, 2, "`B`"), transB, False)
     shape = matmul_shape(cx, _fused_operand(a.shape, transA, False), right)
     if c:
         require_broadcastable(cx, c.shape, shape, "`C`")
@@ -168,9 +169,12 @@ def qgemm(
 def grouped_matmul(
     cx: Context, input: Tensor, weights: Tensor, group_indices: Tensor, *, transB: bool = False
 ) -> Tensor:
-    matrix, stack = sizes_of(cx, input, 2, "the input"), sizes_of(cx, weights, 3, "the weights")
+    matrix, stack = (
+        shape_at_rank(cx, input, 2, "the input"),
+        shape_at_rank(cx, weights, 3, "the weights"),
+    )
     rows, columns = gemm_shape(cx, matrix, stack[1:], transpose_b=transB)
-    tokens, selections = sizes_of(cx, group_indices, 2, "the indices")
+    tokens, selections = shape_at_rank(cx, group_indices, 2, "the indices")
     cx.may_fail()
     rows = cx.require_equal(rows, tokens, "the number of tokens")
     return input.with_shape([rows, selections, columns])

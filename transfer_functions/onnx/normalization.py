@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from shapeinfer.protobuf import DTYPES
 from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import without_axes
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT
-from transfer_functions.onnx.operands import microsoft, onnx, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, onnx, size_at
 
 
 @ONNX.rule(*onnx("Softmax LogSoftmax Hardmax LpNormalization LogCumSumExp"), dtype_from="x")
@@ -105,7 +106,7 @@ def skip_layer_normalization(
 
 @ONNX.rule(*microsoft("GroupNorm SkipGroupNorm"), dtype_from="x")
 def fused_group_norm(cx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
-    result = x.with_shape(sizes_of(cx, x, 4, "the input"))
+    result = x.with_shape(shape_at_rank(cx, x, 4, "the input"))
     cx.may_fail()
     return result, result
 

@@ -9,7 +9,7 @@ from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, UINT8, dtype_of_code
-from transfer_functions.onnx.operands import microsoft, size_in
+from transfer_functions.onnx.node_inputs import microsoft, size_in
 
 
 @ONNX.rule("onnx.QuantizeLinear", "com.microsoft.QuantizeLinear")

@@ -1,8 +1,9 @@
 """Recurrent layers."""
 
 from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import onnx, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import onnx, size_at
 
 
 @ONNX.rule(*onnx("RNN GRU LSTM"), dtype_from="x")
@@ -33,7 +34,7 @@ def _states(
     cx: Context, x: Tensor, hidden: Dim, direction: str, batch_first: bool
 ) -> tuple[Tensor, Tensor, Tensor]:
     directions = 2 if direction == "bidirectional" else 1
-    first, second, _ = sizes_of(cx, x, 3, "the input")
+    first, second, _ = shape_at_rank(cx, x, 3, "the input")
     state = (first, directions, hidden) if batch_first else (directions, second, hidden)
     steps = (first, second, directions, hidden) if batch_first else (first, *state)
     cx.may_fail()

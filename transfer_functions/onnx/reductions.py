@@ -10,7 +10,7 @@ from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import WHOLE_DOUBLES
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import length_of, onnx
+from transfer_functions.onnx.node_inputs import length_of, onnx
 
 # Each with the kernel that gives its elements, where they are followed.
 REDUCTIONS = {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.libraries import np
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import (
     in_shape,
     reshaped,
@@ -14,7 +15,7 @@ from transfer_functions.common.reshaping import (
     without_axes,
 )
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import length_of, sizes_of
+from transfer_functions.onnx.node_inputs import length_of
 
 NO_ZERO_SIZE = "a computed size in the shape of a Reshape is not 0, which has a meaning of its own"
 
@@ -175,20 +176,20 @@ def expand(cx: Context, input: Ranked, shape: Sequence[Dim]) -> Tensor:
 
 @ONNX.rule("onnx.Tile", dtype_from="input", rank_from="input")
 def tile(cx: Context, input: Tensor, repeats: Sequence[Dim]) -> Tensor:
-    sizes = sizes_of(cx, input, len(repeats), "the input, for this many repeats,")
+    sizes = shape_at_rank(cx, input, len(repeats), "the input, for this many repeats,")
     result = input.with_shape(tiled(cx, sizes, repeats))
     return result.moved(lambda array: np.tile(array, np.array(repeats, int)), input)
 
 
 @ONNX.rule("onnx.DepthToSpace", dtype_from="input")
 def depth_to_space(cx: Context, input: Tensor, *, blocksize: int) -> Tensor:
-    batch, channels, height, width = sizes_of(cx, input, 4, "the input")
+    batch, channels, height, width = shape_at_rank(cx, input, 4, "the input")
     channels = cx.require_divisible(channels, blocksize**2, "the number of channels")
     return input.with_shape([batch, channels, height * blocksize, width * blocksize])
 
 
 @ONNX.rule("onnx.SpaceToDepth", dtype_from="input")
 def space_to_depth(cx: Context, input: Tensor, *, blocksize: int) -> Tensor:
-    batch, channels, *image = sizes_of(cx, input, 4, "the input")
+    batch, channels, *image = shape_at_rank(cx, input, 4, "the input")
     blocks = [cx.require_divisible(side, blocksize, "a side of the image") for side in image]
     return input.with_shape([batch, channels * blocksize**2, *blocks])

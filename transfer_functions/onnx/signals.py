@@ -4,7 +4,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Tensor
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
-from transfer_functions.onnx.operands import onnx, size_at, size_in
+from transfer_functions.onnx.node_inputs import onnx, size_at, size_in
 
 
 @ONNX.rule(*onnx("BlackmanWindow HammingWindow HannWindow"))

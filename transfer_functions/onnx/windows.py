@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.overflow import provided_within
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import (
     convolved_channels,
@@ -15,7 +16,7 @@ from transfer_functions.common.windows import (
     window_extent,
 )
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import microsoft, one_dtype, onnx, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, one_dtype, onnx, size_at
 
 LONGEST_CEILED = 2**23  # with `ceil_mode`, onnxruntime counts the windows in float32
 POOL_IS_NOT_EMPTY = "a pool yields at least one window along each axis"
@@ -50,7 +51,7 @@ def windows(
 
 def image_of(cx: Context, x: Tensor, axes: int, channels_last: bool) -> tuple[Dim, Dim, Shape]:
     """The batch, the channels and the sides."""
-    batch, *rest = sizes_of(cx, x, axes + 2, "the input")
+    batch, *rest = shape_at_rank(cx, x, axes + 2, "the input")
     return (batch, rest[-1], (*rest[:-1],)) if channels_last else (batch, rest[0], (*rest[1:],))
 
 
@@ -64,7 +65,7 @@ def _weight(cx: Context, x: Tensor, w: Tensor, kernel_shape: Sequence[int]) -> S
     if rank is None:
         cx.give_up("the rank of the input is not known")
     cx.require_at_least(rank, 3, "the rank of the weight")
-    sizes = sizes_of(cx, w, rank, "the weight")
+    sizes = shape_at_rank(cx, w, rank, "the weight")
     kernel = cx.require_same_shape(sizes[2:], (*kernel_shape,) or sizes[2:], "the kernel")
     return (*sizes[:2], *kernel)
 
@@ -243,7 +244,7 @@ def max_unpool(
 def col2im(
     cx: Context, input: Tensor, image_shape: Sequence[Dim], block_shape: Sequence[Dim]
 ) -> Tensor:
-    batch, rows, _ = sizes_of(cx, input, 3, "the input")
+    batch, rows, _ = shape_at_rank(cx, input, 3, "the input")
     channels = cx.require_divisible(rows, dims.product(block_shape), "dim 1 of the input")
     cx.may_fail()
     return input.with_shape([batch, channels, *image_shape])
@@ -254,8 +255,8 @@ def causal_conv(
     cx: Context, input: Tensor, weight: Tensor, *, dilation: int = 1
 ) -> tuple[Tensor, Tensor]:
     """The state holds as many past samples as the kernel reaches back."""
-    batch, channels, length = sizes_of(cx, input, 3, "the input")
-    filters, _, kernel = sizes_of(cx, weight, 3, "the weight")
+    batch, channels, length = shape_at_rank(cx, input, 3, "the input")
+    filters, _, kernel = shape_at_rank(cx, weight, 3, "the weight")
     channels = cx.require_equal(channels, filters, "the channels of the input and of the weight")
     cx.may_fail()
     state = [batch, channels, (kernel - 1) * dilation]

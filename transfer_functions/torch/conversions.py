@@ -8,7 +8,7 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.elements import cast
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten
-from transfer_functions.torch.pointwise.operands import Operand, as_tensor
+from transfer_functions.torch.pointwise.combining import Operand, as_tensor
 from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import chosen_dtype
 

@@ -11,7 +11,7 @@ from transfer_functions.common.overflow import survives_doubles
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
-from transfer_functions.torch.pointwise.operands import Operand, evaluated, kind_of
+from transfer_functions.torch.pointwise.combining import Operand, evaluated, kind_of
 from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import (
     DEFAULT_FLOAT,

@@ -25,7 +25,7 @@ from transfer_functions.common.libraries import np
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
-from transfer_functions.torch.pointwise.operands import DTypeRule, Operand, evaluated, same
+from transfer_functions.torch.pointwise.combining import DTypeRule, Operand, evaluated, same
 from transfer_functions.torch.promotion import (
     chosen_dtype,
     declared_dtype,

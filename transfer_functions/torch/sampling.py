@@ -7,7 +7,7 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Sizes, aten, shape_from
 from transfer_functions.torch.creation import dtype_among
-from transfer_functions.torch.pointwise.operands import Operand, common_shape
+from transfer_functions.torch.pointwise.combining import Operand, common_shape
 from transfer_functions.torch.promotion import default_float
 
 # The names of an op's overloads, by how many arguments stand between the size and the dtype.

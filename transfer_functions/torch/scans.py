@@ -10,7 +10,7 @@ from transfer_functions.common.reductions import scanned
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
-from transfer_functions.torch.pointwise.operands import Operand, common_dtype
+from transfer_functions.torch.pointwise.combining import Operand, common_dtype
 from transfer_functions.torch.promotion import (
     chosen_dtype,
     integer_as_declared,

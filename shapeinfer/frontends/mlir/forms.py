@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir import pieces
+from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
 from shapeinfer.ir import Op, Region
-
-if TYPE_CHECKING:
-    from shapeinfer.frontends.mlir.parser import Parser
 
 
 def _read_generic(parser: Parser, op: Op) -> Sequence[ir.Type]:

@@ -13,8 +13,8 @@ from shapeinfer.frontends.mlir.attributes import spell_entry
 from shapeinfer.frontends.mlir.blobs import Abridged, whole
 from shapeinfer.frontends.mlir.chunks import chunks
 from shapeinfer.frontends.mlir.forms import GENERIC
-from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.printer import Printer
+from shapeinfer.frontends.mlir.reader import Reader
 from shapeinfer.frontends.mlir.scanner import ParseError
 from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import BUILTIN, Block, Function, FunctionType, InputError, Location, Op, Program
@@ -34,7 +34,7 @@ class MlirProgram(Program):
         spans, noisy = chunks(source)
         try:
             for start, end in spans:
-                parser = Parser(source, start, end, dialects)
+                parser = Reader(source, start, end, dialects)
                 self._chunks.append(parser.top_level(noisy=noisy))
                 self.modules += parser.modules
                 self.locations.append((start, parser.locations))

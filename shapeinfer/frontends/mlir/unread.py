@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from shapeinfer import ir
 from shapeinfer.frontends.mlir.attributes import symbols_in
+from shapeinfer.frontends.mlir.parser import Parser
 from shapeinfer.frontends.mlir.scanner import (
     STRING,
     SUFFIX,
@@ -20,9 +21,6 @@ from shapeinfer.frontends.mlir.scanner import (
 )
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
 from shapeinfer.ir import Op, Region
-
-if TYPE_CHECKING:
-    from shapeinfer.frontends.mlir.parser import Parser
 
 _RESULTS = rf"%{SUFFIX}(?::\d++)?+(?:\s*,\s*%{SUFFIX}(?::\d++)?+)*+\s*="
 _WORD = token(rf"{VALUE_NAME}|->|[\^@#!]?{SUFFIX}|\S")

@@ -9,6 +9,7 @@ import pytest
 import shapeinfer
 from shapeinfer import frontends
 from shapeinfer.frontends.mlir.blobs import abridged, whole
+from shapeinfer.registry import Registry
 from tests.command import run
 
 
@@ -35,7 +36,7 @@ TEXT = text_with(1000)
 
 
 def read(text):
-    return frontends.read_bytes(text.encode(), "<text>")
+    return frontends.read_bytes(text.encode(), "<text>", Registry())
 
 
 def test_the_digits_are_left_out_and_come_back():
@@ -68,7 +69,7 @@ def test_an_error_is_where_it_is_in_the_file(old, new):
 
 def test_bytes_that_are_no_text_are_found_on_their_line():
     with pytest.raises(shapeinfer.InputError, match="see line 13"):
-        frontends.read_bytes(TEXT.encode() + b"\xff", "file")
+        frontends.read_bytes(TEXT.encode() + b"\xff", "file", Registry())
 
 
 def test_weights_are_held_once(tmp_path):

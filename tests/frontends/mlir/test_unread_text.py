@@ -3,7 +3,6 @@
 import pytest
 
 import shapeinfer
-from shapeinfer.dialects import Dialect
 from shapeinfer.registry import Registry
 from shapeinfer.rules import Context, FoldContext, Ranked, Tensor, Value, fold, rule
 
@@ -160,11 +159,6 @@ def registry():
         @rule("toy.join")
         def join(cx: Context, *parts: Ranked) -> Tensor:
             return parts[0].with_shape([sum(part.shape[0] for part in parts)])
-
-        @retype("toy.*")
-        def any_types(rx, op):
-            rx.accept(op)
-            rx.refine(*op.results)
 
     return made
 

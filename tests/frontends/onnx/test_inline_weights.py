@@ -14,6 +14,7 @@ from onnx import helper, numpy_helper
 import shapeinfer
 from shapeinfer import frontends
 from shapeinfer.frontends.onnx import inline
+from shapeinfer.registry import Registry
 from tests.command import run
 from tests.frontends.onnx.models import model
 
@@ -57,7 +58,7 @@ def test_every_weight_is_set_aside_and_put_back(in_small_models_too):
 
 def test_the_result_is_that_of_a_model_held_whole(in_small_models_too):
     proto = everywhere()
-    program = frontends.read_bytes(proto.SerializeToString(), "model")
+    program = frontends.read_bytes(proto.SerializeToString(), "model", Registry())
     assert str(shapeinfer.infer(program)["z"]) == "f32[5]"
     refined, expected = shapeinfer.refine(program), shapeinfer.refine(shapeinfer.load(proto))
     refined.write(stream := io.BytesIO())

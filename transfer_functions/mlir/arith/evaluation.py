@@ -9,7 +9,7 @@ from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir.arith import floats, index, integers
 from transfer_functions.mlir.arith.integers import Meaning, Site
-from transfer_functions.mlir.operands import dtype_of
+from transfer_functions.mlir.op_parts import dtype_of
 
 
 def _constant(site: Site) -> Any:

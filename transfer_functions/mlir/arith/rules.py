@@ -7,9 +7,9 @@ from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Context, FoldContext, Op, Scalar, Shape, Tensor, Value
 from transfer_functions.mlir import ARITH
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred, elementwise, evaluated
-from transfer_functions.mlir.operands import dtype_of
-from transfer_functions.mlir.retyping import one_shape, seen, static_sizes
+from transfer_functions.mlir.op_parts import dtype_of
 from transfer_functions.mlir.size_lists import fold_sizes
+from transfer_functions.mlir.type_steps import one_shape, seen, static_sizes
 
 # The ops whose operands, or whose result, may have other element types than the first operand.
 _MIXING = ("arith.select", "arith.scaling_extf", "arith.scaling_truncf", "math.fpowi")

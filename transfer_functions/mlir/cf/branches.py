@@ -8,8 +8,8 @@ from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Context, Dim, FoldContext, Op, Value, dims
 from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir import CF
-from transfer_functions.mlir.operands import dtype_of, integers_in, segment_sizes
-from transfer_functions.mlir.retyping import static_sizes
+from transfer_functions.mlir.op_parts import dtype_of, integers_in, segment_sizes
+from transfer_functions.mlir.type_steps import static_sizes
 
 _BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
 

@@ -8,7 +8,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import Op
 from shapeinfer.syntax import Parser, Parts, Syntax, formats, pieces, read_options, spell
 from transfer_functions.mlir import CF
-from transfer_functions.mlir.operands import SEGMENTS
+from transfer_functions.mlir.op_parts import SEGMENTS
 
 formats(CF, "cf", {"assert": "%0, #msg {}"})
 

@@ -7,8 +7,7 @@ from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, dim
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred
 from transfer_functions.mlir.bodies import Body, Point, blank, element_at, points
 from transfer_functions.mlir.linalg.maps import Maps
-from transfer_functions.mlir.operands import dtype_of
-from transfer_functions.mlir.tensor.making import filled
+from transfer_functions.mlir.op_parts import dtype_of, filled
 
 # What a named elementwise op does to integers, and to floats.
 SCALAR_OPS = {

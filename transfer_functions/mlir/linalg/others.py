@@ -8,8 +8,8 @@ from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import solve_body
 from transfer_functions.mlir.linalg import winograd
 from transfer_functions.mlir.linalg.structured import retype_outs
-from transfer_functions.mlir.operands import DYNAMIC, mixed
-from transfer_functions.mlir.retyping import (
+from transfer_functions.mlir.op_parts import DYNAMIC, mixed
+from transfer_functions.mlir.type_steps import (
     MixedLists,
     demand_shape,
     give_shape,

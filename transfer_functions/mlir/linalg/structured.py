@@ -20,9 +20,9 @@ from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import is_nonempty, solve_body
 from transfer_functions.mlir.linalg.contents import SCALAR_OPS, with_contents
 from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, is_windowed, loop_of
-from transfer_functions.mlir.operands import dtype_of
-from transfer_functions.mlir.retyping import best_sizes, give_shape, seen
+from transfer_functions.mlir.op_parts import dtype_of
 from transfer_functions.mlir.size_lists import fold_sizes
+from transfer_functions.mlir.type_steps import best_sizes, give_shape, seen
 
 
 def _loop_counts(cx: Context, maps: Maps, shapes: Sequence[Shape]) -> list[Dim]:

@@ -20,7 +20,7 @@ from shapeinfer.syntax import (
     token,
 )
 from transfer_functions.mlir import LINALG
-from transfer_functions.mlir.operands import SEGMENTS
+from transfer_functions.mlir.op_parts import SEGMENTS
 
 _PAYLOAD = token(r"\{\s*+[a-z]\w*+\.[\w.]++(?=\s*[{}])")  # `{ arith.addf }`
 _REGION = token(r"(?=\{\s*+(?://[^\n]*+\s*+)*+(?:[\^%\"]|\w++\.\w++\s*+(?![=,.])))")

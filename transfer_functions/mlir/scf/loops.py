@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.dialects import Route
 from shapeinfer.rules import Abstract, Context, Dim, FoldContext, Op, Value, dims, dtypes
 from transfer_functions.mlir import SCF
-from transfer_functions.mlir.operands import dtype_of, number
+from transfer_functions.mlir.op_parts import dtype_of, number
 from transfer_functions.mlir.regions import inlined
 
 Values = Sequence[Abstract]

@@ -6,10 +6,10 @@ from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Context, Dim, Op, Scalar, Tensor, Value
 from transfer_functions.mlir import SCF
 from transfer_functions.mlir.bodies import run_perhaps
-from transfer_functions.mlir.operands import mixed, number, segment_sizes, segments
-from transfer_functions.mlir.retyping import best_sizes, seen
+from transfer_functions.mlir.op_parts import mixed, number, segment_sizes, segments
 from transfer_functions.mlir.scf.loops import trip_count
 from transfer_functions.mlir.tensor.slices import fits_as_written
+from transfer_functions.mlir.type_steps import best_sizes, seen
 
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 

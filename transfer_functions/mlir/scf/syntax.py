@@ -19,7 +19,7 @@ from shapeinfer.syntax import (
     write_mixed,
 )
 from transfer_functions.mlir import SCF
-from transfer_functions.mlir.operands import SEGMENTS
+from transfer_functions.mlir.op_parts import SEGMENTS
 
 Types = Sequence[ir.Type]
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")

@@ -13,7 +13,7 @@ from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, Tup
 from transfer_functions.common.broadcasting import broadcast_shapes, with_rank
 from transfer_functions.common.overflow import wrapped
 from transfer_functions.mlir import SHAPE
-from transfer_functions.mlir.operands import extents
+from transfer_functions.mlir.op_parts import extents
 from transfer_functions.mlir.tensor.elements import chosen
 
 Extents = Sequence[Dim]

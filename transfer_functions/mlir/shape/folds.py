@@ -3,7 +3,7 @@
 from shapeinfer.dialects import Retyper, Rewriter, ir
 from shapeinfer.rules import Abstract, FoldContext, Op, Scalar, Tensor, Value
 from transfer_functions.mlir import SHAPE
-from transfer_functions.mlir.operands import dtype_of, shape_of
+from transfer_functions.mlir.op_parts import dtype_of, shape_of
 from transfer_functions.mlir.size_lists import known_sizes
 
 _SHAPES = """shape_of from_extents value_as_shape from_extent_tensor to_extent_tensor broadcast any

@@ -9,14 +9,14 @@ from transfer_functions.common.reductions import reduced
 from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.arith.rules import as_value
 from transfer_functions.mlir.bodies import element_at
-from transfer_functions.mlir.operands import shape_of
-from transfer_functions.mlir.retyping import (
+from transfer_functions.mlir.op_parts import shape_of
+from transfer_functions.mlir.tensor.making import require_element
+from transfer_functions.mlir.type_steps import (
     demand_shape,
     give_shape,
     seen,
     static_sizes,
 )
-from transfer_functions.mlir.tensor.making import require_element
 
 
 def chosen(cx: Context, items: Sequence[Dim], index: Dim, what: str) -> Dim:

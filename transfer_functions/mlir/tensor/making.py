@@ -21,15 +21,15 @@ from transfer_functions.common.padding import padded
 from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.arith.evaluation import deferred, elementwise
 from transfer_functions.mlir.bodies import Body, Point, by_point, element_at, solve_body
-from transfer_functions.mlir.operands import dtype_of, mixed, result_dtype, shape_of
-from transfer_functions.mlir.retyping import (
+from transfer_functions.mlir.op_parts import dtype_of, filled, mixed, result_dtype, shape_of
+from transfer_functions.mlir.size_lists import fold_sizes
+from transfer_functions.mlir.type_steps import (
     MixedLists,
     best_sizes,
     give_shape,
     keep_operands,
     one_shape,
 )
-from transfer_functions.mlir.size_lists import fold_sizes
 
 
 @TENSOR.rule("tensor.cast", casts=True)
@@ -79,12 +79,6 @@ def require_element(cx: Context, *elements: Value) -> None:
 def splat(cx: Context, input: Abstract, *sizes: Dim) -> Tensor:
     require_element(cx, cx.op.operands[0])
     return filled(empty(cx, *sizes), cx.read(input))
-
-
-def filled(result: Tensor, element: Abstract) -> Tensor:
-    value = element.value if isinstance(element, Scalar) else None
-    made = result if value is None else result.mapped(lambda: value)
-    return made.settled() if dims.is_symbolic(value) else made
 
 
 def _solve_yielding_body(cx: Context, result: Tensor) -> None:

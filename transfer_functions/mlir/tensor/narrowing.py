@@ -6,7 +6,7 @@ from shapeinfer.dialects import Retyper, Rewriter
 from shapeinfer.rules import FoldContext, Op, Ranked, Value
 from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.linalg.maps import NAMES, indexing_maps, is_windowed
-from transfer_functions.mlir.operands import shape_of
+from transfer_functions.mlir.op_parts import shape_of
 from transfer_functions.mlir.tensor.making import same_encoding
 
 # These drop the operand that gave the size. The cast promises that it is that number.

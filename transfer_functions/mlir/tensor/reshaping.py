@@ -8,8 +8,9 @@ from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Context, Dim, FoldContext, Op, Ranked, Scalar, Tensor, Value, dims
 from transfer_functions.common.reshaping import in_shape, reshaped
 from transfer_functions.mlir import TENSOR
-from transfer_functions.mlir.operands import DYNAMIC, INDEX, extents, mixed, shape_of
-from transfer_functions.mlir.retyping import (
+from transfer_functions.mlir.op_parts import DYNAMIC, INDEX, extents, mixed, shape_of
+from transfer_functions.mlir.tensor.making import same_encoding
+from transfer_functions.mlir.type_steps import (
     MixedLists,
     Sizes,
     best_sizes,
@@ -19,7 +20,6 @@ from transfer_functions.mlir.retyping import (
     seen,
     static_sizes,
 )
-from transfer_functions.mlir.tensor.making import same_encoding
 
 Groups = Sequence[Sequence[int]]
 

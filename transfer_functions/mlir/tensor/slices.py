@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Context, Dim, FoldContext, Op, Ranked, Tensor, Value, dims
 from transfer_functions.mlir import TENSOR
-from transfer_functions.mlir.operands import DYNAMIC, mixed, shape_of
-from transfer_functions.mlir.retyping import (
+from transfer_functions.mlir.op_parts import DYNAMIC, mixed, shape_of
+from transfer_functions.mlir.tensor.making import same_encoding
+from transfer_functions.mlir.type_steps import (
     MixedLists,
     Sizes,
     best_sizes,
@@ -16,7 +17,6 @@ from transfer_functions.mlir.retyping import (
     seen,
     static_sizes,
 )
-from transfer_functions.mlir.tensor.making import same_encoding
 
 _LISTS = ("static_offsets", "static_sizes", "static_strides")
 

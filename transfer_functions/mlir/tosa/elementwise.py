@@ -7,7 +7,7 @@ from transfer_functions.common import elements
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import folded, reduced
 from transfer_functions.mlir import TOSA
-from transfer_functions.mlir.tosa.operands import made, names, requantized, stored_alike
+from transfer_functions.mlir.tosa.results import made, names, requantized, stored_alike
 
 _KERNELS = {
     "tosa.abs": elements.ABS,

@@ -7,7 +7,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import Dim, FoldContext, Ranked, Tensor, Value
 from transfer_functions.mlir import TOSA
 from transfer_functions.mlir.tensor.reshaping import unreshaped
-from transfer_functions.mlir.tosa.operands import names
+from transfer_functions.mlir.tosa.results import names
 
 # The element that each op leaves every other alone with. A float's -0 plus 0 would be 0.
 _NEUTRAL = {

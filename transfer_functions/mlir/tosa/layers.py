@@ -7,11 +7,12 @@ from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Tuple
 from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.common.matmul import gemm_shape
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.windows import per_axis, transposed_size, window_count, window_extent
 from transfer_functions.mlir import TOSA
-from transfer_functions.mlir.retyping import seen
-from transfer_functions.mlir.tosa.operands import made, names, requantized, sizes
-from transfer_functions.mlir.tosa.retyping import retype_op
+from transfer_functions.mlir.tosa.legal_types import retype_op
+from transfer_functions.mlir.tosa.results import made, names, requantized
+from transfer_functions.mlir.type_steps import seen
 
 Dims = Sequence[Dim]
 BLOCK = 32  # how many elements share one scale
@@ -35,12 +36,12 @@ def _convolved(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor, rank: int
 ) -> tuple[Dim, Dims, Dims, Dim]:
     """The batch, the image, the kernel, and the channels of the result."""
-    batch, *image, channels = sizes(cx, input, rank, "the input")
-    filters, *kernel, taken = sizes(cx, weight, rank, "the weight")
+    batch, *image, channels = shape_at_rank(cx, input, rank, "the input")
+    filters, *kernel, taken = shape_at_rank(cx, weight, rank, "the weight")
     if cx.op.name == "tosa.depthwise_conv2d":
         kernel, taken, filters = [filters, kernel[0]], kernel[1], kernel[1] * taken
     cx.require_equal(channels, taken, "the channels of the input and of the weight")
-    require_stretchable(cx, sizes(cx, bias, 1, "the bias")[0], filters, "the bias")
+    require_stretchable(cx, shape_at_rank(cx, bias, 1, "the bias")[0], filters, "the bias")
     return batch, image, kernel, filters
 
 
@@ -90,7 +91,7 @@ def transpose_conv(
 
 @TOSA.rule(*names("max_pool2d max_pool2d_adaptive"))
 def max_pool(cx: Context, input: Tensor, kernel: Dims, stride: Dims, pad: Dims) -> Tensor:
-    batch, *image, channels = sizes(cx, input, 4, "the input")
+    batch, *image, channels = shape_at_rank(cx, input, 4, "the input")
     shape = (batch, *_windows(cx, image, kernel, stride, pad), channels)
     return requantized(cx, input.with_shape(shape))
 
@@ -137,7 +138,7 @@ def _retype_unless_any(rx: Retyper, op: Op, rests: Iterable[Dim]) -> None:
 
 @TOSA.rule("tosa.resize")
 def resize(cx: Context, input: Tensor, scale: Dims, offset: Dims, border: Dims) -> Tensor:
-    batch, *image, channels = sizes(cx, input, 4, "the input")
+    batch, *image, channels = shape_at_rank(cx, input, 4, "the input")
     per_axis(cx, scale, 4, "`scale`")
     for each in scale:
         cx.require_at_least(each, 1, "a scale")
@@ -163,7 +164,10 @@ def retype_resize(rx: Retyper, op: Op) -> None:
 
 def _product(cx: Context, a: Tensor, b: Tensor, *, transposed: bool) -> Tensor:
     """Only in the transposed forms may one matrix on the right serve the whole batch."""
-    left, right = sizes(cx, a, 3, "the left operand"), sizes(cx, b, 3, "the right operand")
+    left, right = (
+        shape_at_rank(cx, a, 3, "the left operand"),
+        shape_at_rank(cx, b, 3, "the right operand"),
+    )
     if transposed:
         require_stretchable(cx, right[0], left[0], "the batch of the right operand")
         right = (left[0], *right[1:])
@@ -182,7 +186,10 @@ def matmul_block_scaled(cx: Context, a: Tensor, a_scale: Tensor, b: Tensor) -> T
 
 @TOSA.rule("tosa.fully_connected")
 def fully_connected(cx: Context, input: Tensor, weight: Tensor) -> Tensor:
-    left, right = sizes(cx, input, 2, "the input"), sizes(cx, weight, 2, "the weight")
+    left, right = (
+        shape_at_rank(cx, input, 2, "the input"),
+        shape_at_rank(cx, weight, 2, "the weight"),
+    )
     return made(cx, gemm_shape(cx, left, right, transpose_b=True))
 
 
@@ -195,14 +202,17 @@ def cast_to_block_scaled(cx: Context, input: Ranked) -> tuple[Tensor, Tensor]:
 
 @TOSA.rule("tosa.fft2d")
 def fft2d(cx: Context, real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
-    parts = sizes(cx, real, 3, "the real part"), sizes(cx, imaginary, 3, "the imaginary part")
+    parts = (
+        shape_at_rank(cx, real, 3, "the real part"),
+        shape_at_rank(cx, imaginary, 3, "the imaginary part"),
+    )
     result = real.with_shape(cx.require_same_shape(*parts, "the real and the imaginary part"))
     return result, result
 
 
 @TOSA.rule("tosa.rfft2d")
 def rfft2d(cx: Context, real: Tensor) -> tuple[Tensor, Tensor]:
-    batch, height, width = sizes(cx, real, 3, "the input")
+    batch, height, width = shape_at_rank(cx, real, 3, "the input")
     result = real.with_shape((batch, height, width // 2 + 1))
     return result, result
 

@@ -7,11 +7,12 @@ from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.joining import joined
 from transfer_functions.common.libraries import np
 from transfer_functions.common.padding import padded
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import in_shape, reshaped, tiled, transposed
 from transfer_functions.common.slicing import sliced
 from transfer_functions.mlir import TOSA
-from transfer_functions.mlir.operands import DYNAMIC
-from transfer_functions.mlir.tosa.operands import made, requantized, sizes, stored_alike
+from transfer_functions.mlir.op_parts import DYNAMIC
+from transfer_functions.mlir.tosa.results import made, requantized, stored_alike
 
 
 @TOSA.rule("tosa.const")
@@ -40,7 +41,7 @@ def reshape(cx: Context, input: Tensor, new_shape: Sequence[Dim]) -> Tensor:
 def transpose(cx: Context, input: Tensor, perms: Sequence[int]) -> Tensor:
     if isinstance(input, Ranked):
         return transposed(cx, input, perms)
-    return input.with_shape(sizes(cx, input, len(perms), "the input"))
+    return input.with_shape(shape_at_rank(cx, input, len(perms), "the input"))
 
 
 @TOSA.rule("tosa.concat")
@@ -59,7 +60,7 @@ def reverse(cx: Context, input: Tensor, *, axis: int) -> Tensor:
 def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]) -> Tensor:
     """A size of -1 takes the rest."""
     cx.require_exactly(len(start), len(size), "the number of starts")
-    shape = sizes(cx, input, len(size), "the input")
+    shape = shape_at_rank(cx, input, len(size), "the input")
     result = input if input.shape is not None else input.with_shape(shape)
     for axis, (room, first, length) in enumerate(zip(shape, start, size)):
         if first in (-1, DYNAMIC):
@@ -77,7 +78,7 @@ def slice_(cx: Context, input: Tensor, start: Sequence[Dim], size: Sequence[Dim]
 def tile(cx: Context, input: Tensor, multiples: Sequence[Dim]) -> Tensor:
     """A multiple of -1 is not known."""
     counts = [cx.unknown_size() if count == -1 else count for count in multiples]
-    result = input.with_shape(tiled(cx, sizes(cx, input, len(counts), "the input"), counts))
+    result = input.with_shape(tiled(cx, shape_at_rank(cx, input, len(counts), "the input"), counts))
     return requantized(cx, result.moved(lambda array: np.tile(array, np.array(counts, int)), input))
 
 
@@ -89,15 +90,15 @@ def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
         cx.give_up("the amounts of padding are not known")
     amounts = [cx.unknown_size() if dims.bounds(each)[0] < 0 else each for each in given]
     cx.require_divisible(len(amounts), 2, "the number of amounts")
-    shape = sizes(cx, input, len(amounts) // 2, "the input")
+    shape = shape_at_rank(cx, input, len(amounts) // 2, "the input")
     pads = zip(range(len(shape)), amounts[::2], amounts[1::2])
     return requantized(cx, input.with_shape(padded(cx, shape, pads)))
 
 
 @TOSA.rule("tosa.gather", "tosa.row_gather")
 def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> Tensor:
-    batch, _, channels = sizes(cx, values, 3, "the values")
-    other, width = sizes(cx, indices, 2, "the indices")
+    batch, _, channels = shape_at_rank(cx, values, 3, "the values")
+    other, width = shape_at_rank(cx, indices, 2, "the indices")
     cx.may_fail()
     batch = cx.require_equal(batch, other, "the batch")
     return requantized(cx, values.with_shape((batch, width * row_count, channels)))
@@ -106,9 +107,9 @@ def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> 
 @TOSA.rule("tosa.scatter")
 def scatter(cx: Context, values: Tensor, indices: Tensor, input: Tensor) -> Tensor:
     dtype = stored_alike(cx, values, input, "the values and the input")
-    shape = sizes(cx, values, 3, "the values")
-    batch, width, channels = sizes(cx, input, 3, "the input")
-    picked = sizes(cx, indices, 2, "the indices")
+    shape = shape_at_rank(cx, values, 3, "the values")
+    batch, width, channels = shape_at_rank(cx, input, 3, "the input")
+    picked = shape_at_rank(cx, indices, 2, "the indices")
     cx.require_same_shape(picked, (batch, width), "the indices and the input")
     cx.require_same_shape((batch, channels), shape[::2], "the input and the values")
     cx.may_fail()

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx import attention as standard
 from transfer_functions.onnx.attention import Heads, after_past, heads_of
-from transfer_functions.onnx.operands import microsoft, size_at, size_in, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, size_at, size_in
 
 # With the projections inside
 
@@ -33,7 +34,7 @@ def attention(
     past_present_share_buffer: bool = False,
 ) -> tuple[Tensor, Tensor]:
     """The cache stacks the keys and the values on a first axis."""
-    batch, length, features = sizes_of(cx, input, 3, "the input")
+    batch, length, features = shape_at_rank(cx, input, 3, "the input")
     cx.require_equal(features, size_at(cx, weights, 0), "the size of the input and of its weights")
     _, key, value = _projected(cx, weights, qkv_hidden_sizes)
     width = cx.require_divisible(key, num_heads, "the hidden size")
@@ -66,7 +67,7 @@ def packed_attention(
     cx: Context, input: Tensor, weights: Tensor, *, qkv_hidden_sizes: Sequence[int] = ()
 ) -> Tensor:
     """The tokens of all sequences stand on one axis, without padding."""
-    tokens, _ = sizes_of(cx, input, 2, "the input")
+    tokens, _ = shape_at_rank(cx, input, 2, "the input")
     cx.may_fail()
     return input.with_shape([tokens, _projected(cx, weights, qkv_hidden_sizes)[2]])
 
@@ -74,7 +75,7 @@ def packed_attention(
 @ONNX.rule("com.microsoft.LongformerAttention", dtype_from="input")
 def longformer_attention(cx: Context, input: Tensor) -> Tensor:
     cx.may_fail()
-    return input.with_shape(sizes_of(cx, input, 3, "the input"))
+    return input.with_shape(shape_at_rank(cx, input, 3, "the input"))
 
 
 # Of queries, keys and values
@@ -84,7 +85,7 @@ def _multi_heads(cx: Context, tensor: Tensor, heads: int, what: str) -> Heads:
     """In a tensor of rank 5, the last axis but one stacks keys and values, or all three."""
     if tensor.rank != 5:
         return heads_of(cx, tensor, heads, what)
-    batch, length, count, _, width = sizes_of(cx, tensor, 5, what)
+    batch, length, count, _, width = shape_at_rank(cx, tensor, 5, what)
     return Heads(batch, count, length, width)
 
 
@@ -129,7 +130,7 @@ def decoder_masked_attention(
     num_heads: int,
 ) -> tuple[Tensor, ...]:
     """One step of a search, whose caches are buffers. Without keys, `query` holds all three."""
-    batch, length, hidden = sizes_of(cx, query, 3, "the queries")
+    batch, length, hidden = shape_at_rank(cx, query, 3, "the queries")
     if not key:
         hidden = cx.require_divisible(hidden, 3, "dim 2 of the queries")
     cx.may_fail()
@@ -145,7 +146,7 @@ def packed_multi_head_attention(
     cx.may_fail()
     if value:
         return query.with_shape([size_at(cx, query, 0), size_at(cx, value, 1)])
-    tokens, heads, _, width = sizes_of(cx, query, 4, "the stacked queries, keys and values")
+    tokens, heads, _, width = shape_at_rank(cx, query, 4, "the stacked queries, keys and values")
     return query.with_shape([tokens, heads * width])
 
 
@@ -171,7 +172,7 @@ def group_query_attention(
     sliding_window_cache: bool = False,
 ) -> tuple[Tensor, ...]:
     """A cache grows to the total length, unless it is a buffer that is that long already."""
-    batch, length, hidden = sizes_of(cx, query, 3, "the queries")
+    batch, length, hidden = shape_at_rank(cx, query, 3, "the queries")
     width = _head_width(cx, hidden, key, num_heads, kv_num_heads)
     total = size_in(cx, total_sequence_length)
     cx.require_at_least(total, 1, "the total length of the sequence")
@@ -180,7 +181,7 @@ def group_query_attention(
     def present(past: Tensor | None) -> Tensor:
         if not past:
             return query.with_shape([batch, kv_num_heads, total, width])
-        _, _, held, stored_width = sizes_of(cx, past, 4, "a cache")
+        _, _, held, stored_width = shape_at_rank(cx, past, 4, "a cache")
         held = held if sliding_window_cache else dims.maximum(held, total)
         return past.with_shape([batch, kv_num_heads, held, stored_width])
 
@@ -239,7 +240,7 @@ def linear_attention(
 @ONNX.rule("com.microsoft.DecoderAttention", dtype_from=("query", "query", "query"))
 def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Tensor, ...]:
     """The sequence comes before the batch. Flags among the operands say what the caches hold."""
-    length, batch, hidden = sizes_of(cx, query, 3, "the queries")
+    length, batch, hidden = shape_at_rank(cx, query, 3, "the queries")
     width = cx.require_divisible(hidden, num_heads, "the hidden size")
     cx.may_fail()
     cache = query.with_shape([batch, num_heads, cx.unknown_size(), width])

@@ -6,8 +6,8 @@ A tensor keeps its four axes, with the channels rounded up to the machine's vect
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Ranked, Tensor
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import sizes_of
 from transfer_functions.onnx.windows import arranged, convolution, global_pool, image_of, pool
 
 NCHWC = "com.microsoft.nchwc"
@@ -33,5 +33,5 @@ def reorder_output(cx: Context, x: Ranked, *, channels: int, channels_last: bool
 
 @ONNX.rule(f"{NCHWC}.Upsample", dtype_from="x")
 def upsample(cx: Context, x: Tensor, *, scales: Sequence[int]) -> Tensor:
-    sizes = sizes_of(cx, x, len(scales), "the input")
+    sizes = shape_at_rank(cx, x, len(scales), "the input")
     return x.with_shape(size * scale for size, scale in zip(sizes, scales))

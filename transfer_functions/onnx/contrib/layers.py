@@ -1,8 +1,9 @@
 """The fused layers of transformers, other than attention."""
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import microsoft, size_at, size_in, sizes_of
+from transfer_functions.onnx.node_inputs import microsoft, size_at, size_in
 
 INDEX = dtypes.INT32
 
@@ -12,7 +13,7 @@ def embed_layer_normalization(
     cx: Context, input_ids: Tensor, segment_ids: Tensor | None, word_embedding: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The results are the output, the length of each sequence, and the sum of the embeddings."""
-    batch, length = sizes_of(cx, input_ids, 2, "the ids")
+    batch, length = shape_at_rank(cx, input_ids, 2, "the ids")
     cx.may_fail()
     output = word_embedding.with_shape([batch, length, size_at(cx, word_embedding, 1)])
     return output, Tensor([batch], INDEX), output
@@ -28,7 +29,7 @@ def quantized_embed_layer_normalization(
 @ONNX.rule("com.microsoft.RemovePadding", dtype_from=("input", INDEX, INDEX, INDEX))
 def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
     """The tokens on one axis, where each stood, where each sequence starts, and the longest."""
-    batch, length, hidden = sizes_of(cx, input, 3, "the input")
+    batch, length, hidden = shape_at_rank(cx, input, 3, "the input")
     tokens = input.with_shape([cx.data_dependent(0, batch * length), hidden])
     return tokens, Tensor([batch, length], INDEX), Tensor([batch + 1], INDEX), Tensor([1], INDEX)
 
@@ -36,7 +37,9 @@ def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
 @ONNX.rule("com.microsoft.RestorePadding", dtype_from="input")
 def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
     cx.may_fail()
-    return input.with_shape([*sizes_of(cx, token_offset, 2, "the offsets"), size_at(cx, input, 1)])
+    return input.with_shape(
+        [*shape_at_rank(cx, token_offset, 2, "the offsets"), size_at(cx, input, 1)]
+    )
 
 
 @ONNX.rule(
@@ -115,7 +118,7 @@ def gated_delta_net(
     """Without keys and values, `query` holds all three, and only the state tells their heads."""
     cx.may_fail()
     if initial_state:
-        state = initial_state.with_shape(sizes_of(cx, initial_state, 4, "the state"))
+        state = initial_state.with_shape(shape_at_rank(cx, initial_state, 4, "the state"))
         heads = size_at(cx, state, 1), size_at(cx, state, 2)
     else:
         heads = size_at(cx, value or Tensor(), -2), size_at(cx, value or Tensor(), -1)
@@ -130,7 +133,7 @@ def ngram_hashes(
     cx: Context, input_ids: Tensor, *, max_ngram_size: int, n_head_per_ngram: int
 ) -> tuple[Tensor, Tensor]:
     """The second result holds the last ids, from which the next call goes on."""
-    (batch, length), reach = sizes_of(cx, input_ids, 2, "the ids"), max_ngram_size - 1
+    (batch, length), reach = shape_at_rank(cx, input_ids, 2, "the ids"), max_ngram_size - 1
     cx.may_fail()
     hashes = input_ids.with_shape([batch, length, reach * n_head_per_ngram])
     return hashes, input_ids.with_shape([batch, reach])

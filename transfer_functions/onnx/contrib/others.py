@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.padding import padded
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.windows import window_count
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.indexing import unique
-from transfer_functions.onnx.operands import one_dtype, onnx, size_at, sizes_of
+from transfer_functions.onnx.node_inputs import one_dtype, onnx, size_at
 
 
 @ONNX.rule(*onnx("Affine ImageScaler ParametricSoftplus Scale ScaledTanh"), dtype_from="x")
@@ -21,7 +22,7 @@ def same_type(cx: Context, x: Tensor) -> Tensor:
 @ONNX.rule("onnx.Crop", dtype_from="x")
 def crop(cx: Context, x: Tensor, *, border: Sequence[int], scale: Sequence[int] = ()) -> Tensor:
     """`scale` is no factor, but the height and the width that are kept."""
-    shape = sizes_of(cx, x, 4, "the input")
+    shape = shape_at_rank(cx, x, 4, "the input")
     cx.require_exactly(len(border), 4, "the length of `border`")
     left, top, right, bottom = border
     inner = padded(cx, shape, [(2, -top, -bottom), (3, -left, -right)])
@@ -40,7 +41,9 @@ def crop_and_resize(
 
 @ONNX.rule("com.microsoft.CDist", dtype_from="a")
 def distances(cx: Context, a: Tensor, b: Tensor) -> Tensor:
-    shape = gemm_shape(cx, sizes_of(cx, a, 2, "`A`"), sizes_of(cx, b, 2, "`B`"), transpose_b=True)
+    shape = gemm_shape(
+        cx, shape_at_rank(cx, a, 2, "`A`"), shape_at_rank(cx, b, 2, "`B`"), transpose_b=True
+    )
     return Tensor(shape, one_dtype(cx, a, b))
 
 

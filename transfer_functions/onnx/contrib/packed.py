@@ -4,7 +4,7 @@ from shapeinfer.rules import Context, Ranked, Tensor
 from transfer_functions.common.matmul import matmul_shape
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import BFLOAT16, dtype_of_code
-from transfer_functions.onnx.operands import microsoft, size_at
+from transfer_functions.onnx.node_inputs import microsoft, size_at
 
 
 @ONNX.rule(*microsoft("MatMulNBits MatMulNBitsQLoRA MatMulPacked"), dtype_from="a")

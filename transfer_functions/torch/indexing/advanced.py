@@ -7,7 +7,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.reshaping import without_axes
-from transfer_functions.torch import TORCH, operands
+from transfer_functions.torch import TORCH, requirements
 from transfer_functions.torch.indexing.checks import (
     count_nonzero,
     has_elements,
@@ -117,7 +117,7 @@ def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> T
     """The indices are clamped, and what the mask rules out is filled."""
     cx.may_fail()
     shape = _indexed_shape(cx, self.shape, _placed(cx, indices, self.rank))
-    if not operands.has_elements(cx, self):
+    if not requirements.has_elements(cx, self):
         cx.give_up("what an empty tensor gives is not defined")
     return self.with_shape(broadcast_shapes(cx, shape, mask.shape))
 

@@ -5,7 +5,7 @@ from transfer_functions.common.gathering import require_in_range, taken
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_of, require_integers
 from transfer_functions.torch.indexing.gathers import from_the_start
-from transfer_functions.torch.movement.declared import declared_shape
+from transfer_functions.torch.movement.compiler_uses import declared_shape
 from transfer_functions.torch.promotion import promote_types
 
 SUM, MEAN, MAX = range(3)  # the modes of a bag

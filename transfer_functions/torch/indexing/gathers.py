@@ -13,7 +13,7 @@ from transfer_functions.torch.indexing.checks import (
     require_integers,
 )
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
-from transfer_functions.torch.movement.declared import declared_shape
+from transfer_functions.torch.movement.compiler_uses import declared_shape
 from transfer_functions.torch.movement.reshapes import ravel
 
 

@@ -11,17 +11,17 @@ from transfer_functions.common.broadcasting import (
     with_rank,
 )
 from transfer_functions.common.matmul import gemm_shape
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.promotion import promote_types, result_type, to_accumulator
+from transfer_functions.torch.reductions import reduction
+from transfer_functions.torch.requirements import (
     require_min_rank,
     require_numel,
     require_rank,
-    shape_at_rank,
     shared_dtype,
 )
-from transfer_functions.torch.promotion import promote_types, result_type, to_accumulator
-from transfer_functions.torch.reductions import reduction
 
 
 @TORCH.rule("aten.tensordot", dtype_from="self")
@@ -59,7 +59,7 @@ def vecdot(cx: Context, x: Tensor, y: Tensor, dim: Dim = -1) -> Tensor:
 
 @TORCH.rule("aten.outer", "aten.ger")
 def outer(cx: Context, self: Tensor, vec2: Tensor) -> Tensor:
-    shape = (*shape_at_rank(cx, self, 1, "self"), *shape_at_rank(cx, vec2, 1, "vec2"))
+    shape = (*shape_at_rank(cx, self, 1, "`self`"), *shape_at_rank(cx, vec2, 1, "`vec2`"))
     return Tensor(shape, promote_types(self.dtype, vec2.dtype))
 
 
@@ -88,7 +88,7 @@ def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Ten
     cx.may_fail()
     if rank is None:
         return Tensor(None, dtype)
-    a, b = (list(shape_at_rank(cx, each, rank, "each operand")) for each in (self, other))
+    a, b = (list(shape_at_rank(cx, each, rank, "`each operand`")) for each in (self, other))
     if isinstance(dim, int):
         axis = cx.normalize_axis(dim, rank)
         for shape in (a, b):
@@ -100,7 +100,7 @@ def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Ten
 @TORCH.rule("aten.chain_matmul", dtype_from="matrices")
 def chain_matmul(cx: Context, matrices: Sequence[Tensor]) -> Tensor:
     cx.require_at_least(len(matrices), 1, "the number of matrices")
-    shapes = [shape_at_rank(cx, each, 2, "each matrix") for each in matrices]
+    shapes = [shape_at_rank(cx, each, 2, "`each matrix`") for each in matrices]
     return Tensor(reduce(lambda a, b: gemm_shape(cx, a, b), shapes), shared_dtype(cx, *matrices))
 
 
@@ -121,12 +121,12 @@ def multi_dot(cx: Context, tensors: Sequence[Tensor]) -> Tensor:
 def bilinear(
     cx: Context, input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None
 ) -> Tensor:
-    outputs, *features = shape_at_rank(cx, weight, 3, "weight")
+    outputs, *features = shape_at_rank(cx, weight, 3, "`weight`")
     require_numel(cx, bias, outputs, "bias")
     rank = input1.rank or input2.rank
     if not rank:
         cx.give_up("the ranks of the inputs are not known")
-    a, b = shape_at_rank(cx, input1, rank, "input1"), shape_at_rank(cx, input2, rank, "input2")
+    a, b = shape_at_rank(cx, input1, rank, "`input1`"), shape_at_rank(cx, input2, rank, "`input2`")
     cx.require_same_shape((a[-1], b[-1]), tuple(features), "the features of the inputs and weight")
     cx.may_fail()
     return input1.with_shape((*cx.require_same_shape(a[:-1], b[:-1], "the batches"), outputs))
@@ -160,7 +160,7 @@ def trilinear(
 
 @TORCH.rule("aten.vander")
 def vander(cx: Context, x: Tensor, N: Dim | None = None) -> Tensor:
-    (count,) = shape_at_rank(cx, x, 1, "x")
+    (count,) = shape_at_rank(cx, x, 1, "`x`")
     return Tensor((count, count if N is None else N), to_accumulator(x.dtype))
 
 

@@ -8,8 +8,8 @@ from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import matrices, square
-from transfer_functions.torch.operands import has_elements, is_empty
 from transfer_functions.torch.promotion import to_complex, to_real
+from transfer_functions.torch.requirements import has_elements, is_empty
 
 Results = tuple[Tensor, ...]
 

@@ -6,7 +6,6 @@ from typing import Literal, TypeAlias
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
-from transfer_functions.torch.operands import require_rank, require_shape
 from transfer_functions.torch.promotion import (
     DEFAULT_FLOAT,
     chosen_dtype,
@@ -14,6 +13,7 @@ from transfer_functions.torch.promotion import (
     to_complex,
     to_real,
 )
+from transfer_functions.torch.requirements import require_rank, require_shape
 
 Kind: TypeAlias = Literal["complex", "from real", "to real"]
 Sizes: TypeAlias = Sequence[Dim]

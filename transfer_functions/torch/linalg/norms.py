@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
 from transfer_functions.torch.linalg.products import matmul
-from transfer_functions.torch.operands import require_rank, shape_at_rank
 from transfer_functions.torch.promotion import (
     chosen_dtype,
     promote_types,
@@ -17,6 +17,7 @@ from transfer_functions.torch.promotion import (
     to_real,
 )
 from transfer_functions.torch.reductions import Axes, reduction
+from transfer_functions.torch.requirements import require_rank
 
 
 @TORCH.rule(
@@ -97,7 +98,7 @@ def euclidean_dist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
 
 @TORCH.rule("aten.pdist", "aten._pdist_forward")
 def pdist(cx: Context, self: Tensor) -> Tensor:
-    points = shape_at_rank(cx, self, 2, "self")[0]
+    points = shape_at_rank(cx, self, 2, "`self`")[0]
     cx.may_fail()
     return self.with_shape((points * (points - 1) // 2,))
 

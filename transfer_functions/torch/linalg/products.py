@@ -6,16 +6,16 @@ from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tenso
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.promotion import chosen_dtype, dtype_of_code
+from transfer_functions.torch.requirements import (
     has_elements,
     require_rank,
-    shape_at_rank,
     shared_dtype,
     widened_dtype,
 )
-from transfer_functions.torch.promotion import chosen_dtype, dtype_of_code
 
 
 def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
@@ -35,8 +35,8 @@ def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
 
 
 def _product_shape(cx: Context, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> Shape:
-    left = shape_at_rank(cx, a, ranks[0], "the left factor")
-    right = shape_at_rank(cx, b, ranks[1], "the right factor")
+    left = shape_at_rank(cx, a, ranks[0], "`the left factor`")
+    right = shape_at_rank(cx, b, ranks[1], "`the right factor`")
     return (matmul_shape if 1 in ranks else gemm_shape)(cx, left, right)
 
 
@@ -116,9 +116,9 @@ def scaled_mm(
     out_dtype: Dim | None = None,
 ) -> Tensor:
     cx.may_fail()
-    rows = shape_at_rank(cx, self, 2, "self")[0]  # the inner sizes may count packed pairs
+    rows = shape_at_rank(cx, self, 2, "`self`")[0]  # the inner sizes may count packed pairs
     dtype = self.dtype if out_dtype is None else dtype_of_code(cx, out_dtype)
-    return Tensor((rows, shape_at_rank(cx, mat2, 2, "mat2")[1]), dtype)
+    return Tensor((rows, shape_at_rank(cx, mat2, 2, "`mat2`")[1]), dtype)
 
 
 @TORCH.rule("aten._scaled_mm_v2")
@@ -156,7 +156,7 @@ def grouped_mm(
     cx.may_fail()
     groups = self.shape[:-2] if self.rank == mat2.rank else ()
     if self.rank == mat2.rank == 2:
-        groups = shape_at_rank(cx, offs or cx.fail("`offs` must be given"), 1, "offs")
+        groups = shape_at_rank(cx, offs or cx.fail("`offs` must be given"), 1, "`offs`")
     shape = (*groups, self.shape[-2], mat2.shape[-1])
     return Tensor(shape, chosen_dtype(cx, out_dtype, self.dtype))
 
@@ -164,10 +164,10 @@ def grouped_mm(
 @TORCH.rule("transformers.grouped_mm_fallback", dtype_from="input")
 def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor) -> Tensor:
     """What Hugging Face's mixtures of experts export on a CPU: rows, each times its expert."""
-    rows, inner = shape_at_rank(cx, input, 2, "input")
-    experts, wanted, columns = shape_at_rank(cx, weight, 3, "weight")
+    rows, inner = shape_at_rank(cx, input, 2, "`input`")
+    experts, wanted, columns = shape_at_rank(cx, weight, 3, "`weight`")
     cx.require_equal(inner, wanted, "the inner size")
-    cx.require_equal(shape_at_rank(cx, offs, 1, "offs")[0], experts, "the number of experts")
+    cx.require_equal(shape_at_rank(cx, offs, 1, "`offs`")[0], experts, "the number of experts")
     cx.may_fail()
     return input.with_shape((rows, columns))
 

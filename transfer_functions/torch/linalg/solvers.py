@@ -7,8 +7,8 @@ from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import Matrices, matrices, square
-from transfer_functions.torch.operands import require_min_rank
 from transfer_functions.torch.promotion import to_real
+from transfer_functions.torch.requirements import require_min_rank
 
 Results = tuple[Tensor, ...]
 

@@ -6,7 +6,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 from transfer_functions.common.reshaping import in_shape, transposed
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import same_type
-from transfer_functions.torch.operands import has_elements
+from transfer_functions.torch.requirements import has_elements
 
 
 def _shuffled(

@@ -10,7 +10,7 @@ from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import backward_slice, checked_index, slice_length, sliced
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import wrapped_axis
-from transfer_functions.torch.movement.declared import declared_shape
+from transfer_functions.torch.movement.compiler_uses import declared_shape
 from transfer_functions.torch.movement.partial import of_rank, rank_changed_by, same_type
 
 

@@ -2,12 +2,12 @@
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.requirements import (
     accumulator,
     is_empty,
     require_min_rank,
-    shape_at_rank,
     shared_dtype,
 )
 from transfer_functions.torch.types import NONE_TYPE
@@ -117,9 +117,9 @@ def attention_math(
 
 def _fused(cx: Context, query: Tensor, value: Tensor) -> tuple[Tensor, Shape]:
     """A kernel's result, `[batch, heads, length, size]`; and the shape of its rows."""
-    rows = shape_at_rank(cx, query, 4, "query")[:3]
+    rows = shape_at_rank(cx, query, 4, "`query`")[:3]
     cx.may_fail()
-    return query.with_shape((*rows, shape_at_rank(cx, value, 4, "value")[3])), rows
+    return query.with_shape((*rows, shape_at_rank(cx, value, 4, "`value`")[3])), rows
 
 
 def _bookkeeping(cx: Context, *results: Tensor) -> tuple[Abstract, ...]:
@@ -195,7 +195,7 @@ def native_multi_head_attention(
     need_weights: bool = True,
     average_attn_weights: bool = True,
 ) -> tuple[Abstract, ...]:
-    batch, length, size = shape_at_rank(cx, query, 3, "query")
+    batch, length, size = shape_at_rank(cx, query, 3, "`query`")
     cx.require_exactly(size, embed_dim, "the last dim of `query`")
     cx.require_divisible(embed_dim, num_head, "`embed_dim`")
     cx.may_fail()
@@ -216,6 +216,6 @@ def like_source(cx: Context, src: Tensor) -> Tensor:
 def transform_bias_rescale_qkv(
     cx: Context, qkv: Tensor, qkv_bias: Tensor, num_heads: Dim
 ) -> tuple[Tensor, ...]:
-    batch, length, packed = shape_at_rank(cx, qkv, 3, "qkv")
+    batch, length, packed = shape_at_rank(cx, qkv, 3, "`qkv`")
     size = cx.require_divisible(packed, 3 * num_heads, "the last dim of `qkv`")
     return (qkv.with_shape((batch, num_heads, length, size)),) * 3

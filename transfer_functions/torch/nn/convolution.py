@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common import windows
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.requirements import (
     repeated,
     require_min_rank,
     require_rank,
     require_shape,
-    shape_at_rank,
     shared_dtype,
     widened_dtype,
 )
@@ -91,7 +91,7 @@ def _layer(
     output_padding: Sizes | None = None,
 ) -> Tensor:
     require_rank(cx, input, "input", count + 1, count + 2)
-    kernel = shape_at_rank(cx, weight, count + 2, "weight")
+    kernel = shape_at_rank(cx, weight, count + 2, "`weight`")
     shape = convolved(cx, input.shape, kernel, stride, padding, dilation, groups, output_padding)
     outputs = kernel[0] if output_padding is None else kernel[1] * groups
     require_shape(cx, bias, (outputs,), "bias")
@@ -148,7 +148,7 @@ def _batched(cx: Context, input: Tensor, weight: Tensor) -> Ranked:
     rank = weight.rank if input.rank is None else input.rank
     if rank is None:
         cx.give_up("the ranks of the input and the weight are not known")
-    batched = input.with_shape(shape_at_rank(cx, input, rank, "input"))
+    batched = input.with_shape(shape_at_rank(cx, input, rank, "`input`"))
     assert isinstance(batched, Ranked)
     require_min_rank(cx, batched, "input", 3)
     return batched
@@ -203,8 +203,8 @@ def convolution_mode(
 @TORCH.rule("aten.conv_tbc", dtype_from="self")
 def conv_tbc(cx: Context, self: Tensor, weight: Tensor, bias: Tensor, pad: Dim = 0) -> Tensor:
     """The input is `[time, batch, in]`, and the weight `[kernel, in, out]`."""
-    time, batch, channels = shape_at_rank(cx, self, 3, "self")
-    kernel, taken, made = shape_at_rank(cx, weight, 3, "weight")
+    time, batch, channels = shape_at_rank(cx, self, 3, "`self`")
+    kernel, taken, made = shape_at_rank(cx, weight, 3, "`weight`")
     cx.require_equal(channels, taken, "the channels of the input and of the weight")
     require_shape(cx, bias, (made,), "bias")
     return self.with_shape((time + 2 * pad - kernel + 1, batch, made))

@@ -8,7 +8,7 @@ from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
 from transfer_functions.torch.nn.resampling import UPSAMPLERS
-from transfer_functions.torch.pointwise.operands import pointwise
+from transfer_functions.torch.pointwise.combining import pointwise
 from transfer_functions.torch.promotion import chosen_dtype, to_float
 
 Sizes = Sequence[Dim]

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.nn.convolution import convolution, convolved
 from transfer_functions.torch.nn.normalization import STATISTICS
-from transfer_functions.torch.operands import accumulator, require_shape, shape_at_rank
+from transfer_functions.torch.requirements import accumulator, require_shape
 
 Sizes = Sequence[Dim]
 Results = tuple[Tensor, ...]
@@ -56,7 +57,7 @@ def _slow(*, transposed: bool) -> Callable[..., Tensor]:
         """The options are the output padding, if it is transposed, and then any dilation."""
         if self.shape is None or len(self.shape) - len(kernel_size) not in (1, 2):
             cx.give_up("the rank of the input is not known")
-        kernel = shape_at_rank(cx, weight, len(kernel_size) + 2, "weight")
+        kernel = shape_at_rank(cx, weight, len(kernel_size) + 2, "`weight`")
         extra, dilation = options[0] if transposed else None, options[-1] if options else (1,)
         cx.may_fail()
         return self.with_shape(
@@ -88,7 +89,7 @@ def vendor_batch_norm(
 ) -> Results:
     """The result, the statistics of the batch in training, and cuDNN's scratch space."""
     cx.may_fail()
-    channels = shape_at_rank(cx, weight, 1, "weight")[0]
+    channels = shape_at_rank(cx, weight, 1, "`weight`")[0]
     saved = Tensor((dims.select(training, channels, 0),), accumulator(weight.dtype))
     return input.with_shape(input.shape), saved, saved, Tensor(cx.unknown_shape(1), dtypes.UINT8)
 
@@ -121,7 +122,7 @@ def mkldnn_rnn_layer(
     cell: Tensor,
 ) -> Results:
     """One direction of one layer of an LSTM. Its scratch space comes last."""
-    steps = shape_at_rank(cx, input, 3, "input")[:2]
+    steps = shape_at_rank(cx, input, 3, "`input`")[:2]
     size = hx.shape[-1] if hx.shape else cx.unknown_size()
     cx.may_fail()
     states = hx.with_shape(hx.shape), cell.with_shape(cell.shape)
@@ -133,7 +134,7 @@ def _fused_cell(*, states: int, gates: int, kept: int) -> Callable[..., Results]
         cx: Context, input_gates: Tensor, hidden_gates: Tensor, state: Tensor
     ) -> Results:
         """The new states, and what is kept for the backward pass."""
-        batch, size = shape_at_rank(cx, state, 2, "the state")
+        batch, size = shape_at_rank(cx, state, 2, "`the state`")
         require_shape(cx, input_gates, (batch, gates * size), "input_gates")
         cx.may_fail()
         return *[state.with_shape((batch, size))] * states, state.with_shape((batch, kept * size))

@@ -5,10 +5,10 @@ from functools import reduce
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.norms import pairwise_distance
-from transfer_functions.torch.operands import require_min_rank, require_rank, shape_at_rank
 from transfer_functions.torch.promotion import (
     promote_types,
     result_type,
@@ -16,6 +16,7 @@ from transfer_functions.torch.promotion import (
     to_float,
     to_real,
 )
+from transfer_functions.torch.requirements import require_min_rank, require_rank
 
 Results = tuple[Tensor, ...]
 UNREDUCED, MEAN, SUM = 0, 1, 2
@@ -149,7 +150,7 @@ def _classified(cx: Context, scores: Tensor, target: Tensor) -> Shape | None:
     if scores.rank == 1:
         return ()
     samples = (scores.shape[0], *scores.shape[2:])
-    given = shape_at_rank(cx, target, len(samples), "target")
+    given = shape_at_rank(cx, target, len(samples), "`target`")
     return cx.require_same_shape(samples, given, "the samples of `self` and `target`")
 
 
@@ -223,7 +224,7 @@ def ctc_loss_and_paths(
     target_lengths: Sequence[Dim] | Abstract,
 ) -> Results:
     """A path has a blank around each label of the longest target."""
-    time, batch, _ = shape_at_rank(cx, log_probs, 3, "log_probs")
+    time, batch, _ = shape_at_rank(cx, log_probs, 3, "`log_probs`")
     cx.may_fail()
     if isinstance(target_lengths, Sequence):
         longest = reduce(dims.maximum, [0, *target_lengths])

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import is_half, shape_at_rank
+from transfer_functions.torch.requirements import is_half
 from transfer_functions.torch.types import NONE_TYPE
 
 Sizes = Sequence[Dim]
@@ -156,5 +157,5 @@ def efficient_attention_backward(
 def linear_backward(
     cx: Context, self: Tensor, grad_output: Tensor, weight: Tensor, output_mask: Mask | Items
 ) -> tuple[Abstract, ...]:
-    bias = weight.with_shape(shape_at_rank(cx, weight, 2, "weight")[:1])
+    bias = weight.with_shape(shape_at_rank(cx, weight, 2, "`weight`")[:1])
     return _masked(cx, output_mask, self, weight, bias)

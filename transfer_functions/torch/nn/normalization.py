@@ -8,7 +8,7 @@ from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import reduced
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.requirements import (
     accumulator,
     has_elements,
     is_half,

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common import windows
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import (
+from transfer_functions.torch.requirements import (
     repeated,
     require_min_rank,
     require_rank,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dtypes
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, checked_axis, shape_from
-from transfer_functions.torch.operands import require_numel
 from transfer_functions.torch.promotion import chosen_dtype, declared_dtype
+from transfer_functions.torch.requirements import require_numel
 
 QUANTIZED = {
     dtypes.INT8: dtypes.QINT8,

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from shapeinfer.rules import Abstract, Constant, Context, Ranked, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.linalg.products import matmul
 from transfer_functions.torch.movement.joins import cat
 from transfer_functions.torch.nn.convolution import convolved
-from transfer_functions.torch.operands import require_min_rank, shape_at_rank
+from transfer_functions.torch.requirements import require_min_rank
 
 Ints = Sequence[int]
 
@@ -37,7 +38,7 @@ def _static(cx: Context, weight: Tensor) -> tuple[int, ...]:
 
 @TORCH.rule("linear_params.create", *_quantized("linear_prepack linear_prepack_fp16"))
 def pack_linear(cx: Context, weight: Tensor) -> Constant:
-    shape_at_rank(cx, weight, 2, "weight")
+    shape_at_rank(cx, weight, 2, "`weight`")
     return Constant(Packed(_static(cx, weight)))
 
 
@@ -64,7 +65,7 @@ def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
 def packed_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     """`mat2` has a row for each column of the result."""
     cx.may_fail()
-    rows, columns = shape_at_rank(cx, self, 2, "self")[0], shape_at_rank(cx, mat2, 2, "mat2")[0]
+    rows, columns = shape_at_rank(cx, self, 2, "`self`")[0], shape_at_rank(cx, mat2, 2, "`mat2`")[0]
     return self.with_shape((rows, columns))
 
 
@@ -111,7 +112,7 @@ def _convolution_outline(cx: Context, qx: Ranked) -> Tensor:
     otherwise=_convolution_outline,
 )
 def convolution(cx: Context, qx: Tensor, packed: Packed) -> Tensor:
-    input = shape_at_rank(cx, qx, len(packed.weight), "qx")
+    input = shape_at_rank(cx, qx, len(packed.weight), "`qx`")
     geometry = (packed.stride, packed.padding, packed.dilation, packed.groups)
     cx.may_fail()
     return qx.with_shape(convolved(cx, input, packed.weight, *geometry, packed.output_padding))

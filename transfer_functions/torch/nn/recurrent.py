@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
-from transfer_functions.torch.operands import require_min_rank, shape_at_rank
+from transfer_functions.torch.requirements import require_min_rank
 
 LAYERS = ("lstm", "gru", "rnn_tanh", "rnn_relu", "quantized_lstm", "quantized_gru")
 State = Sequence[Tensor] | Tensor  # an LSTM's is its hidden state and its cell
@@ -28,7 +29,7 @@ def _run(
     if not _states(hx):
         cx.fail("`hx` must hold the initial states")
     for state in _states(hx):
-        stacked, rows, size = shape_at_rank(cx, state, 3, "hx")
+        stacked, rows, size = shape_at_rank(cx, state, 3, "`hx`")
         cx.require_exactly(stacked, layers * directions, "dim 0 of `hx`")
         # The CPU broadcasts a state of one row, which nothing else does.
         last.append((layers * directions, rows if batch is None else batch, size))
@@ -53,9 +54,9 @@ def recurrent_layer(
     bidirectional: Dim,
     batch_first: Dim,
 ) -> tuple[Tensor, ...]:
-    first, second, features = shape_at_rank(cx, input, 3, "input")
+    first, second, features = shape_at_rank(cx, input, 3, "`input`")
     if isinstance(params, Sequence) and params and params[0].rank == 2:
-        taken = shape_at_rank(cx, params[0], 2, "params")[1]
+        taken = shape_at_rank(cx, params[0], 2, "`params`")[1]
         cx.require_equal(features, taken, "the features of the input and of the first weight")
     batch = dims.select(batch_first, first, second)
     return _run(cx, input, (first, second), batch, hx, num_layers, bidirectional)
@@ -74,7 +75,7 @@ def packed_recurrent_layer(
     train: Abstract,
     bidirectional: Dim,
 ) -> tuple[Tensor, ...]:
-    steps = shape_at_rank(cx, data, 2, "data")[:1]
+    steps = shape_at_rank(cx, data, 2, "`data`")[:1]
     return _run(cx, data, steps, None, hx, num_layers, bidirectional)
 
 
@@ -84,9 +85,9 @@ def packed_recurrent_layer(
     dtype_from="input",
 )
 def recurrent_cell(cx: Context, input: Tensor, hx: State) -> tuple[Tensor, ...]:
-    batch = shape_at_rank(cx, input, 2, "input")[0]
+    batch = shape_at_rank(cx, input, 2, "`input`")[0]
     cx.may_fail()
-    sizes = (shape_at_rank(cx, state, 2, "hx")[1] for state in _states(hx))
+    sizes = (shape_at_rank(cx, state, 2, "`hx`")[1] for state in _states(hx))
     return tuple(input.with_shape((batch, size)) for size in sizes)
 
 
@@ -97,7 +98,9 @@ def pack_padded_sequence(
     """The steps of all sequences in one axis; and how many sequences reach each step."""
     require_min_rank(cx, input, "input", 2)
     time, batch = input.shape[1::-1] if batch_first else input.shape[:2]
-    cx.require_exactly(shape_at_rank(cx, lengths, 1, "lengths")[0], batch, "the number of lengths")
+    cx.require_exactly(
+        shape_at_rank(cx, lengths, 1, "`lengths`")[0], batch, "the number of lengths"
+    )
     cx.may_fail()
     longest = cx.data_dependent(1)  # PyTorch does not check it against the padded length
     total = cx.data_dependent(0, time * batch)
@@ -113,7 +116,7 @@ def pad_packed_sequence(
     padding_value: Abstract,
     total_length: Dim,
 ) -> tuple[Tensor, Tensor]:
-    longest = shape_at_rank(cx, batch_sizes, 1, "batch_sizes")[0]
+    longest = shape_at_rank(cx, batch_sizes, 1, "`batch_sizes`")[0]
     time = dims.select(dims.at_least(total_length, 1), total_length, longest)
     cx.require_at_least(time, longest, "`total_length`")
     cx.may_fail()

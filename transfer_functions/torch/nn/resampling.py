@@ -5,11 +5,12 @@ from math import isfinite
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor
 from transfer_functions.common.overflow import provided_within
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.ratios import IS_EXACT
 from transfer_functions.common.windows import per_axis
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.operands import require_min_rank, require_shape, shape_at_rank
+from transfer_functions.torch.requirements import require_min_rank, require_shape
 
 Sizes = Sequence[Dim]
 Scales = Sequence[float]
@@ -69,13 +70,15 @@ def _resized(cx: Context, shape: Shape, sizes: Sizes | None, scales: Scales | No
 
 def _declare_upsampler(count: int, stems: Sequence[str]) -> None:
     def outline(cx: Context, self: Tensor, *others: Abstract) -> Tensor:
-        kept = shape_at_rank(cx, self, count + 2, "self")[:2]
+        kept = shape_at_rank(cx, self, count + 2, "`self`")[:2]
         return self.with_shape((*kept, *cx.unknown_shape(count)))
 
     def nearest(
         cx: Context, self: Tensor, output_size: Sizes | None, scale_factors: Scales | None
     ) -> Tensor:
-        shape = _resized(cx, shape_at_rank(cx, self, count + 2, "self"), output_size, scale_factors)
+        shape = _resized(
+            cx, shape_at_rank(cx, self, count + 2, "`self`"), output_size, scale_factors
+        )
         for size in shape[2:]:
             cx.require_at_least(size, 1, "the output size")
         return self.with_shape(shape)
@@ -136,8 +139,8 @@ def _sampler(fixed_rank: int | None) -> Callable[..., Tensor]:
             cx.give_up("the ranks of the input and the grid are not known")
         if rank not in (4, 5):
             cx.fail(f"the input and the grid must have rank 4 or 5, but have rank {rank}")
-        batch, channels = shape_at_rank(cx, input, rank, "input")[:2]
-        grids, *points, coordinates = shape_at_rank(cx, grid, rank, "grid")
+        batch, channels = shape_at_rank(cx, input, rank, "`input`")[:2]
+        grids, *points, coordinates = shape_at_rank(cx, grid, rank, "`grid`")
         cx.require_exactly(coordinates, rank - 2, "the last dim of `grid`")
         cx.may_fail()
         return input.with_shape((cx.require_equal(batch, grids, "the batch"), channels, *points))

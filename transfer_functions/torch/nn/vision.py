@@ -1,15 +1,16 @@
 """The ops of torchvision."""
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.nn.convolution import fitting_windows
-from transfer_functions.torch.operands import require_shape, shape_at_rank
+from transfer_functions.torch.requirements import require_shape
 
 
 @TORCH.rule("torchvision.nms")
 def nms(cx: Context, dets: Tensor, scores: Tensor) -> Tensor:
     """The best box is always kept."""
-    boxes, corners = shape_at_rank(cx, dets, 2, "dets")
+    boxes, corners = shape_at_rank(cx, dets, 2, "`dets`")
     cx.require_exactly(corners, 4, "the last dim of `dets`")
     require_shape(cx, scores, (boxes,), "scores")
     return Tensor((cx.data_dependent(dims.minimum(boxes, 1), boxes),), dtypes.INT64)
@@ -24,8 +25,8 @@ def roi_pool(
     pooled_height: Dim,
     pooled_width: Dim,
 ) -> tuple[Tensor, Tensor]:
-    channels = shape_at_rank(cx, input, 4, "input")[1]
-    regions, numbers = shape_at_rank(cx, rois, 2, "rois")
+    channels = shape_at_rank(cx, input, 4, "`input`")[1]
+    regions, numbers = shape_at_rank(cx, rois, 2, "`rois`")
     cx.require_exactly(numbers, 5, "the last dim of `rois`")
     shape = (regions, channels, pooled_height, pooled_width)
     return input.with_shape(shape), Tensor(shape, dtypes.INT32)
@@ -43,7 +44,7 @@ def position_sensitive_roi_pool(
     pooled_width: Dim,
 ) -> tuple[Tensor, Tensor]:
     """Each cell of a region is pooled from channels of its own."""
-    batch, channels, *image = shape_at_rank(cx, input, 4, "input")
+    batch, channels, *image = shape_at_rank(cx, input, 4, "`input`")
     each = cx.require_divisible(channels, pooled_height * pooled_width, "the number of channels")
     share = input.with_shape((batch, each, *image))
     return roi_pool(cx, share, rois, spatial_scale, pooled_height, pooled_width)
@@ -66,8 +67,8 @@ def deform_conv2d(
     groups: Dim,
     offset_groups: Dim,
 ) -> Tensor:
-    batch, channels, *image = shape_at_rank(cx, input, 4, "input")
-    made, taken, *kernel = shape_at_rank(cx, weight, 4, "weight")
+    batch, channels, *image = shape_at_rank(cx, input, 4, "`input`")
+    made, taken, *kernel = shape_at_rank(cx, weight, 4, "`weight`")
     cx.require_equal(channels, taken * groups, "the channels of the input and of the weight")
     geometry = (stride_h, stride_w), (pad_h, pad_w), (dilation_h, dilation_w)
     sizes = fitting_windows(cx, image, kernel, *geometry)

@@ -5,10 +5,10 @@ from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
-from transfer_functions.torch.operands import has_elements
-from transfer_functions.torch.pointwise.operands import evaluated
+from transfer_functions.torch.pointwise.combining import evaluated
 from transfer_functions.torch.pointwise.unary import declare
 from transfer_functions.torch.promotion import chosen_dtype
+from transfer_functions.torch.requirements import has_elements
 
 declare({
     """

@@ -4,7 +4,7 @@ from shapeinfer.rules import Context, Maybe, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.pointwise.operands import (
+from transfer_functions.torch.pointwise.combining import (
     Operand,
     as_tensor,
     common_shape,

@@ -9,7 +9,7 @@ from transfer_functions.common.elements import Kernel
 from transfer_functions.common.libraries import np
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
-from transfer_functions.torch.pointwise.operands import (
+from transfer_functions.torch.pointwise.combining import (
     DTypeRule,
     always_bool,
     evaluated,

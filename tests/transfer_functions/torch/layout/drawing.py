@@ -195,7 +195,9 @@ def check_drawn(data, random, name):
 def _check(data, name, operands):
     namespace, stem, *_ = name.split(".")
     listed = ("List" in str(each.type) for each in all_schemas()[name].returns)
-    results = [ir.ListType(ir.FOREIGN, ir.UNSTATED) if is_list else ir.UNSTATED for is_list in listed]
+    results = [
+        ir.ListType(ir.FOREIGN, ir.UNSTATED) if is_list else ir.UNSTATED for is_list in listed
+    ]
 
     def run(*args):
         if stem in UNDEFINED and UNDEFINED[stem](*args):

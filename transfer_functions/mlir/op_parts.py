@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 from shapeinfer.dialects import ir
-from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dims, dtypes
 
 T = TypeVar("T")
 
@@ -75,3 +75,9 @@ def extents(cx: Context, tensor: Tensor, length: int | None = None) -> list[Dim]
     if elements is None:
         return [cx.unknown_int() for _ in range(length)]
     return [cx.simplify(element) for element in elements]
+
+
+def filled(result: Tensor, element: Abstract) -> Tensor:
+    value = element.value if isinstance(element, Scalar) else None
+    made = result if value is None else result.mapped(lambda: value)
+    return made.settled() if dims.is_symbolic(value) else made

@@ -5,7 +5,7 @@ from typing import Any
 
 from shapeinfer.dialects import Retyper, Rewriter, ir
 from shapeinfer.rules import Abstract, Op, Tensor, Value
-from transfer_functions.mlir.operands import DYNAMIC, SEGMENTS, number, segment_sizes, shape_of
+from transfer_functions.mlir.op_parts import DYNAMIC, SEGMENTS, number, segment_sizes, shape_of
 
 Sizes = Sequence[int | None]
 

@@ -1,7 +1,7 @@
 """What the families of ONNX rules share: names, and operands that are only partly known."""
 
 from shapeinfer.dialects import Rewriter
-from shapeinfer.rules import Context, Dim, DType, Shape, Tensor
+from shapeinfer.rules import Context, Dim, DType, Tensor
 
 
 def onnx(names: str) -> list[str]:
@@ -22,15 +22,6 @@ def in_mlir(rewriter: Rewriter) -> bool:
 def one_dtype(cx: Context, *operands: Tensor | None) -> DType | None:
     """The dtype of operands that must agree on it. ONNX never promotes."""
     return cx.require_same_dtype(*(each.dtype for each in operands if each), what="the operands")
-
-
-def sizes_of(cx: Context, tensor: Tensor, rank: int, what: str) -> Shape:
-    """The shape of an operand that must have this rank."""
-    if tensor.shape is None:
-        cx.may_fail()
-        return cx.unknown_shape(rank)
-    cx.require_exactly(len(tensor.shape), rank, f"the rank of {what}")
-    return tensor.shape
 
 
 def size_at(cx: Context, tensor: Tensor, axis: int) -> Dim:

@@ -6,7 +6,7 @@ from functools import reduce
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Items, Op, Tensor, Value
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.operands import in_mlir
+from transfer_functions.onnx.node_inputs import in_mlir
 
 TERMINATOR, RETURN = "torch.operator_terminator", "func.return"
 

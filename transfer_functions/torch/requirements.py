@@ -3,18 +3,10 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch.promotion import declared_dtype
 
 _NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
-
-
-def shape_at_rank(cx: Context, tensor: Tensor, rank: int, name: str) -> Shape:
-    """The shape of an operand that can have only this rank, even if its type does not say so."""
-    if tensor.shape is None:
-        cx.may_fail()
-        return cx.unknown_shape(rank)
-    require_rank(cx, tensor, name, rank)
-    return tensor.shape
 
 
 def require_rank(cx: Context, tensor: Tensor, name: str, *ranks: int) -> None:
@@ -33,7 +25,7 @@ def require_min_rank(cx: Context, tensor: Ranked, name: str, least: int) -> None
 def require_shape(cx: Context, tensor: Tensor | None, wanted: Shape, name: str) -> None:
     """An operand that is left out passes."""
     if tensor is not None and tensor.shape != wanted:
-        shape = shape_at_rank(cx, tensor, len(wanted), name)
+        shape = shape_at_rank(cx, tensor, len(wanted), f"`{name}`")
         for axis, (size, other) in enumerate(zip(shape, wanted)):
             cx.require_exactly(size, other, f"dim {axis} of `{name}`")
 

@@ -3,7 +3,7 @@
 from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Op, Ranked, dims
 from transfer_functions.mlir import TOSA
-from transfer_functions.mlir.retyping import seen
+from transfer_functions.mlir.type_steps import seen
 
 
 @TOSA.retype("tosa.*")

@@ -1,0 +1,170 @@
+"""Reads a chunk of a file, op by op. What follows an op's name is left to that op's `Syntax`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from shapeinfer import ir
+from shapeinfer.frontends.mlir import repeats
+from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME
+from shapeinfer.frontends.mlir.chunks import next_unit
+from shapeinfer.frontends.mlir.forms import GENERIC
+from shapeinfer.frontends.mlir.parser import VALUE_DEFINITION, Parser
+from shapeinfer.frontends.mlir.scanner import (
+    SUFFIX,
+    TRIVIA,
+    ParseError,
+    token,
+)
+from shapeinfer.frontends.mlir.syntax import BlockSource, Dialects, OpSource
+from shapeinfer.frontends.mlir.unread import OPAQUE, link_later_values
+from shapeinfer.ir import Block, Op, Region, Value
+
+_OP_NAME = r"[A-Za-z_][\w$.]*+"
+_COMMON_HEAD = re.compile(rf"{TRIVIA}((%{SUFFIX}) = ({_OP_NAME}))")
+_NAME = token(_OP_NAME)
+_BARE_WORD = token(r"\w++(?!\.\w)")
+_TRAILER = re.compile(r"(\s*+loc\s*+(?=\())|[ \t]*+(?://[^\r\n]*+)?")
+_TYPE_ALIAS = token(rf"!{SUFFIX}")
+
+
+class Reader(Parser):
+    def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
+        super().__init__(text, start, end, dialects)
+        self.locations: dict[str, str] = {}
+        self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
+
+    def top_level(self, *, noisy: bool = False) -> Block:
+        block = Block()
+        block.source = BlockSource(self.pos, self.pos, self.pos)
+        lead = self.pos
+        while True:
+            if noisy:  # what is passed over stays in the text, before the next op
+                self.pos = next_unit(self.text, self.pos, self.end)
+            if not (first := self.next_character()):
+                break
+            if first in "#!":
+                self._alias()
+            elif self.accept("{-#"):
+                self.resource_section()
+            elif (word := _BARE_WORD.match(self.text, self.pos)) and not self.syntax_of(word[1]):
+                self.expected("an operation such as `func.func`")
+            else:
+                self._op(block, lead)
+                lead = self.pos
+        self._check_all_defined()
+        block.source.ops = list(block.ops)
+        self.add_module(block)
+        return block
+
+    def _alias(self) -> None:
+        name = self.match(ATTRIBUTE_NAME) or self.need(_TYPE_ALIAS, "the name of an alias")
+        self.expect("=")
+        if name[0] == "!":
+            self.accept("type")
+            self.type_aliases[name] = self.type()
+        elif self.accept("loc"):
+            self.locations[name] = self.skip_brackets()
+        else:
+            self.attribute_aliases[name] = self.whole_attribute()
+
+    def _link(self, region: Region) -> None:
+        link_later_values(self, region)
+
+    # Ops
+
+    def _ops(self, block: Block) -> None:
+        while True:
+            if line := repeats.LINE.match(self.text, self.pos, self.end):
+                self._line(block, line)
+            elif (first := self.next_character()) in ("^", "}"):
+                break
+            elif first:
+                self._op(block, self.pos)
+            else:
+                self.expected("`}`")
+
+    def _op(self, block: Block, lead: int) -> None:
+        head = _COMMON_HEAD.match(self.text, self.pos, self.end)
+        if head:
+            start, self.pos, groups, name = head.start(1), head.end(), [(head[2], 1)], head[3]
+            generic = False
+        else:
+            start = self.next_offset()
+            groups = self._result_names()
+            generic = self.peek('"')
+            name = self.string() if generic else self.need(_NAME, "an operation")
+        own = self.syntax_of(name)
+        syntax = GENERIC if generic else own or OPAQUE
+        op = Op(name, [], {})
+        op.start, op.source = start, OpSource(lead, name, syntax)
+        block.append(op)
+        types = syntax.read(self, op)
+        op.end = self.pos
+        self._results(op, groups, types)
+        if own and own.finish:
+            own.finish(self, op)
+        while (trailer := _TRAILER.match(self.text, self.pos, self.end)) and trailer[1]:
+            self.pos = trailer.end()
+            op.source.location = self.skip_brackets()
+        self.pos = op.source.tail = trailer.end() if trailer else self.pos
+
+    def _result_names(self) -> list[tuple[str, int]]:
+        groups: list[tuple[str, int]] = []
+        while (
+            name := self.need(VALUE_DEFINITION, "a name")
+            if groups
+            else self.match(VALUE_DEFINITION)
+        ):
+            groups.append((name, self.integer() if self.accept(":") else 1))
+            if not 0 < groups[-1][1] <= self.end:
+                raise ParseError("expected a number of results that an op can have", self.pos)
+            if not self.accept(","):
+                self.expect("=")
+                break
+        return groups
+
+    def _results(self, op: Op, groups: list[tuple[str, int]], types: Sequence[ir.Type]) -> None:
+        if len(groups) == 1 == len(types) == groups[0][1]:
+            op.results = [self._define(groups[0][0], types[0], op, op.start)]
+            return
+        names = [name if n == 1 else f"{name}#{i}" for name, n in groups for i in range(n)]
+        if len(types) != len(names) and op.source.syntax is OPAQUE:
+            types = [ir.UNSTATED] * len(names)
+        if not names:  # results need not be named
+            op.results = [Value("", type, op) for type in types]
+            return
+        if len(types) != len(names):
+            raise ParseError(
+                f"expected {len(names)} result types, but found {len(types)}", op.start
+            )
+        op.results = [self._define(name, type, op, op.start) for name, type in zip(names, types)]
+        for result in op.results:
+            if result.name.endswith("#0"):
+                self._values[result.name[:-2]] = result
+                self._defined.append(result.name[:-2])
+
+    def _line(self, block: Block, line: re.Match[str]) -> None:
+        key, location = repeats.key_of(line)
+        pattern = self._patterns.get(key)
+        if pattern is None:
+            self._op(block, self.pos)
+            if len(self._patterns) < repeats.PATTERNS:
+                self._patterns[key] = repeats.Pattern.of(block.ops[-1], line, location)
+            return
+        op = pattern.repeat(line, self.pos, location)
+        if line[4]:
+            try:
+                op.operands = [self._values[name] for name in line[4].split(", ")]
+            except KeyError:
+                self._op(block, self.pos)
+                return
+            if self._untyped and any(operand.type is ir.UNSTATED for operand in op.operands):
+                self._op(block, self.pos)  # which learns their types from this line
+                return
+        if pattern.type is not None:
+            op.results = [self._define(line[2], pattern.type, op, op.start)]
+            op.results[0].trust = pattern.trust
+        block.append(op)
+        self.pos = line.end()

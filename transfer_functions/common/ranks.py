@@ -1,0 +1,12 @@
+"""Operands whose rank the op prescribes."""
+
+from shapeinfer.rules import Context, Shape, Tensor
+
+
+def shape_at_rank(cx: Context, tensor: Tensor, rank: int, what: str) -> Shape:
+    """The shape of an operand that can have only this rank, even if its type does not say so."""
+    if tensor.shape is None:
+        cx.may_fail()
+        return cx.unknown_shape(rank)
+    cx.require_exactly(len(tensor.shape), rank, f"the rank of {what}")
+    return tensor.shape
