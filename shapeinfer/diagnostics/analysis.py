@@ -11,7 +11,7 @@ from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.naming import SizeNames
 from shapeinfer.diagnostics.places import Places
 from shapeinfer.domain import Abstract, Tensor, Unknown
-from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import (
     UNSTATED,
     Diagnostic,

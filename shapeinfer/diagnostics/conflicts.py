@@ -16,7 +16,7 @@ from shapeinfer.diagnostics.slots import NUMBERS, held, rank_at, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer, in_operands
 from shapeinfer.diagnostics.wording import operands_note
 from shapeinfer.domain import Abstract
-from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import Diagnostic, DType, Op, Type, Value
 from shapeinfer.symbolic import dims
 

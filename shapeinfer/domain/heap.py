@@ -9,7 +9,7 @@ from itertools import count
 from shapeinfer.domain.values import Abstract, Items, Maybe, Tensor, Tuple
 from shapeinfer.ir import Cause
 
-State = dict["Ref", Abstract]
+Snapshot = dict["Ref", Abstract]  # what some objects hold at one time
 
 
 class Ref(Abstract):
@@ -29,18 +29,18 @@ class Heap:
     def __init__(self) -> None:
         self._serials = count()
         self.version = object()  # another whenever a watched object has changed
-        self._journals: list[tuple[int, State]] = []
+        self._journals: list[tuple[int, Snapshot]] = []
         self._with_elements: list[Ref] = []
         self._summaries: dict[Ref, None] = {}
         # Whatever comes from outside, or out of a list whose items we do not tell apart.
-        self._strangers = self.allocate(Tensor())
+        self._untracked = self.allocate(Tensor())
         self.losses: list[int] = []  # the objects that have escaped or been linked, by serial
 
-    def allocate(self, contents: Abstract, *, stranger: bool = False) -> Ref:
+    def allocate(self, contents: Abstract, *, may_alias: bool = False) -> Ref:
         ref = Ref(contents, next(self._serials))
         self._note(ref)
-        if stranger:
-            self.link(ref, self._strangers)
+        if may_alias:
+            self.link(ref, self._untracked)
         return ref
 
     def next_serial(self) -> int:
@@ -100,7 +100,7 @@ class Heap:
 
     def lose_track(self, ref: Ref) -> None:
         """The tensor can now be reached in ways that we do not follow."""
-        self.link(ref, self._strangers)
+        self.link(ref, self._untracked)
 
     def escape(self, value: Abstract, cause: Cause) -> None:
         for ref in refs_in(value):
@@ -115,10 +115,10 @@ class Heap:
             self.losses.append(ref.serial)
             self.escape(ref.contents, cause)
             if isinstance(ref.contents, Items) and isinstance(ref.contents.element, Tensor):
-                self.escape(self._strangers, cause)
+                self.escape(self._untracked, cause)
 
     def _forget_listed_shapes(self, ref: Ref, cause: Cause) -> None:
-        if ref.group is not None and ref.group is self._strangers.group:
+        if ref.group is not None and ref.group is self._untracked.group:
             summaries, self._summaries = self._summaries, {}
             for listed in summaries:
                 if isinstance(listed.contents, Items) and isinstance(
@@ -127,10 +127,10 @@ class Heap:
                     self._lose(listed, cause)
 
     @contextmanager
-    def trial(self) -> Iterator[State]:
+    def trial(self) -> Iterator[Snapshot]:
         """Undo the changes to older objects. Their new contents are in the dict afterwards."""
-        before: State = {}
-        after: State = {}
+        before: Snapshot = {}
+        after: Snapshot = {}
         self._journals.append((next(self._serials), before))
         try:
             yield after

@@ -9,7 +9,7 @@ from typing import Any
 
 from shapeinfer import limits
 from shapeinfer.domain.data import Data
-from shapeinfer.domain.heap import Heap, Ref, State
+from shapeinfer.domain.heap import Heap, Ref, Snapshot
 from shapeinfer.domain.values import (
     NONE,
     Abstract,
@@ -35,8 +35,8 @@ class Join:
 
     def __init__(self, cause: Cause, heap: Heap | None = None) -> None:
         self.cause, self.heap = cause, heap or Heap()
-        self.left: State = {}
-        self.right: State = {}
+        self.left: Snapshot = {}
+        self.right: Snapshot = {}
         self.lost = False  # whether a result says less than its left side did
         self._symbols: dict[tuple[Dim, Dim], Dim] = {}
 

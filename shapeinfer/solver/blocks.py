@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from itertools import compress, count
 from operator import ne
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
@@ -14,14 +14,12 @@ from shapeinfer.domain.join import Join
 from shapeinfer.ir import Block, Cause, Region, Value
 from shapeinfer.lazy import nx
 from shapeinfer.solver.signals import Unreachable
+from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic import Fact, Scope
 
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
-
-def run_region(solver: Solver, region: Region, args: list[Abstract]) -> list[Abstract]:
+def run_region(solver: SolverState, region: Region, args: list[Abstract]) -> list[Abstract]:
     """Solve a region, and return what it hands back to its op."""
     if len(region.blocks) > 1:
         return Flow(solver, region).solve(args)
@@ -85,7 +83,7 @@ class Path:
 class Flow:
     """Runs blocks in topological order, and each cycle among them to a fixpoint."""
 
-    def __init__(self, solver: Solver, region: Region) -> None:
+    def __init__(self, solver: SolverState, region: Region) -> None:
         self.solver, self.entry = solver, region.blocks[0]
         self.cause = Cause("disagreement", region.op, "the paths to a block disagree")
         self.graph: nx.DiGraph[Block] = nx.DiGraph()

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from shapeinfer.domain import Abstract, Heap
-from shapeinfer.domain.heap import State
+from shapeinfer.domain.heap import Snapshot
 from shapeinfer.domain.join import Join
 from shapeinfer.ir import Cause, Op
 from shapeinfer.solver.signals import Unreachable
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, Scope, dims
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
 Side = Callable[[], Sequence[Abstract]]
 FACTS_OF_A_SIDE = 8  # that are tried again, to show that two sizes are one
@@ -22,7 +20,7 @@ FACTS_OF_A_SIDE = 8  # that are tried again, to show that two sizes are one
 class Outcome(NamedTuple):
     results: Sequence[Abstract]
     facts: list[Fact]
-    heap: State
+    heap: Snapshot
 
 
 class Choice(Join):
@@ -62,7 +60,9 @@ class Choice(Join):
             return consistent and self._scope.decide(wanted) is True
 
 
-def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Sequence[Abstract]:
+def branch(
+    solver: SolverState, op: Op, flag: Dim, then: Side, otherwise: Side
+) -> Sequence[Abstract]:
     """A failure on a side that runs can avoid ends that side, and is no conflict."""
     if solver.scope.decide(Fact("!=", flag)) is not None:
         return either_side(solver, op, flag, then, otherwise)
@@ -71,7 +71,7 @@ def branch(solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side) -> Se
 
 
 def either_side(
-    solver: Solver, op: Op, flag: Dim, then: Side, otherwise: Side
+    solver: SolverState, op: Op, flag: Dim, then: Side, otherwise: Side
 ) -> Sequence[Abstract]:
     decided = solver.scope.decide(Fact("!=", flag))
     if decided is not None:
@@ -95,7 +95,7 @@ def either_side(
     return results
 
 
-def _attempt(solver: Solver, condition: Fact, side: Side) -> Outcome | None:
+def _attempt(solver: SolverState, condition: Fact, side: Side) -> Outcome | None:
     """None if no run leaves this side."""
     solver.uncertainty += 1
     try:

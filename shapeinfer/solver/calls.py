@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
@@ -13,24 +11,18 @@ from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.mapping import Renaming, map_sizes
 from shapeinfer.ir import Cause, Function, Op
 from shapeinfer.solver.blocks import run_region
-from shapeinfer.solver.declared import as_declared
+from shapeinfer.solver.reconciling import as_declared
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
+from shapeinfer.solver.state import Activation, AnswerCall, SolverState
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic.clock import clock
 
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
-
-
-@dataclass
-class Activation:
-    function: Function
-    uncertainty: int
-    recursion: Recursion | None = None
-
 
 def run_function(
-    solver: Solver, function: Function, args: list[Abstract], recursion: Recursion | None = None
+    solver: SolverState,
+    function: Function,
+    args: list[Abstract],
+    answer_recursion: AnswerCall | None = None,
 ) -> list[Abstract]:
     """The function's results, with what its signature adds to them."""
     assert function.body
@@ -38,7 +30,7 @@ def run_function(
     if any(active.function is function for active in solver.stack):
         solver.env, solver.settled = {}, {}
     solver.function = function
-    solver.stack.append(Activation(function, solver.uncertainty, recursion))
+    solver.stack.append(Activation(function, solver.uncertainty, answer_recursion))
     try:
         results = run_region(solver, function.body, args)
     finally:
@@ -57,7 +49,7 @@ def run_function(
     return checked
 
 
-def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstract]:
+def call(solver: SolverState, op: Op, name: str, args: list[Abstract]) -> list[Abstract]:
     function = solver.module.functions.get(name)
     if function is None or function.body is None:
         raise GiveUp(f"the body of `@{name}` is not in the file", "external-function")
@@ -69,8 +61,8 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
         solver.surely_called.add(function)
     outer = [active for active in solver.stack if active.function is function]
     for active in outer:
-        if active.recursion:
-            return active.recursion.call(args)
+        if active.answer_recursion:
+            return active.answer_recursion(args)
     if len(solver.stack) > limits.CALL_DEPTH:
         raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
     if solver.recording and op in solver.sole_calls and _are_steady(args):
@@ -87,13 +79,18 @@ def call(solver: Solver, op: Op, name: str, args: list[Abstract]) -> list[Abstra
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args)
     same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
-    if key and same_again and _are_plain(results) and not any(a.recursion for a in solver.stack):
+    if (
+        key
+        and same_again
+        and _are_plain(results)
+        and not any(a.answer_recursion for a in solver.stack)
+    ):
         solver.call_memo[key] = results
     solver.checks |= outer_checks
     return results
 
 
-def _recorded(solver: Solver, function: Function, args: list[Abstract]) -> list[Abstract]:
+def _recorded(solver: SolverState, function: Function, args: list[Abstract]) -> list[Abstract]:
     """This run covers all of the callee's, so a chain of calls is not solved again at each link."""
     solver.solution.internal.add(function)
     with solver.own_mutable_types():
@@ -108,7 +105,7 @@ def _are_steady(args: list[Abstract]) -> bool:
 
 
 @contextmanager
-def _paid_for(solver: Solver) -> Iterator[None]:
+def _paid_for(solver: SolverState) -> Iterator[None]:
     """A trial pass pays for its calls while it can. Any other leaves the loops' fuel as it was."""
     if solver.in_trial and solver.fuel >= 0:
         yield
@@ -131,7 +128,9 @@ def _are_plain(values: list[Abstract]) -> bool:
 class Recursion:
     """Finds arguments that cover those of every call inside, and results that cover theirs."""
 
-    def __init__(self, solver: Solver, op: Op, function: Function, args: list[Abstract]) -> None:
+    def __init__(
+        self, solver: SolverState, op: Op, function: Function, args: list[Abstract]
+    ) -> None:
         self.solver, self.function = solver, function
         self.cause = Cause("disagreement", op, "the recursive calls disagree")
         self.for_args = Widening(self.cause, solver.heap, solver.scope, counted=False)
@@ -167,7 +166,7 @@ class Recursion:
             self.widened = False
             with solver.scope.trial(), solver.heap.trial(), solver.unrecorded(reporting=False):
                 with suppress(Unreachable):
-                    self._cover(run_function(solver, self.function, self.args, self))
+                    self._cover(run_function(solver, self.function, self.args, self.call))
             if not self.widened:
                 return self._fresh_results()
         raise GiveUp("the recursion takes too long to follow", "limit")

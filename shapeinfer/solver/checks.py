@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import NoReturn, Self
 
 from shapeinfer import limits
 from shapeinfer.ir import Cause, DType, Op
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.signals import Conflict, GiveUp
 from shapeinfer.solver.solution import Condition, Record
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, Scope, Shape, dims
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
 
 def show(shape: Iterable[Dim]) -> str:
@@ -29,7 +27,7 @@ class Checks:
 
     __slots__ = ("_beliefs", "_record", "_scope", "_solver", "op")
 
-    def __init__(self, solver: Solver, op: Op) -> None:
+    def __init__(self, solver: SolverState, op: Op) -> None:
         self._solver, self.op, self._record = solver, op, Record()
         self._scope, self._beliefs = solver.scope, solver.options.beliefs
 

@@ -8,9 +8,10 @@ from typing import NoReturn
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract, position
-from shapeinfer.domain.declared import any_item, any_of_type
+from shapeinfer.domain.allocation import allocated
 from shapeinfer.domain.join import Join, Summary
 from shapeinfer.domain.mapping import map_sizes
+from shapeinfer.domain.most_general import any_item, any_of_type
 from shapeinfer.ir import (
     UNSTATED,
     Cause,
@@ -25,9 +26,8 @@ from shapeinfer.ir import (
 )
 from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
-from shapeinfer.solver import blocks, branches, calls, loops
+from shapeinfer.solver import blocks, branches, calls, loops, peeling
 from shapeinfer.solver.checks import Checks
-from shapeinfer.solver.declared import allocated
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.solution import Record
 from shapeinfer.symbolic import Dim, Fact, dims
@@ -200,7 +200,7 @@ class Context(Checks):
 
     def shared(self, value: Abstract) -> Abstract:
         """The op's result, as an object that the program may also know by another way."""
-        return allocated(self._solver, value, self.op.results[0].type, stranger=True)
+        return allocated(self._solver.heap, value, self.op.results[0].type, may_alias=True)
 
     def escape(self, *values: Abstract) -> None:
         """Code that we cannot see can now reach these values, and change them at any time."""
@@ -252,7 +252,8 @@ class Context(Checks):
 
         Returns the carried values after the last round, and how many rounds there were.
         """
-        carried, rounds = loops.Loop(self._solver, self.op, body, initial, trips, start).solve()
+        loop = peeling.PeeledLoop(self._solver, self.op, body, initial, trips, start)
+        carried, rounds = loop.solve()
         return tuple(carried), rounds
 
     def jump(self, successor: int, args: Values, flag: Dim = 1) -> None:

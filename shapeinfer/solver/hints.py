@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from shapeinfer import ir
 from shapeinfer.domain import Abstract, Tensor, Unknown
-from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.solver.beliefs import Belief
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, Shape, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
 BELIEVED = "the types that the file stores after an op without a rule are true"
 
 
-def with_hint(solver: Solver, op: ir.Op, value: Abstract, type: ir.Type, what: str) -> Abstract:
+def with_hint(
+    solver: SolverState, op: ir.Op, value: Abstract, type: ir.Type, what: str
+) -> Abstract:
     if isinstance(value, Unknown):
         cause = value.cause or ir.Cause("unknown-operand", op, "the rule cannot tell this result")
         if not isinstance(type, ir.TensorType):
@@ -41,7 +40,7 @@ def with_hint(solver: Solver, op: ir.Op, value: Abstract, type: ir.Type, what: s
     return Tensor(shape, dtype, None, None if dtype and shape is not None else value.cause)
 
 
-def _may_fill(solver: Solver, cause: ir.Cause | None) -> bool:
+def _may_fill(solver: SolverState, cause: ir.Cause | None) -> bool:
     lacks_rule = cause is not None and cause.root.kind == "missing-transfer-function"
     if solver.options.ignore_declared or not (lacks_rule and solver.believes(Belief.HINTS)):
         return False
@@ -49,7 +48,7 @@ def _may_fill(solver: Solver, cause: ir.Cause | None) -> bool:
     return True
 
 
-def _contradicts(solver: Solver, tensor: Tensor, type: ir.TensorType) -> bool:
+def _contradicts(solver: SolverState, tensor: Tensor, type: ir.TensorType) -> bool:
     if tensor.dtype and type.dtype and tensor.dtype is not type.dtype:
         return True
     if tensor.shape is None or type.shape is None:
@@ -59,7 +58,7 @@ def _contradicts(solver: Solver, tensor: Tensor, type: ir.TensorType) -> bool:
     return len(tensor.shape) != len(type.shape) or any(differ)
 
 
-def _filled_shape(solver: Solver, tensor: Tensor, type: ir.TensorType) -> Shape | None:
+def _filled_shape(solver: SolverState, tensor: Tensor, type: ir.TensorType) -> Shape | None:
     shape = tensor.shape
     if type.shape is None:
         return shape
@@ -70,7 +69,7 @@ def _filled_shape(solver: Solver, tensor: Tensor, type: ir.TensorType) -> Shape 
     return tuple(_filled_size(solver, *pair) for pair in zip(shape, type.shape))
 
 
-def _filled_size(solver: Solver, size: Dim, stated: int | str | None) -> Dim:
+def _filled_size(solver: SolverState, size: Dim, stated: int | str | None) -> Dim:
     origin, named = getattr(size, "origin", None), solver.hinted_sizes
     if origin is None or stated is None or named is None or not _may_fill(solver, origin):
         return size

@@ -10,13 +10,13 @@ from typing import NoReturn
 
 from shapeinfer import ir
 from shapeinfer.domain import Abstract, Scalar, Tensor
-from shapeinfer.domain.declared import any_of_type
 from shapeinfer.domain.meet import meet
+from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir.program import no_such
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.input_types import is_symbol_name, parse_input
 from shapeinfer.solver.signals import Conflict
-from shapeinfer.solver.solver import Solver
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
 
@@ -50,7 +50,7 @@ class Inputs:
     gives way to the user's, and nothing checks its names: each is a mere label of its axis.
     """
 
-    def __init__(self, solver: Solver, function: ir.Function, *, is_entry: bool) -> None:
+    def __init__(self, solver: SolverState, function: ir.Function, *, is_entry: bool) -> None:
         self.solver, self.function = solver, function
         self.symbols: dict[str, Dim] = {}
         given = solver.options.inputs.items() if is_entry else ()

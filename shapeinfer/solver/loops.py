@@ -4,31 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tensor, Tuple, Unknown
-from shapeinfer.domain.heap import State
+from shapeinfer.domain.heap import Snapshot
 from shapeinfer.domain.mapping import Renaming, map_sizes
 from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.ir import Cause, Op
-from shapeinfer.solver.peeling import TOO_LONG, best_outcome
 from shapeinfer.solver.signals import Unreachable
+from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.widening import Widening
 from shapeinfer.symbolic import Dim, Fact, dims
 
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
-
 Values = Sequence[Abstract]
 Body = Callable[[Dim, Values], tuple[Dim, Values]]
+Outcome = tuple[Values, Dim]  # the carried values, and the number of rounds
 
+TOO_LONG = "the loop takes too long to follow"
 _TOO_MANY_ROUNDS = f"the loop has more than the {limits.UNROLLED_ROUNDS} rounds that are unrolled"
 
 
 class Loop:
     def __init__(
-        self, solver: Solver, op: Op, body: Body, initial: Values, trips: Dim | None, start: Dim
+        self,
+        solver: SolverState,
+        op: Op,
+        body: Body,
+        initial: Values,
+        trips: Dim | None,
+        start: Dim,
     ) -> None:
         self.solver, self.op, self.body, self.start = solver, op, body, start
         if isinstance(trips, int) and trips >= dims.INT64_MAX:
@@ -37,7 +41,7 @@ class Loop:
         self.initial = list(initial)
         # The state before any round: what is carried, and what the changed objects hold.
         self.carried: Values = self.initial
-        self.state: State = {}
+        self.state: Snapshot = {}
         self.go_on: Dim | None = None  # whether another round follows
         self.after: Values = ()  # what the round leaves
 
@@ -46,7 +50,7 @@ class Loop:
         """Whether it runs all its trips, if it starts."""
         return self.trips is not None and self.go_on == 1
 
-    def solve(self, *, peeling: bool = True) -> tuple[Values, Dim]:
+    def solve(self) -> Outcome:
         solver, scope = self.solver, self.solver.scope
         if self.trips == 0 or scope.decide(Fact("!=", self.start)) is False:
             return self.initial, 0
@@ -58,8 +62,8 @@ class Loop:
         if not (self._changes_nothing() or self._find_invariant()):
             self._give_up()
         elif (trips := self._trips_until_it_stops()) is not None:
-            counted = Loop(solver, self.op, self._going_on, self.initial, trips, self.start)
-            return counted.solve(peeling=peeling)
+            counted = type(self)(solver, self.op, self._going_on, self.initial, trips, self.start)
+            return counted.solve()
         if solver.reporting:
             with suppress(Unreachable), self._round(self.widening.round):
                 self.body(self.widening.round, self.carried)
@@ -67,18 +71,7 @@ class Loop:
             return unrolled
         if self.is_counted and isinstance(self.trips, int) and self.trips > limits.UNROLLED_ROUNDS:
             solver.cut_short(self.op, _TOO_MANY_ROUNDS)
-        if peeling and (self.state or self.carried != self.initial):
-            return best_outcome(self, self._result)
         return self._result()
-
-    def but_one_round(self, initial: Values, *, start: Dim, first: int) -> tuple[Values, Dim]:
-        """Solve the loop with one trip less, from the round `first` on."""
-
-        def body(number: Dim, carried: Values) -> tuple[Dim, Values]:
-            return (self._going_on if self.is_counted else self.body)(first + number, carried)
-
-        trips = None if self.trips is None else self.trips - 1
-        return Loop(self.solver, self.op, body, initial, trips, start).solve(peeling=False)
 
     def _going_on(self, number: Dim, carried: Values) -> tuple[Dim, Values]:
         return 1, self.body(number, carried)[1]
@@ -99,7 +92,7 @@ class Loop:
         scope = self.solver.scope
         return 1 if scope.decide(Fact("!=", go_on)) else scope.simplify(dims.differs(go_on, 0))
 
-    def _unrolled(self) -> tuple[Values, Dim] | None:
+    def _unrolled(self) -> Outcome | None:
         """Run round after round, as long as it is certain whether there is another."""
         solver, trips = self.solver, self.trips
         if trips is not None and not (isinstance(trips, int) and trips <= limits.UNROLLED_ROUNDS):
@@ -111,7 +104,7 @@ class Loop:
             solver.commit(facts, changed)
         return outcome
 
-    def _run_rounds(self) -> tuple[Values, Dim] | None:
+    def _run_rounds(self) -> Outcome | None:
         go_on, carried = self.start, self.initial
         for number in range(limits.UNROLLED_ROUNDS + 1):
             decided = number != self.trips and self.solver.scope.decide(Fact("!=", go_on))
@@ -128,7 +121,7 @@ class Loop:
         return None
 
     @contextmanager
-    def _round(self, number: Dim, *, bounded: bool = True) -> Iterator[State]:
+    def _round(self, number: Dim, *, bounded: bool = True) -> Iterator[Snapshot]:
         """The facts and the heap as they are inside one round; all is taken back afterwards."""
         solver = self.solver
         solver.uncertainty += 1
@@ -200,7 +193,8 @@ class Loop:
         self.carried, self.state = [Unknown(cause)] * len(self.initial), {}
         self.go_on, self.after = None, ()
 
-    def _result(self) -> tuple[Values, Dim]:
+    def _result(self) -> Outcome:
+        """What the invariant says of the state after the last round."""
         solver, widening = self.solver, self.widening
         scope = solver.scope
         starts = scope.decide(Fact("!=", self.start))

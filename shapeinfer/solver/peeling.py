@@ -5,73 +5,89 @@ The first may replace a None or an empty tensor, and the last may get a shorter 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Scalar, Tuple
-from shapeinfer.domain.heap import State
+from shapeinfer.domain import Scalar, Tuple
+from shapeinfer.domain.heap import Snapshot
 from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.solver.branches import either_side
+from shapeinfer.solver.loops import TOO_LONG, Loop, Outcome, Values
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.symbolic import Dim, Fact, dims
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.loops import Loop
-
-Outcome = tuple[Sequence[Abstract], Dim]  # the carried values, and the number of rounds
-TOO_LONG = "the loop takes too long to follow"
 
 
 class _Attempt(NamedTuple):
     outcome: Outcome
     facts: list[Fact]
-    heap: State
+    heap: Snapshot
     vagueness: int
 
 
-def best_outcome(loop: Loop, general: Callable[[], Outcome]) -> Outcome:
-    """What the invariant of all rounds gives, unless peeling a round says more."""
-    solver = loop.solver
-    best = _attempt(loop, general)
-    for peeled in (_first_apart, _last_apart) if loop.is_counted else (_first_apart,):
-        if best.vagueness and solver.fuel > limits.STEPS_KEPT_FROM_PEELING:
+class PeeledLoop(Loop):
+    def _result(self) -> Outcome:
+        """What the invariant of all rounds gives, unless peeling a round says more."""
+        if not self.state and self.carried == self.initial:
+            return super()._result()
+        solver = self.solver
+        best = self._attempt(super()._result)
+        ways = [self._first_apart, self._last_apart] if self.is_counted else [self._first_apart]
+        for peeled in ways:
+            if not best.vagueness:
+                break
+            if solver.fuel <= limits.STEPS_KEPT_FROM_PEELING:
+                solver.cut_short(self.op, TOO_LONG)
+                break
             with suppress(Unreachable):
-                other = _attempt(loop, lambda: _if_entered(loop, peeled))  # noqa: B023
-                best = other if other.vagueness < best.vagueness else best
-        elif best.vagueness:
-            solver.cut_short(loop.op, TOO_LONG)
-    solver.commit(best.facts, best.heap)
-    return best.outcome
+                other = self._attempt(partial(self._if_entered, peeled))
+                if other.vagueness < best.vagueness:
+                    best = other
+        solver.commit(best.facts, best.heap)
+        return best.outcome
 
+    def _attempt(self, run: Callable[[], Outcome]) -> _Attempt:
+        solver = self.solver
+        with solver.scope.trial() as facts, solver.heap.trial() as heap:
+            with solver.unrecorded(reporting=False):
+                carried, rounds = run()
+            left = solver.read(Tuple((*carried, *self.state)))
+        return _Attempt((carried, rounds), facts, heap, vagueness(left, self.widening.mark))
 
-def _attempt(loop: Loop, run: Callable[[], Outcome]) -> _Attempt:
-    solver = loop.solver
-    with solver.scope.trial() as facts, solver.heap.trial() as heap:
-        with solver.unrecorded(reporting=False):
-            outcome = run()
-        left = solver.read(Tuple((*outcome[0], *loop.state)))
-    return _Attempt(outcome, facts, heap, vagueness(left, loop.widening.mark))
+    def _if_entered(self, peeled: Callable[[], Outcome]) -> Outcome:
+        """A loop of no rounds has none to peel. The count is joined as one more value."""
 
+        def entered() -> Values:
+            values, rounds = peeled()
+            return [*values, Scalar("int", rounds)]
 
-def _if_entered(loop: Loop, peeled: Callable[[Loop], Outcome]) -> Outcome:
-    def packed(values: Sequence[Abstract], rounds: Dim) -> list[Abstract]:
-        return [*values, Scalar("int", rounds)]
+        def skipped() -> Values:
+            return [*self.initial, Scalar("int", 0)]
 
-    enters = dims.differs(loop.start, 0) * (1 if loop.trips is None else dims.less(0, loop.trips))
-    *values, rounds = either_side(
-        loop.solver, loop.op, enters, lambda: packed(*peeled(loop)), lambda: packed(loop.initial, 0)
-    )
-    return values, rounds.value  # type: ignore[attr-defined]
+        enters = dims.differs(self.start, 0)
+        if self.trips is not None:
+            enters *= dims.less(0, self.trips)
+        *values, rounds = either_side(self.solver, self.op, enters, entered, skipped)
+        return values, rounds.value  # type: ignore[attr-defined]
 
+    def _first_apart(self) -> Outcome:
+        go_on, after = self.body(0, self.initial)
+        values, rounds = self._other_rounds(after, start=go_on, first=1)
+        return values, rounds + 1
 
-def _first_apart(loop: Loop) -> Outcome:
-    go_on, after = loop.body(0, loop.initial)
-    values, rounds = loop.but_one_round(after, start=go_on, first=1)
-    return values, rounds + 1
+    def _last_apart(self) -> Outcome:
+        before, rounds = self._other_rounds(self.initial, start=1, first=0)
+        _, after = self.body(rounds, before)
+        return after, rounds + 1
 
+    def _other_rounds(self, initial: Values, *, start: Dim, first: int) -> Outcome:
+        """Solve the loop with one trip less, from the round `first` on, and peel no more."""
+        run_round = self._going_on if self.is_counted else self.body
 
-def _last_apart(loop: Loop) -> Outcome:
-    before, rounds = loop.but_one_round(loop.initial, start=1, first=0)
-    return loop.body(rounds, before)[1], rounds + 1
+        def body(number: Dim, carried: Values) -> tuple[Dim, Values]:
+            return run_round(first + number, carried)
+
+        trips = None if self.trips is None else self.trips - 1
+        return Loop(self.solver, self.op, body, initial, trips, start).solve()

@@ -2,40 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shapeinfer import limits
 from shapeinfer.domain import (
     Abstract,
     Constant,
-    Heap,
     Items,
-    Maybe,
     Ref,
     Scalar,
     Tensor,
-    Tuple,
     Unknown,
 )
-from shapeinfer.domain.declared import any_of_type
-from shapeinfer.domain.heap import State, refs_in, tensors_in
-from shapeinfer.ir import Block, Cause, Diagnostic, Function, Module, Op, Value, dtypes
+from shapeinfer.domain.allocation import allocated
+from shapeinfer.domain.heap import refs_in, tensors_in
+from shapeinfer.domain.most_general import any_of_type
+from shapeinfer.ir import Block, Cause, Module, Op, Value, dtypes
 from shapeinfer.registry import Rule
-from shapeinfer.solver.beliefs import Belief
-from shapeinfer.solver.declared import allocated, as_declared, believed
-from shapeinfer.solver.lists import read_list
+from shapeinfer.solver.reconciling import as_declared, believed
 from shapeinfer.solver.signals import Conflict, Unreachable
-from shapeinfer.solver.solution import Constraint, Options, Record, Solution, Step
+from shapeinfer.solver.solution import Options, Solution, Step
+from shapeinfer.solver.state import Jumps, SolverState
 from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
-from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, Shape, dims
+from shapeinfer.symbolic import dims
 from shapeinfer.symbolic.clock import clock
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.calls import Activation
 
 _CONSTANT_STEP = Step((), False)
 
@@ -50,129 +42,22 @@ def _constant_key(op: Op) -> object:
     return key
 
 
-class Solver:
-    """Solves one module.
-
-    A block may be run many times: by trial passes over a loop, or for each call of its function.
-    Exactly one of those runs covers all the others, and that one is `recording`.
-    """
+class Solver(SolverState):
+    """Solves one module."""
 
     def __init__(self, module: Module, options: Options, solution: Solution) -> None:
-        self.module, self.options, self.solution = module, options, solution
-        solution.beliefs = options.beliefs
-        self.scope, self.heap = Scope(), Heap()
-        self.env: dict[Value, Abstract] = {}
-        self.function: Function | None = None
-        self.recording = self.reporting = True
-        self.uncertainty = 0  # how many undecided branches and loops we are inside
-        self.checks = False  # whether the op at hand may fail
-        self.failures: list[Diagnostic] | None = None  # a list, in code that runs can avoid
-        self.surely_called: set[Function] = set()  # from code that runs cannot avoid
-        self.hinted_sizes: dict[str, Dim] | None = {}  # by name; None if the hints are outdated
+        super().__init__(module, options, solution)
         self._settled_effort = 0  # what has been paid for, or is free
-        self.fuel = limits.TRIAL_STEPS  # for trial passes over loops and recursion
-        self.call_steps = limits.TRIAL_STEPS  # for following calls
-        self.in_trial = False
-        self.sole_calls: set[Op] = set()  # whose callees have no other
-        self.stack: list[Activation] = []
-        self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
-        self.jumps: dict[int, tuple[Dim, Sequence[Abstract]]] = {}
-        self.changing_loops: set[Op] = set()
-        self.call_memo: dict[Any, list[Abstract]] = {}
-        self.valid_shapes: dict[tuple[int, Shape], Shape] = {}  # by the stamp of the facts
-        # Ops whose results still stand, each with the facts under which it ran.
-        self.settled: dict[Op, tuple[int, Step]] = {}
         self._constants: dict[object, Abstract] = {}
-        self._mutable: list[tuple[Value, Ref]] = []
-        self._reported: set[tuple[str, Op | None]] = set()
-
-    @contextmanager
-    def unrecorded(self, *, reporting: bool, trial: bool = True) -> Iterator[None]:
-        before = self.recording, self.reporting, self.in_trial
-        self.recording, self.reporting = False, reporting and self.reporting
-        self.in_trial |= trial
-        try:
-            yield
-        finally:
-            self.recording, self.reporting, self.in_trial = before
-
-    def commit(self, facts: Sequence[Fact], heap: State) -> None:
-        """Keep, after all, what a trial has taken back."""
-        for fact in facts:
-            self.scope.assume(fact)
-        for ref, contents in heap.items():
-            self.heap.store(ref, contents)
-
-    def commit_record(self, op: Op, record: Record) -> None:
-        solution = self.solution
-        self.checks |= record.may_fail
-        for fact, what in record.requirements if self.reporting else ():
-            solution.constraints.append(Constraint(fact, op, what, self.uncertainty > 0))
-        if record.asked:
-            solution.asked |= record.asked
-            for condition in record.conditions:  # of trial passes too: an invariant rests on them
-                solution.conditions.setdefault(condition.fact, condition)
-
-    def believes(self, belief: Belief) -> bool:
-        """Ask only where the answer makes a difference."""
-        self.solution.asked |= belief
-        return belief in self.options.beliefs
-
-    def report(self, diagnostic: Diagnostic) -> None:
-        key = diagnostic.kind, diagnostic.op
-        if self.reporting and key not in self._reported:
-            self._reported.add(key)
-            self.solution.diagnostics.append(diagnostic)
-
-    def cut_short(self, op: Op, message: str) -> None:
-        """Say why what the op's rounds disagree on might have been known."""
-        if self.reporting:
-            self.solution.cut_short.setdefault(op, Cause("limit", op, message))
-
-    def conflict(self, op: Op, conflict: Conflict) -> Cause:
-        self.checks = True
-        self.report(Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides))
-        return Cause("conflict", op, conflict.message)
-
-    def failure(self, op: Op, conflict: Conflict) -> Cause:
-        """The op fails wherever it is reached. That is a conflict, unless runs can avoid it."""
-        if self.failures is None:
-            return self.conflict(op, conflict)
-        if self.reporting:
-            found = Diagnostic("error", "conflict", conflict.message, op, sides=conflict.sides)
-            self.failures.append(found)
-        raise Unreachable
-
-    @contextmanager
-    def avoidable(self) -> Iterator[None]:
-        """Around all the ways through a branch. Their failures count only if no way is left."""
-        outer, self.failures = self.failures, []
-        failures = self.failures
-        try:
-            yield
-        except Unreachable:
-            for found in failures:
-                if outer is None:
-                    self.report(found)
-                else:
-                    outer.append(found)
-            raise
-        finally:
-            self.failures = outer
-        for found in failures:
-            self.report(replace(found, severity="warning", kind="dead-branch"))
-
-    # Running
 
     def run_block(self, block: Block, args: Sequence[Abstract]) -> list[Abstract]:
-        """Solve a block, and return the operands of its terminator."""
         if block.args:
             assert block.region and block.region.op
             owner = block.region.op
             given = [*args, *[Unknown()] * (len(block.args) - len(args))]
             for arg, value in zip(block.args, given):
                 narrowed = self.read(value) if isinstance(value, Tensor) else value
-                self._define(owner, arg, narrowed, stranger=True)
+                self._define(owner, arg, narrowed, may_alias=True)
         find_rule = self.options.registry.rule
         for op in block.ops:
             if op.isolated:
@@ -227,9 +112,9 @@ class Solver:
         try:
             results = apply_rule(self, op, rule, raw, seen)
             # A rule that is handed objects may give back one of them that it could not tell.
-            stranger = self.checks and any(isinstance(value, Ref) for value in raw)
+            may_alias = self.checks and any(isinstance(value, Ref) for value in raw)
             for result, value in zip(op.results, results):
-                self._define(op, result, value, stranger=stranger)
+                self._define(op, result, value, may_alias=may_alias)
             step = Step(seen, self.checks)
         except Unreachable:
             self.checks = True
@@ -258,10 +143,7 @@ class Solver:
     def apply(self, op: Op, rule: Rule, raw: Sequence[Abstract]) -> Sequence[Abstract]:
         return answer(self, op, rule, raw, [self.read(value) for value in raw])
 
-    def jumps_of(
-        self, op: Op, raw: Sequence[Abstract]
-    ) -> dict[int, tuple[Dim, Sequence[Abstract]]]:
-        """For each successor that the op's rule names: when it is taken, and its arguments."""
+    def jumps_of(self, op: Op, raw: Sequence[Abstract]) -> Jumps:
         self.jumps = {}
         if rule := self.options.registry.rule(op):
             apply_rule(self, op, rule, raw, [self.read(value) for value in raw])
@@ -271,7 +153,7 @@ class Solver:
         """A value that is used before it is defined, or whose definition we did not enter."""
         return any_of_type(operand.type, Cause("unknown-operand", op, "its origin is not known"))
 
-    def _define(self, op: Op, target: Value, value: Abstract, *, stranger: bool) -> None:
+    def _define(self, op: Op, target: Value, value: Abstract, *, may_alias: bool) -> None:
         lost = value.cause if isinstance(value, Unknown) else None
         try:
             value = as_declared(self, op, value, target.type, target.trust, f"`{target.name}`")
@@ -285,7 +167,7 @@ class Solver:
                 value = named
                 clock.tick()  # as good as a new symbol
         self.witness(value)
-        value = allocated(self, value, target.type, stranger=stranger and not lost)
+        value = allocated(self.heap, value, target.type, may_alias=may_alias and not lost)
         if lost:
             self.heap.escape(value, lost)
         self.bind(target, value)
@@ -312,7 +194,7 @@ class Solver:
             if not isinstance(value, (Tensor, Scalar, Constant)):
                 seen = self._read_operand(target, value)
                 if isinstance(value, Ref) and isinstance(seen, Tensor):
-                    self._mutable.append((target, value))
+                    self._mutable_tensors.append((target, value))
             self.solution.values[target] = seen
 
     def _unsettle_users(self, value: Value) -> None:
@@ -323,37 +205,6 @@ class Solver:
         for user in function.uses.graph.successors(value):
             self.settled.pop(user, None)
 
-    @contextmanager
-    def own_mutable_types(self) -> Iterator[None]:
-        """Around a callee, whose values' lives end with it."""
-        outer, self._mutable = self._mutable, []
-        try:
-            yield
-        finally:
-            self.settle_mutable_types()
-            self._mutable = outer
-
-    def settle_mutable_types(self) -> None:
-        """A mutable tensor's type must hold all its life, so one that is reshaped has no shape."""
-        for target, ref in self._mutable:
-            seen = self.solution.values[target]
-            assert isinstance(seen, Tensor)
-            self.solution.values[target] = seen.without_data()
-            if ref.reshaped:
-                self.solution.unstable[target] = ref.reshaped
-        self._mutable.clear()
-
-    # Reading
-
-    def contents(self, value: Abstract) -> Abstract:
-        if not isinstance(value, Ref):
-            return value
-        if not value.escaped:
-            return value.contents
-        if isinstance(value.contents, Tensor):
-            return Tensor(None, value.contents.dtype, None, value.escaped)
-        return Unknown(value.escaped)
-
     def _read_operand(self, operand: Value, value: Abstract) -> Abstract:
         if isinstance(value, Ref) and value.escaped:
             stated = believed(self, operand.type, operand.trust, value.escaped)
@@ -362,39 +213,3 @@ class Solver:
                 return Tensor(stated.shape, stated.dtype or left.dtype, None, stated.cause)
             return stated
         return self.read(value)
-
-    def read(self, value: Abstract, room: int = limits.NESTED_ITEMS) -> Abstract:
-        """The value as it is now: mutable objects read out, and sizes as the facts make them."""
-        if isinstance(value, Tensor):
-            if self.scope.facts and value.shape:
-                shape = self.scope.simplify_shape(value.shape)
-                if shape != value.shape:
-                    return Tensor(shape, value.dtype, value.data, value.cause)
-            return value
-        if isinstance(value, Scalar):
-            number: Any = value.value
-            if (
-                type(number) is not int
-                and dims.is_symbolic(number)
-                and not isinstance(number, Ratio)
-            ):
-                return Scalar(value.kind, self.scope.simplify(number), value.dtype, value.cause)
-            return value
-        if isinstance(value, Constant):
-            return value
-        if isinstance(value, Ref):
-            value.watched |= room < limits.NESTED_ITEMS
-            return self.read(self.contents(value), room)
-        if isinstance(value, Items) and value.items and room == limits.NESTED_ITEMS:
-            return read_list(self, value)
-        if isinstance(value, Items | Tuple) and value.items is not None:
-            if not room:  # a list may hold itself, or one that holds another twice, and so on
-                return Unknown()
-            share = room // (len(value.items) + 1)
-            items = tuple([self.read(item, share) for item in value.items])
-            return Tuple(items) if isinstance(value, Tuple) else Items(items, value.length)
-        if isinstance(value, Items):
-            return replace(value, length=self.scope.simplify(value.length))
-        if isinstance(value, Maybe):
-            return Maybe(self.read(value.value, room))
-        return value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
@@ -13,16 +13,14 @@ from shapeinfer.registry import Entry, Rule
 from shapeinfer.registry.binding import Signature, UnmetError
 from shapeinfer.solver.context import Context
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Fact, Shape, dims
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
 Values = Sequence[Abstract]
 SMALL_VECTOR = 16  # an integer tensor up to this length may be a shape
 
 
-def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Values) -> Values:
+def apply_rule(solver: SolverState, op: Op, rule: Rule | None, raw: Values, seen: Values) -> Values:
     """One abstract value for each result of the op."""
     if rule is None:
         cause = Cause("missing-transfer-function", op, f"there is no rule for `{op.name}`")
@@ -41,7 +39,7 @@ def apply_rule(solver: Solver, op: Op, rule: Rule | None, raw: Values, seen: Val
         return _opaque(solver, op, raw, Cause("internal-error", op, report.message))
 
 
-def answer(solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values) -> Values:
+def answer(solver: SolverState, op: Op, rule: Rule, raw: Values, seen: Values) -> Values:
     try:
         results = _call(solver, op, rule.function, rule.signature, raw, seen)
     except (UnmetError, GiveUp) as reason:
@@ -50,14 +48,14 @@ def answer(solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values) -> Val
 
 
 def _call(
-    solver: Solver, op: Op, function: Any, signature: Signature, raw: Values, seen: Values
+    solver: SolverState, op: Op, function: Any, signature: Signature, raw: Values, seen: Values
 ) -> list[Abstract]:
     args, keywords = signature.bind(raw, seen, op.attrs, solver.scope)
     with Context(solver, op) as cx:
         return cx.answer(function(cx, *args, **keywords)).results
 
 
-def _checked(solver: Solver, op: Op, result: Abstract, seen: Values) -> Abstract:
+def _checked(solver: SolverState, op: Op, result: Abstract, seen: Values) -> Abstract:
     """The result in its simplest form, and with the reason for whatever it lacks."""
     if not isinstance(result, Tensor):
         if isinstance(result, Scalar) and result.value is None and result.cause is None:
@@ -89,7 +87,7 @@ def _fits(container: Items | Tuple, room: int) -> bool:
     return room > 0 and all(_fits(item, share) for item in inner)
 
 
-def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
+def _with_valid_sizes(solver: SolverState, tensor: Tensor) -> Tensor:
     assert tensor.shape is not None
     shape = solver.valid_shapes.get((solver.scope.stamp, tensor.shape))
     if shape is None:
@@ -98,7 +96,7 @@ def _with_valid_sizes(solver: Solver, tensor: Tensor) -> Tensor:
     return Tensor(shape, tensor.dtype, tensor.data, tensor.cause)
 
 
-def _valid(solver: Solver, given: Shape) -> Shape:
+def _valid(solver: SolverState, given: Shape) -> Shape:
     """Afterwards, the facts say that no size is negative."""
     shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in given)  # type: ignore[union-attr]
     for size in shape:
@@ -180,7 +178,7 @@ def _why(op: Op, reason: UnmetError | GiveUp, seen: Values) -> Cause:
 
 
 def _partial(
-    solver: Solver, op: Op, rule: Rule, raw: Values, seen: Values, cause: Cause
+    solver: SolverState, op: Op, rule: Rule, raw: Values, seen: Values, cause: Cause
 ) -> list[Abstract]:
     solver.checks = True
     if solver.recording:
@@ -235,7 +233,7 @@ def _blamed(result: Abstract, cause: Cause) -> Abstract:
     return result
 
 
-def _opaque(solver: Solver, op: Op, raw: Values, cause: Cause) -> list[Abstract]:
+def _opaque(solver: SolverState, op: Op, raw: Values, cause: Cause) -> list[Abstract]:
     """An op that we cannot follow may do anything to what it can reach."""
     solver.checks = True
     if solver.recording:

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from shapeinfer import ir
-from shapeinfer.domain import NONE, Abstract, Items, Maybe, Ref, Scalar, Tensor, Tuple, Unknown
-from shapeinfer.domain.declared import any_of_type
+from shapeinfer.domain import Abstract, Maybe, Ref, Scalar, Tensor, Unknown
 from shapeinfer.domain.meet import meet
+from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir.ops import Trust
 from shapeinfer.solver.checks import Checks
 from shapeinfer.solver.hints import misstated, with_hint
 from shapeinfer.solver.signals import Conflict
+from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact
-
-if TYPE_CHECKING:
-    from shapeinfer.solver.solver import Solver
 
 
 def as_declared(
-    solver: Solver, op: ir.Op, value: Abstract, type: ir.Type, trust: Trust, what: str
+    solver: SolverState, op: ir.Op, value: Abstract, type: ir.Type, trust: Trust, what: str
 ) -> Abstract:
     """The value, with what its type adds. Raises `Conflict` if a promise is broken."""
     if trust == "default":  # `Inputs` has weighed it against the user's word
@@ -48,7 +45,7 @@ def as_declared(
     return value
 
 
-def believed(solver: Solver, type: ir.Type, trust: Trust, cause: ir.Cause) -> Abstract:
+def believed(solver: SolverState, type: ir.Type, trust: Trust, cause: ir.Cause) -> Abstract:
     """What the type alone says of a value."""
     ignored = solver.options.ignore_declared
     if not (ignored or trust == "doubt"):
@@ -74,7 +71,7 @@ def _scalar(value: Scalar, type: ir.ScalarType) -> Abstract:
 
 
 def _tensor(
-    solver: Solver, op: ir.Op, tensor: Tensor, type: ir.TensorType, trust: Trust, what: str
+    solver: SolverState, op: ir.Op, tensor: Tensor, type: ir.TensorType, trust: Trust, what: str
 ) -> Tensor:
     if type.shape is None or type.shape == tensor.shape:
         if type.dtype is None or type.dtype is tensor.dtype:
@@ -117,32 +114,3 @@ def _tensor(
     if tensor.shape is None and met.shape is not None:
         solver.checks = True
     return met
-
-
-def _is_immutable(type: ir.Type) -> bool:
-    """Whether it is a number, or a tensor that never changes."""
-    return isinstance(type, ir.ScalarType) or (isinstance(type, ir.TensorType) and not type.mutable)
-
-
-def allocated(solver: Solver, value: Abstract, type: ir.Type, *, stranger: bool) -> Abstract:
-    """The value with a place on the heap for each new mutable object in it.
-
-    A `stranger` may be an object that we already know by another way.
-    """
-    if isinstance(type, ir.TensorType):
-        if type.mutable and isinstance(value, Tensor):
-            return solver.heap.allocate(value, stranger=stranger)
-    elif isinstance(type, ir.ListType) and isinstance(value, Items):
-        if value.items and not (value.kinds == {Ref} or _is_immutable(type.element)):
-            items = (allocated(solver, x, type.element, stranger=stranger) for x in value.items)
-            value = Items.of(items)
-        return solver.heap.allocate(value, stranger=stranger) if type.mutable else value
-    elif isinstance(type, ir.TupleType) and isinstance(value, Tuple):
-        if len(type.items) == len(value.items):
-            pairs = zip(value.items, type.items)
-            return Tuple(tuple(allocated(solver, *pair, stranger=stranger) for pair in pairs))
-    elif isinstance(type, ir.OptionalType) and value != NONE:
-        if isinstance(value, Maybe):
-            return Maybe(allocated(solver, value.value, type.element, stranger=stranger))
-        return allocated(solver, value, type.element, stranger=stranger)
-    return value
