@@ -1,4 +1,13 @@
-"""Lists and tensors that can change. Values refer to them, and read them as they are at the use."""
+"""Lists and tensors that can change. Values refer to them, and read them as they are at the use.
+
+Each object is a `Ref`. Two that may be the same object are linked into one group, as when a branch
+yields either. All whose origin we cannot tell share the untracked group. A write gives its object
+the new contents, and makes the others of its group escape. An object also escapes when code that
+we cannot see may reach it, and with it its group and all that it holds. From then on the heap
+knows only a tensor's dtype. Groups never part and escapes are final: a trial takes back contents
+alone. Shared memory is not modelled, so a write into any tensor forgets the elements of all the
+mutable ones.
+"""
 
 from __future__ import annotations
 
@@ -37,6 +46,7 @@ class Heap:
         self.losses: list[int] = []  # the objects that have escaped or been linked, by serial
 
     def allocate(self, contents: Abstract, *, may_alias: bool = False) -> Ref:
+        """With `may_alias`, it may be an object that we already know by another way."""
         ref = Ref(contents, next(self._serials))
         self._note(ref)
         if may_alias:
@@ -90,7 +100,9 @@ class Heap:
         if a is b or (a.group is not None and a.group is b.group):
             return
         small, large = sorted((a.group or [a], b.group or [b]), key=len)
-        self.losses.append(max(min(ref.serial for ref in small), large[0].serial))
+        # The younger side dates the loss: a loop ignores links to objects made inside it.
+        oldest_of_small = min(ref.serial for ref in small)
+        self.losses.append(max(oldest_of_small, large[0].serial))
         large += small
         large[0].group = large
         for ref in small:
@@ -118,12 +130,12 @@ class Heap:
                 self.escape(self._untracked, cause)
 
     def _forget_listed_shapes(self, ref: Ref, cause: Cause) -> None:
+        """An untracked tensor may be an item of any list that does not tell its tensors apart."""
         if ref.group is not None and ref.group is self._untracked.group:
             summaries, self._summaries = self._summaries, {}
             for listed in summaries:
-                if isinstance(listed.contents, Items) and isinstance(
-                    listed.contents.element, Tensor
-                ):
+                items = listed.contents
+                if isinstance(items, Items) and isinstance(items.element, Tensor):
                     self._lose(listed, cause)
 
     @contextmanager

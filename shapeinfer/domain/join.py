@@ -86,10 +86,10 @@ class Join:
             self.heap.escape(b, self.cause)
             return a
         self.lost |= not isinstance(a, Maybe)
-        present = [side.value if isinstance(side, Maybe) else side for side in (a, b)]
-        if NONE in present:
-            return Maybe(self.one_sided(present[present[0] == NONE]))
-        joined = self.values(*present)
+        left, right = (side.value if isinstance(side, Maybe) else side for side in (a, b))
+        if NONE in (left, right):
+            return Maybe(self.one_sided(right if left == NONE else left))
+        joined = self.values(left, right)
         return joined if isinstance(joined, Unknown) else Maybe(joined)
 
     def one_sided(self, value: Abstract) -> Abstract:
@@ -121,6 +121,7 @@ class Join:
         pairs: list[tuple[Any, Any]] = list(zip(left.ravel().tolist(), right.ravel().tolist()))
         if a.dtype.kind not in ("bool", "int", "uint"):
             return a if left.dtype != object and left.tobytes() == right.tobytes() else None
+        # Adding 0 makes an int of a bool.
         joined = Data.of(a.shape, a.dtype, [self.sizes(x + 0, y + 0) for x, y in pairs])
         joined.unknown = a.unknown or b.unknown
         return joined
@@ -158,7 +159,7 @@ class Summary(Join):
     blurred = False  # whether the items of `of_all` differ in more than their elements
 
     def of_all(self, items: list[Abstract]) -> Abstract:
-        each = [self.values(item, item) for item in map(self._plain, items)]
+        each = [self.values(item, item) for item in map(self._read_out, items)]
         element = reduce(self.values, each)
         self.blurred = isinstance(element, Unknown) or any(item != element for item in each)
         return element
@@ -171,16 +172,21 @@ class Summary(Join):
         if not isinstance(element, Ranked) or not any(map(is_varying, element.shape)):
             return element, None
         left, right = self._totals(a, element.rank), self._totals(b, element.rank)
-        return element, left and right and tuple(map(combine, left, right))
+        if left is None or right is None:
+            return element, None
+        return element, tuple(map(combine, left, right))
 
     def _totals(self, items: Items, rank: int) -> Shape | None:
         if items.items is None:
             totals = tuple(size for axis in range(rank) if (size := items.total(axis)) is not None)
             return totals if len(totals) == rank else None
-        shapes = [item.shape for item in map(self._plain, items.items) if isinstance(item, Ranked)]
+        shapes = [
+            item.shape for item in map(self._read_out, items.items) if isinstance(item, Ranked)
+        ]
         return tuple(sum(shape[axis] for shape in shapes) for axis in range(rank))
 
-    def _plain(self, item: Abstract) -> Abstract:
+    def _read_out(self, item: Abstract) -> Abstract:
+        """A mutable tensor gives way to what it holds, and is untracked from here on."""
         if isinstance(item, Ref):
             contents = self.left.get(item, item.contents)
             if isinstance(contents, Tensor):

@@ -1,4 +1,4 @@
-"""The abstract value that a declared type stands for."""
+"""The most general value of a type, and the most general item of a list."""
 
 from __future__ import annotations
 
@@ -32,9 +32,11 @@ def any_of_type(type: ir.Type, cause: ir.Cause | None, *, listed: bool = False) 
             shape = [size if isinstance(size, int) else number() for size in type.shape]
         return Tensor(shape, type.dtype, None, None if shape is not None and type.dtype else cause)
     if isinstance(type, ir.ScalarType):
-        value = (
-            number(0, 1) if type.kind == "bool" else number(-inf) if type.kind == "int" else None
-        )
+        value = None
+        if type.kind == "bool":
+            value = number(0, 1)
+        elif type.kind == "int":
+            value = number(-inf)
         return Scalar(type.kind, value, type.dtype, cause)
     if isinstance(type, ir.ListType):
         return Items.alike(any_of_type(type.element, cause, listed=True), number())

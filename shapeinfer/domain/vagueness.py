@@ -6,6 +6,9 @@ from shapeinfer import limits
 from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple, Unknown, varies
 from shapeinfer.symbolic import Dim, dims
 
+_NO_RANK_OR_DTYPE = limits.RANK + 1  # worse than any number of unknown sizes
+_NOTHING_KNOWN = 3 * limits.RANK  # and worse than a tensor that lacks both
+
 
 def vagueness(value: Abstract, mark: int, counter: Dim = 0) -> int:
     """Counts the sizes with a symbol made since `mark`, other than the counter's."""
@@ -16,8 +19,8 @@ def vagueness(value: Abstract, mark: int, counter: Dim = 0) -> int:
 
     def of_value(value: Abstract) -> int:
         if isinstance(value, Tensor):
-            sizes = limits.RANK + 1 if value.shape is None else sum(map(of_size, value.shape))
-            return sizes + (limits.RANK + 1) * (value.dtype is None)
+            sizes = _NO_RANK_OR_DTYPE if value.shape is None else sum(map(of_size, value.shape))
+            return sizes + (_NO_RANK_OR_DTYPE if value.dtype is None else 0)
         if isinstance(value, Scalar):
             return of_size(value.value)
         if isinstance(value, Items) and value.element:
@@ -28,6 +31,6 @@ def vagueness(value: Abstract, mark: int, counter: Dim = 0) -> int:
             return sum(map(of_value, value.items or ()))
         if isinstance(value, Maybe):
             return of_value(value.value)
-        return 3 * limits.RANK * isinstance(value, Unknown)
+        return _NOTHING_KNOWN if isinstance(value, Unknown) else 0
 
     return of_value(value)

@@ -1,4 +1,4 @@
-"""The abstract interpreter: a worklist over the SSA graph, with branches, loops and calls."""
+"""The abstract interpreter: a walk over the ops, with branches, loops and calls."""
 
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.program import solve

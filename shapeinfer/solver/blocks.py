@@ -1,4 +1,12 @@
-"""Regions, and the flow of control between their blocks."""
+"""Regions, and the flow of control between their blocks.
+
+A terminator's rule says when each successor is taken, and with what. Blocks run in topological
+order. Each starts from the join of the arguments on the edges that reached it, and from the facts
+that all those edges share. A cycle that is entered at one block is widened there to a fixpoint,
+with the cycles inside it treated alike. A cycle has no round number, so a size that changes in it
+is unknown. One that is entered at several blocks, or outlasts the passes or the fuel, runs once
+with unknown arguments. A mutable object that passes from one block to another escapes.
+"""
 
 from __future__ import annotations
 
@@ -48,6 +56,12 @@ def _arrive(arrivals: Arrivals, block: Block | None, edge: Edge) -> None:
     edges.append(edge)
 
 
+def _length_in_common(a: Sequence[Fact], b: Sequence[Fact]) -> int:
+    """Of their beginnings. Paths are long and this runs for each block, so itertools loops."""
+    places_that_differ = compress(count(), map(ne, a, b))
+    return next(places_that_differ, min(len(a), len(b)))
+
+
 class Path:
     """The facts on the way to a block. Those that the next block shares are not learned again."""
 
@@ -61,8 +75,7 @@ class Path:
 
     def move_to(self, facts: Sequence[Fact]) -> bool:
         """Returns whether they can all hold."""
-        held = self.facts
-        shared = next(compress(count(), map(ne, held, facts)), min(len(held), len(facts)))
+        shared = _length_in_common(self.facts, facts)
         while len(self._trials) > shared:
             self._trials.pop().close()
         return all(map(self._assume, facts[shared:]))
@@ -95,7 +108,8 @@ class Flow:
         self.shared: dict[object, list[Value]] = {block: [] for block in region.blocks}
         for block in region.blocks[1:]:
             for operand in (operand for op in block.walk() for operand in op.operands):
-                if (home := operand.op.parent if operand.op else operand.owner) is not block:
+                home = operand.op.parent if operand.op else operand.owner
+                if home is not block:
                     self.shared.get(home, self.shared[self.entry]).append(operand)
 
     def solve(self, args: list[Abstract]) -> list[Abstract]:

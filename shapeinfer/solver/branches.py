@@ -1,4 +1,10 @@
-"""Branches: one side if the condition is known, and otherwise the join of both."""
+"""Branches: one side if the facts decide the condition, and otherwise the join of both.
+
+Each side runs as a trial, with its condition as a fact, and its facts and its changes to the heap
+are taken back. If no run leaves one side, all that the other has learned is kept. Otherwise results
+and changed objects are joined, and only the facts that both sides have learned, in the same form,
+are kept. Sizes that differ become a choice if the inputs' sizes decide it, and else a new symbol.
+"""
 
 from __future__ import annotations
 

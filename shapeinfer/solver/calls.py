@@ -1,4 +1,12 @@
-"""Calls: each call site solves the callee for its own arguments. Recursion runs to a fixpoint."""
+"""Calls: each call site solves the callee for its own arguments.
+
+Such a run is not recorded, unless the call is the callee's only one: `program` records the callee
+later, for all its callers at once. A run that touched no mutable object, learned nothing and cannot
+fail is remembered for equal arguments under the same facts. Recursion is followed call by call
+while no undecided branch or loop lies between the calls and they are few. Otherwise `Recursion`
+widens arguments and results to a fixpoint, which keeps no size that changes from call to call, and
+no mutable object. Past the limits on depth and steps, or without a body, a call gives up.
+"""
 
 from __future__ import annotations
 
@@ -67,11 +75,9 @@ def call(solver: SolverState, op: Op, name: str, args: list[Abstract]) -> list[A
         raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
     if solver.recording and op in solver.sole_calls and _are_steady(args):
         return _recorded(solver, function, args)
-    if outer and (
-        outer[-1].uncertainty < solver.uncertainty or len(outer) > limits.CALL_DEPTH // 4
-    ):
+    if outer and _needs_fixpoint(solver, outer):
         return Recursion(solver, op, function, args).solve()
-    key = (function, solver.scope.stamp, *args) if _are_plain(args) else None
+    key = (function, solver.scope.stamp, *args) if _are_immutable(args) else None
     if key in solver.call_memo:
         return solver.call_memo[key]
     stamp, time = solver.scope.stamp, clock.now
@@ -79,15 +85,18 @@ def call(solver: SolverState, op: Op, name: str, args: list[Abstract]) -> list[A
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args)
     same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
-    if (
-        key
-        and same_again
-        and _are_plain(results)
-        and not any(a.answer_recursion for a in solver.stack)
-    ):
-        solver.call_memo[key] = results
+    if key and same_again and _are_immutable(results):
+        rests_on_guess = any(active.answer_recursion for active in solver.stack)
+        if not rests_on_guess:
+            solver.call_memo[key] = results
     solver.checks |= outer_checks
     return results
+
+
+def _needs_fixpoint(solver: SolverState, outer: list[Activation]) -> bool:
+    """Whether a function that is already active, in these calls, may go on calling itself."""
+    is_undecided = outer[-1].uncertainty < solver.uncertainty
+    return is_undecided or len(outer) > limits.CALL_DEPTH // 4
 
 
 def _recorded(solver: SolverState, function: Function, args: list[Abstract]) -> list[Abstract]:
@@ -113,7 +122,8 @@ def _paid_for(solver: SolverState) -> Iterator[None]:
     if solver.call_steps < 0:
         raise GiveUp("the calls are too many to follow", "limit")
     before = solver.fuel
-    solver.fuel = lent = max(before, 0 if solver.in_trial else limits.TRIAL_STEPS)
+    lent = max(before, 0 if solver.in_trial else limits.TRIAL_STEPS)
+    solver.fuel = lent
     try:
         yield
     finally:
@@ -121,7 +131,7 @@ def _paid_for(solver: SolverState) -> Iterator[None]:
         solver.fuel = before
 
 
-def _are_plain(values: list[Abstract]) -> bool:
+def _are_immutable(values: list[Abstract]) -> bool:
     return not any(refs_in(Tuple(tuple(values))))
 
 
@@ -142,7 +152,7 @@ class Recursion:
     def _detached(self, values: list[Abstract]) -> list[Abstract]:
         """Mutable objects are not followed through recursion."""
         self.solver.heap.escape(Tuple(tuple(values)), self.cause)
-        return [value if _are_plain([value]) else Unknown(self.cause) for value in values]
+        return [value if _are_immutable([value]) else Unknown(self.cause) for value in values]
 
     def call(self, args: list[Abstract]) -> list[Abstract]:
         self.for_args.start_pass()

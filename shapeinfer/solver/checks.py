@@ -101,7 +101,7 @@ class Checks:
         belief = of_inputs if is_of_inputs else of_results
         if belief is None:
             return False
-        record.asked = belief | (record.asked or belief)
+        record.asked = belief if record.asked is None else record.asked | belief
         if belief not in self._beliefs or not scope.assume(fact):
             return False
         record.conditions.append(Condition(fact, self.op, reason))

@@ -1,4 +1,14 @@
-"""Loops: unrolled if they are short, and otherwise run to a fixpoint."""
+"""Loops: an invariant of all rounds, and unrolling where the count is small.
+
+One pass over an arbitrary round shows whether the loop changes anything that we know. If it does,
+`Widening` generalises the carried values and the changed objects, pass by pass, until they hold
+before every round. If the condition of a `while` then depends only on the round's number, that
+gives a trip count, and the loop is solved again with it. One more pass, under the invariant, is the
+one that is recorded for the body. The results are the invariant at the number of rounds, or the
+exact ones from unrolling, if each round's condition is decided and they are few. Facts learned in
+the body outlive the loop only if it is unrolled or a round is peeled. When the passes or the fuel
+run out, all that the loop can change is unknown.
+"""
 
 from __future__ import annotations
 
@@ -107,7 +117,9 @@ class Loop:
     def _run_rounds(self) -> Outcome | None:
         go_on, carried = self.start, self.initial
         for number in range(limits.UNROLLED_ROUNDS + 1):
-            decided = number != self.trips and self.solver.scope.decide(Fact("!=", go_on))
+            if number == self.trips:
+                return carried, number
+            decided = self.solver.scope.decide(Fact("!=", go_on))
             if decided is False:
                 return carried, number
             if decided is None:
@@ -205,7 +217,7 @@ class Loop:
             cause = Cause(
                 "data-dependent", self.op, "the number of rounds is known only at run time"
             )
-            rounds = dims.symbol(None, int(bool(surely_once)), origin=cause)
+            rounds = dims.symbol(None, 1 if surely_once else 0, origin=cause)
             scope.witness((rounds,))
             if self.trips is not None:
                 scope.assume(Fact(">=", self.trips - rounds))

@@ -1,6 +1,10 @@
 """Loops whose first or last round is unlike the others: that round is solved on its own.
 
-The first may replace a None or an empty tensor, and the last may get a shorter chunk.
+The first may replace a None or an empty tensor, and the last may get a shorter chunk. An invariant
+that covers such a round says little. So while the results have unknowns, the loop is solved again
+as its first round and the rest, and then, if it is counted, as the rest and its last round. Each
+answer is true, and the least vague is kept. Only one round is peeled, never both ends, and only
+while fuel is plentiful. It sharpens what the loop leaves, and not the types in its body.
 """
 
 from __future__ import annotations

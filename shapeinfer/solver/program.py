@@ -1,4 +1,8 @@
-"""Solves a whole program: each function once for the record, callers before their callees."""
+"""Solves a whole program: each function once for the record, callers before their callees.
+
+A function whose calls have all been seen starts from the join of their arguments. Any other starts
+from its declared types, and an entry function also from what the user says of its inputs.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Reads a list under the facts, without going through the items that were read before."""
+"""Reads a value as it is now: mutable objects read out, and sizes as the facts make them.
+
+A long list remembers its last reading, and the lists of which it was made. So an op that adds one
+item does not go through all those that were read before.
+"""
 
 from __future__ import annotations
 
@@ -86,7 +90,8 @@ def _read_list(reader: Reader, value: Items) -> Items:
     """The list tells its items apart."""
     items, notes = value.items or (), value.notes
     share = limits.NESTED_ITEMS // (len(items) + 1)
-    sources, notes.parts = notes.parts or [(value, _WHOLE)], ()
+    sources = notes.parts or [(value, _WHOLE)]
+    notes.parts = ()  # or each list would keep all its forerunners alive
     if len(items) <= _SHORT:
         return Items.of([reader.read(item, share) for item in items])
     if last := _still_true(reader, value):
@@ -106,7 +111,7 @@ def _read_list(reader: Reader, value: Items) -> Items:
     result = Items.joined(*parts) if any(each.result for each in readings) else None
     notes.reading = Reading(stamp, version, sizes, rests_on_facts, result)
     if result:  # a rule may make the next list of this one
-        simple = sizes and dict(zip(sizes.values(), sizes.values()))
+        simple = None if sizes is None else {size: size for size in sizes.values()}
         result.notes.parts = ()
         result.notes.reading = Reading(stamp, version, simple, rests_on_facts, None)
     return result or value

@@ -1,4 +1,11 @@
-"""One program, solved under whichever beliefs are asked for."""
+"""One program, solved under whichever beliefs are asked for.
+
+No one solution serves all: a fold needs proof, a report is shorter with the ordinary beliefs, and
+conflicts are sought as if no dynamic size were 0. Each solve notes the beliefs that it was `asked`
+about. Another set of beliefs that agrees on those would take the very same path, and so gets the
+same solution. Otherwise the whole program is solved anew: no work is shared between solves.
+Beliefs hold for the whole program, so one conflict under them makes `best` drop them everywhere.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +27,8 @@ class Solutions:
 
     def believing(self, beliefs: Belief) -> Solution:
         for solution in self._found:
-            if not (solution.beliefs ^ beliefs) & solution.asked:
+            differing = solution.beliefs ^ beliefs
+            if not differing & solution.asked:
                 return solution
         self._found.append(solve(self.program, replace(self.options, beliefs=beliefs)))
         return self._found[-1]

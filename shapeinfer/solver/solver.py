@@ -1,4 +1,13 @@
-"""The worklist: runs each op's rule, in program order, and again when what it reads has changed."""
+"""The main walk: runs each op's rule, in program order.
+
+For each op it reads the operands under the present facts, applies the rule, holds each result
+against its declared type, and binds it. An op with regions or a callee comes back here through its
+rule, so straight code takes one pass. Loops, calls and cycles of blocks run a block many times. A
+pure op that ran in such a pass, learned nothing and touched no mutable object is `settled`: it is
+skipped until the facts change, or until an operand does, whose users the function's SSA graph
+names. The walk only goes forward: what a later op requires does not sharpen an earlier value. The
+regions of an op without a rule are not entered.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +34,7 @@ from shapeinfer.solver.reconciling import as_declared, believed
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Options, Solution, Step
 from shapeinfer.solver.state import Jumps, SolverState
-from shapeinfer.solver.transfer import answer, apply_rule, with_named_elements
+from shapeinfer.solver.transfer import answer, apply_rule, operand_named, with_named_elements
 from shapeinfer.symbolic import dims
 from shapeinfer.symbolic.clock import clock
 
@@ -37,9 +46,10 @@ def _constant_key(op: Op) -> object:
     if len(op.results) != 1 or len(op.attrs) > 1 or op.regions:
         return None
     key = op.name, op.version, id(op.results[0].type)
-    for name, value in op.attrs.items():
-        return (key, name, value, type(value)) if type(value) in (int, bool, str) else None
-    return key
+    if not op.attrs:
+        return key
+    [(name, value)] = op.attrs.items()
+    return (key, name, value, type(value)) if type(value) in (int, bool, str) else None
 
 
 class Solver(SolverState):
@@ -54,8 +64,8 @@ class Solver(SolverState):
         if block.args:
             assert block.region and block.region.op
             owner = block.region.op
-            given = [*args, *[Unknown()] * (len(block.args) - len(args))]
-            for arg, value in zip(block.args, given):
+            missing = [Unknown()] * (len(block.args) - len(args))
+            for arg, value in zip(block.args, [*args, *missing]):
                 narrowed = self.read(value) if isinstance(value, Tensor) else value
                 self._define(owner, arg, narrowed, may_alias=True)
         find_rule = self.options.registry.rule
@@ -98,6 +108,7 @@ class Solver(SolverState):
         return found is not None
 
     def _standing(self, op: Op) -> Step | None:
+        """The op's last step, if it is settled under the present facts."""
         stamp, step = self.settled.get(op, (-1, None))
         if stamp != self.scope.stamp:
             return None
@@ -124,7 +135,7 @@ class Solver(SolverState):
         finally:
             self.checks |= outer_checks
         if rule and rule.may_return:
-            given = tensors_in(raw[rule.signature.position(rule.may_return) :][:1])
+            given = tensors_in(operand_named(rule, rule.may_return, raw))
             for pair in product(given, tensors_in([self.env[each] for each in op.results])):
                 self.heap.link(*pair)
         if not raw and rule and rule.is_pure and not step.checks and (key := _constant_key(op)):

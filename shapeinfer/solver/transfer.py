@@ -194,12 +194,12 @@ def _partial(
     if op.regions or rule.calls or is_stub:
         return _opaque(solver, op, raw, cause)
     for name in rule.writes:  # a rule that asks for the object itself may have meant to reshape it
-        for written in raw[rule.signature.position(name) :][:1]:
+        for written in operand_named(rule, name, raw):
             if _is_list(written) or rule.signature.parameter(name).convert is None:
                 solver.heap.escape(Tuple(tuple(raw)) if _is_list(written) else written, cause)
 
     def tensor_named(name: str) -> Tensor:
-        named = seen[rule.signature.position(name) :][:1]
+        named = operand_named(rule, name, seen)
         if named and isinstance(named[0], Items):
             named = named[0].items or [named[0].element or Unknown()]
         return named[0] if named and isinstance(named[0], Tensor) else Tensor()
@@ -208,10 +208,19 @@ def _partial(
     rank = tensor_named(rule.rank_from).rank if rule.rank_from else None
     results = []
     for index, result in enumerate(op.results):
-        source = (*sources, *[None] * index, None)[index] if isinstance(sources, tuple) else sources
+        if isinstance(sources, tuple):
+            source = sources[index] if index < len(sources) else None
+        else:
+            source = sources
         dtype = tensor_named(source).dtype if isinstance(source, str) else source
         results.append(_hollow(result.type, dtype, rank, cause))
     return results
+
+
+def operand_named(rule: Rule, name: str, operands: Values) -> Values:
+    """The one operand for this parameter of the rule, or none if the op leaves it out."""
+    position = rule.signature.position(name)
+    return operands[position : position + 1]
 
 
 def _is_list(value: Abstract) -> bool:

@@ -1,4 +1,12 @@
-"""Generalises what a loop carries until one more round changes nothing."""
+"""Generalises what a loop carries until one more round changes nothing.
+
+The first pass runs round 0, and guesses that each size keeps changing by as much as it did there:
+`a + i * step` before round `i`. Later passes prove the guess by induction on `i`. A size that fails
+gets a loose symbol of its own, whose bounds come from a short list (1, 0 or none below; 1 or none
+above), so that the passes come to an end. Sizes that change alike share that symbol. Only growth by
+the same step in each round is found: a size that doubles, or grows by `i`, is loose. Recursion and
+cycles of blocks have no round number, so there each size that changes is loose.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +24,7 @@ from shapeinfer.symbolic.clock import clock
 
 
 class Widening(Join):
-    """Joins a guess at the state before round `i` (left) with the state after it (right).
-
-    The first pass runs round 0, and guesses that each size keeps changing by as much as it did
-    there. Later passes prove the guess by induction on `i`, or give the size a symbol of its own.
-    """
+    """Joins a guess at the state before round `i` (left) with the state after it (right)."""
 
     def __init__(self, cause: Cause, heap: Heap, scope: Scope, *, counted: bool) -> None:
         super().__init__(cause, heap)
@@ -48,9 +52,9 @@ class Widening(Join):
             if same_everywhere and least <= low and high <= most:
                 return a
         else:
-            expected = (
-                dims.substitute(a, {self.round: self.round + 1}) if self.round is not None else a
-            )
+            expected = a
+            if self.round is not None:
+                expected = dims.substitute(a, {self.round: self.round + 1})
             steady = self._loose.isdisjoint(dims.symbols_in(a))
             if steady and (expected == b or scope.decide(Fact("==", expected - b))):
                 return a
@@ -65,8 +69,11 @@ class Widening(Join):
         if (a, b) not in self._symbols:
             # Bounds move in few steps, so that they come to rest.
             lowest, highest = min(least, low), max(most, high)
-            lowest = 1 if lowest >= 1 else 0 if lowest >= 0 else -inf
-            made = dims.symbol(None, lowest, 1 if highest <= 1 else inf, self.cause)
+            floor = -inf
+            if lowest >= 0:
+                floor = 1 if lowest >= 1 else 0
+            ceiling = 1 if highest <= 1 else inf
+            made = dims.symbol(None, floor, ceiling, self.cause)
             self._symbols[a, b] = made
             self._loose.add(made)
         return self._symbols[a, b]
