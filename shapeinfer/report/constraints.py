@@ -71,7 +71,7 @@ def _news(parts: list[Part]) -> list[Part]:
         if not any(map(scope.decide, group)):
             kept.append((group, each))
             if len(group) == 1 and not each.conditional:
-                scope.assume(group[0])
+                scope.learn(group[0])
     return kept
 
 

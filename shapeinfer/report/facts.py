@@ -73,14 +73,14 @@ class Facts(Mapping[str, ValueInfo]):
         text = self._analysis.names.value(known)
         if not isinstance(known, Tensor):
             return ValueInfo(None, None, text)
-        shape = None if known.shape is None else tuple(map(self._plain, known.shape))
+        shape = None if known.shape is None else tuple(map(self._stock_form, known.shape))
         return ValueInfo(known.dtype.name if known.dtype else None, shape, text)
 
-    def _plain(self, dim: Any) -> Any:
+    def _stock_form(self, dim: Any) -> Any:
         names = self._analysis.names
         if not isinstance(size := names.size(dim), str):
             return size
-        from shapeinfer.symbolic.plain import to_sympy
+        from shapeinfer.symbolic.stock_form import to_sympy
 
         return to_sympy(dim, names.given)
 

@@ -84,7 +84,7 @@ class Path:
         before = len(self._scope.facts)
         with ExitStack() as trial:
             trial.enter_context(self._scope.trial())
-            possible = self._scope.assume(fact)
+            possible = self._scope.learn(fact)
             if len(self._scope.facts) > before:
                 self._trials.append(trial.pop_all())
         return possible

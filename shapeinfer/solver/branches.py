@@ -62,7 +62,7 @@ class Choice(Join):
         if not about or not all(symbol.name for symbol in symbols):
             return False
         with self._scope.trial():
-            consistent = all(map(self._scope.assume, about[:FACTS_OF_A_SIDE]))
+            consistent = all(map(self._scope.learn, about[:FACTS_OF_A_SIDE]))
             return consistent and self._scope.decide(wanted) is True
 
 
@@ -106,7 +106,7 @@ def _attempt(solver: SolverState, condition: Fact, side: Side) -> Outcome | None
     solver.uncertainty += 1
     try:
         with solver.scope.trial() as facts, solver.heap.trial() as heap:
-            if not solver.scope.assume(condition):
+            if not solver.scope.learn(condition):
                 return None
             results = side()
     except Unreachable:

@@ -102,7 +102,7 @@ class Checks:
         if belief is None:
             return False
         record.asked = belief if record.asked is None else record.asked | belief
-        if belief not in self._beliefs or not scope.assume(fact):
+        if belief not in self._beliefs or not scope.learn(fact):
             return False
         record.conditions.append(Condition(fact, self.op, reason))
         return True
@@ -116,7 +116,7 @@ class Checks:
             return decided
         self._record.may_fail = True
         fact = Fact(fact.relation, scope.simplify(fact.size))
-        if not scope.assume(fact):
+        if not scope.learn(fact):
             return False
         self._record.requirements.append((fact, what))
         return True
@@ -227,7 +227,7 @@ class Checks:
             return int(least)
         made = dims.symbol(None, least, most, Cause(kind, self.op, message))
         if not isinstance(low, int | None):
-            scope.assume(Fact(">=", made - low))
+            scope.learn(Fact(">=", made - low))
         if not isinstance(high, int | None):
-            scope.assume(Fact(">=", high - made))
+            scope.learn(Fact(">=", high - made))
         return made

@@ -102,7 +102,7 @@ class Context(Checks):
             return self.simplify(known[name])
         made = self.unknown_int() if low < -dims.INT64_MAX // 2 else self.data_dependent(low)
         if high < dims.INT64_MAX - 1:
-            self._solver.scope.assume(Fact(">=", high - made))
+            self._solver.scope.learn(Fact(">=", high - made))
         return made
 
     # Mutable objects. A parameter hinted `Abstract` is the object itself, not what it holds now.

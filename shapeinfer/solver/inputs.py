@@ -91,7 +91,7 @@ class Inputs:
         args = [self._argument(arg) for arg in self.function.args]
         for name in self._yielding:
             size = self.symbols.get(name, EXPORTED_LEAST)
-            if not self.solver.scope.assume(Fact(">=", size - EXPORTED_LEAST)):
+            if not self.solver.scope.learn(Fact(">=", size - EXPORTED_LEAST)):
                 message = (
                     f"`{name}` is given as {self.solver.scope.simplify(size)}, but the program was "
                     f"exported for sizes from {EXPORTED_LEAST} on"
@@ -173,9 +173,7 @@ class Inputs:
         return sizes[-1]
 
     def _equate(self, a: Dim, b: Dim) -> Dim | None:
-        return (
-            self.solver.scope.simplify(a) if self.solver.scope.assume(Fact("==", a - b)) else None
-        )
+        return self.solver.scope.simplify(a) if self.solver.scope.learn(Fact("==", a - b)) else None
 
     def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:
         """As the first of the statements that says anything of this axis has it."""
@@ -229,7 +227,7 @@ class Inputs:
                 return False
             except SizeSyntaxError as error:
                 raise ir.InputError(f"`{text}` is not a condition: {error}") from error
-            if not self.solver.scope.assume(Fact("!=", flag)):
+            if not self.solver.scope.learn(Fact("!=", flag)):
                 raise ir.InputError(f"the assumption `{text}` cannot hold")
         return True
 

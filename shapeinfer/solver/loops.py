@@ -92,7 +92,7 @@ class Loop:
         if isinstance(self.go_on, int | None):
             return None
         with scope.trial():
-            scope.assume(Fact("!=", self.start))
+            scope.learn(Fact("!=", self.start))
             last = dims.first_failure(self.go_on, self.widening.round, scope)
         if last is None or not self.widening.is_invariant(last):
             return None
@@ -139,9 +139,9 @@ class Loop:
         solver.uncertainty += 1
         try:
             with solver.scope.trial(), solver.heap.trial() as changed:
-                solver.scope.assume(Fact("!=", self.start))
+                solver.scope.learn(Fact("!=", self.start))
                 if bounded and self.trips is not None:
-                    solver.scope.assume(Fact(">=", self.trips - 1 - number))
+                    solver.scope.learn(Fact(">=", self.trips - 1 - number))
                 for ref, contents in self.state.items():
                     solver.heap.store(ref, contents)
                 yield changed
@@ -220,7 +220,7 @@ class Loop:
             rounds = dims.symbol(None, 1 if surely_once else 0, origin=cause)
             scope.witness((rounds,))
             if self.trips is not None:
-                scope.assume(Fact(">=", self.trips - rounds))
+                scope.learn(Fact(">=", self.trips - rounds))
         mark = widening.mark
         kept = {symbol: symbol for symbol in dims.symbols_in(rounds)}
         at_end = Renaming(mark, kept | {widening.round: rounds})

@@ -96,7 +96,7 @@ class SolverState(Reader, ABC):
     def commit(self, facts: Sequence[Fact], heap: Snapshot) -> None:
         """Keep, after all, what a trial has taken back."""
         for fact in facts:
-            self.scope.assume(fact)
+            self.scope.learn(fact)
         for ref, contents in heap.items():
             self.heap.store(ref, contents)
 

@@ -98,7 +98,7 @@ def _with_valid_sizes(solver: SolverState, tensor: Tensor) -> Tensor:
 
 def _valid(solver: SolverState, given: Shape) -> Shape:
     """Afterwards, the facts say that no size is negative."""
-    shape = tuple(size if dims.is_symbolic(size) else size.__index__() for size in given)  # type: ignore[union-attr]
+    shape = tuple(size if dims.is_symbolic(size) else dims.as_size(size) for size in given)
     for size in shape:
         least = dims.bounds(size)[0]
         if least > dims.INT64_MAX:
@@ -107,7 +107,7 @@ def _valid(solver: SolverState, given: Shape) -> Shape:
             )
         if least < 0 and solver.scope.decide(Fact(">=", size)) is not True:
             solver.checks = True
-            if not solver.scope.assume(Fact(">=", size)):
+            if not solver.scope.learn(Fact(">=", size)):
                 raise Conflict(f"the result would have the negative size {size}", size)
     return solver.scope.simplify_shape(shape)
 

@@ -18,7 +18,9 @@ def expression(dim: Dim, symbols: Sequence[Symbol]) -> Any:
         if None in parts:
             return None
         number = factor if total is None else abs(factor)
-        product = reduce(lambda a, b: ("*", a, b), parts + [number] * (number != 1 or not parts))
+        if number != 1 or not parts:
+            parts.append(number)
+        product = reduce(lambda a, b: ("*", a, b), parts)
         total = product if total is None else ("+" if factor > 0 else "-", total, product)
     return 0 if total is None else total
 
@@ -30,6 +32,6 @@ def _atom(part: Atom, symbols: Sequence[Symbol]) -> Any:
         return None
     top, bottom = part.operands
     sides = expression(top, symbols), expression(bottom, symbols)
-    if None in sides or (bottom if isinstance(bottom, int) else ranges.FREE.of(bottom)[0]) < 0:
+    if None in sides or ranges.FREE.of(bottom)[0] < 0:
         return None
     return "floordiv" if isinstance(part, FloorDiv) else "mod", *sides

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from math import gcd
+from typing import TYPE_CHECKING
 
 from shapeinfer import limits
+from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.nodes import (
     Atom,
@@ -29,30 +31,38 @@ from shapeinfer.symbolic.nodes import (
     atoms_of,
     common_factors,
     from_terms,
-    plain,
     primitive,
     split,
     terms_of,
 )
 from shapeinfer.symbolic.ranges import FREE, Ranges, floor_by
 
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import polynomials
+else:
+    polynomials = LazyModule("shapeinfer.symbolic.polynomials")
+
 
 @budgeted
 def floor_div(a: Dim, b: Dim, known: Ranges = FREE) -> Dim:
     if isinstance(b, Size):
         return _by_size(a, b, known)
-    if not isinstance(a, Size) or b == 0:
-        return (0 if isinstance(a, Size) else a) // b
+    if b == 0:
+        raise ZeroDivisionError("integer division or modulo by zero")
+    if not isinstance(a, Size):
+        return a // b
     if b < 0:
         return floor_div(-a, -b, known)
     low, high = known.of(a)
     if floor_by(low, b) == floor_by(high, b):
         return int(low) // b
     # Whole multiples of the divisor move out: (4*n + m + 9)//4 is n + 2 + (m + 1)//4.
-    whole = from_terms({t: f // b if f > 0 or not t else -(-f // b) for t, f in a.terms.items()})
+    whole = _whole_multiples(a, b)
     rest = a - b * whole
-    if not isinstance(rest, Size) or (isinstance(rest, Symbol) and rest.name is None):
-        return whole + (rest // b if isinstance(rest, int) else atom(FloorDiv, rest, b))
+    if not isinstance(rest, Size):
+        return whole + rest // b
+    if isinstance(rest, Symbol) and rest.name is None:
+        return whole + atom(FloorDiv, rest, b)
     if whole != 0:  # the bounds of the rest may settle it
         return whole + floor_div(rest, b, known)
     scale, core, offset = primitive(rest)
@@ -68,6 +78,15 @@ def floor_div(a: Dim, b: Dim, known: Ranges = FREE) -> Dim:
     return whole + atom(FloorDiv, rest, b)
 
 
+def _whole_multiples(size: Size, divisor: int) -> Dim:
+    """Each coefficient divided toward zero, and the constant divided down."""
+    terms = {}
+    for term, factor in size.terms.items():
+        rounds_up = term and factor < 0
+        terms[term] = -(-factor // divisor) if rounds_up else factor // divisor
+    return from_terms(terms)
+
+
 def _cancelled(a: Dim, b: Dim) -> tuple[Dim, Dim]:
     """The fraction without its common factors. They are not 0, or the division would fail."""
     for part in common_factors(a, b):
@@ -76,7 +95,7 @@ def _cancelled(a: Dim, b: Dim) -> tuple[Dim, Dim]:
     shared = gcd(*terms_of(a).values(), *terms_of(b).values())
     a, b = floor_div(a, shared), floor_div(b, shared)
     if isinstance(a, Size) and isinstance(b, Size) and len(b.terms) > 1 and len(a.terms) > 1:
-        return plain.cancel(a, b)
+        return polynomials.cancel(a, b)
     return a, b
 
 
@@ -220,7 +239,7 @@ def _age(size: Size) -> list[tuple[list[int], int]]:
     return [([part.serial for part in term], factor) for term, factor in size.terms.items()]
 
 
-_BUILDERS: dict[type[Atom], Callable[..., Dim]] = {
+BUILDERS: dict[type[Atom], Callable[..., Dim]] = {
     FloorDiv: floor_div,
     Mod: modulo,
     Ramp: ramp,
@@ -242,7 +261,7 @@ def rebuild(size: Size, change: Callable[[Dim], Dim], known: Ranges = FREE) -> D
         except ZeroDivisionError:
             return select(flag, _unless_failing(change, yes, no), _unless_failing(change, no, yes))
     if isinstance(size, Atom):
-        return _BUILDERS[type(size)](*map(change, size.operands), known=known)
+        return BUILDERS[type(size)](*map(change, size.operands), known=known)
     changed = {part: change(part) for part in atoms_of(size)}
     if all(new is old for old, new in changed.items()):
         return size

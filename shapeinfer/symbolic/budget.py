@@ -2,7 +2,7 @@
 
 Bounds, simplification and learning call one another, and each can branch at every atom of a size.
 So the outermost question gets one allowance, which all that it asks in turn must share. Once that
-is spent, each algorithm gives its plain answer, which is still true and takes one pass over the
+is spent, each algorithm gives its simplest answer, which is still true and takes one pass over the
 size. A step is one term that is built or looked at, so no answer depends on the machine's speed.
 """
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from shapeinfer.symbolic import algebra, dims
-from shapeinfer.symbolic.budget import budget, budgeted
+from shapeinfer.symbolic import algebra
+from shapeinfer.symbolic.budget import budget
 from shapeinfer.symbolic.nodes import (
     Atom,
     Dim,
@@ -18,7 +18,9 @@ from shapeinfer.symbolic.nodes import (
     atoms_of,
     split,
 )
-from shapeinfer.symbolic.scope import Scope
+from shapeinfer.symbolic.ranges import Range
+
+Bounds = Callable[[Dim], Range]
 
 
 def _atoms_within(dim: Dim) -> Iterator[Atom]:
@@ -33,14 +35,16 @@ def is_always_defined(dim: Dim) -> bool:
     return all(isinstance(part.operands[1], int) for part in divisions)
 
 
-@budgeted
-def first_failure(flag: Dim, counter: Symbol, scope: Scope) -> Dim | None:
-    """The flag must hold until any one of its tests on the counter turns."""
+def turning_points(flag: Dim, counter: Symbol, bounds: Bounds) -> list[Dim] | None:
+    """The values of the counter at which the flag's tests turn.
+
+    None unless the flag holds until any one of them does, and fails then.
+    """
     turns: dict[Dim, Dim] = {}
     before: dict[Dim, int] = {}
     for test in _atoms_within(flag):
         if isinstance(test, Test) and counter in test.symbols:
-            if (found := _turn(test, counter, scope)) is None:
+            if (found := _turn(test, counter, bounds)) is None:
                 return None
             before[test], turns[test] = found
     if not turns or _given(flag, before) != 1:
@@ -48,23 +52,20 @@ def first_failure(flag: Dim, counter: Symbol, scope: Scope) -> Dim | None:
     turned = ({test: 1 - value} for test, value in before.items())
     if any(budget.is_spent() or _given(flag, each) != 0 for each in turned):
         return None
-    first, *others = turns.values()
-    for other in others:
-        first = dims.minimum(first, other)
-    return scope.simplify(dims.maximum(first, 0))
+    return list(turns.values())
 
 
-def _turn(test: Test, counter: Symbol, scope: Scope) -> tuple[int, Dim] | None:
+def _turn(test: Test, counter: Symbol, bounds: Bounds) -> tuple[int, Dim] | None:
     """What the test is at first, and the value of the counter at which that changes."""
     tested = test.operands[0]
     assert isinstance(tested, Size)
     rest, slope = split(tested, counter)
-    if counter in dims.symbols_in(rest) | dims.symbols_in(slope):
+    if any(isinstance(part, Size) and counter in part.symbols for part in (rest, slope)):
         return None
     if isinstance(test, IsZero):
         root = -rest * slope
-        return (0, root) if slope in (1, -1) and scope.bounds(root)[0] >= 0 else None
-    least, most = scope.bounds(slope)
+        return (0, root) if slope in (1, -1) and bounds(root)[0] >= 0 else None
+    least, most = bounds(slope)
     if least > 0:
         return 0, -(rest // slope)
     return (1, rest // -slope + 1) if most < 0 else None

@@ -6,22 +6,24 @@ A condition is a size that is 0 or 1, and is called a flag.
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import reduce
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from operator import eq, ge, index, ne
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from shapeinfer.lazy import LazyModule
+from shapeinfer.symbolic.budget import budgeted
 
 if TYPE_CHECKING:
-    from shapeinfer.symbolic import affine, algebra, conditions, nodes, ranges
+    from shapeinfer.symbolic import affine, algebra, conditions, from_stock, operations, ranges
     from shapeinfer.symbolic.glossary import Glossary
     from shapeinfer.symbolic.nodes import Size, Symbol
-    from shapeinfer.symbolic.scope import Scope
 
     Dim: TypeAlias = int | Size
 else:
-    affine, algebra, conditions, nodes, ranges = (
+    affine, algebra, conditions, from_stock, operations, ranges = (
         LazyModule(f"shapeinfer.symbolic.{name}")
-        for name in ("affine", "algebra", "conditions", "nodes", "ranges")
+        for name in ("affine", "algebra", "conditions", "from_stock", "operations", "ranges")
     )
 
     class Symbolic:
@@ -31,6 +33,7 @@ else:
 
 Shape: TypeAlias = tuple[Dim, ...]
 INT64_MAX = 2**63 - 1
+COMPARISONS: dict[str, Callable[[int, int], bool]] = {"==": eq, ">=": ge, "!=": ne}
 
 
 class Fact(NamedTuple):
@@ -40,18 +43,30 @@ class Fact(NamedTuple):
     size: Dim
 
 
+class Reasoner(Protocol):
+    """What knows the facts at some point of a program, as a `Scope` does."""
+
+    def simplify(self, dim: Dim) -> Dim: ...
+    def bounds(self, dim: Dim) -> tuple[float, float]: ...
+
+
 def symbol(name: str | None, low: float = 0, high: float = inf, origin: object = None) -> Symbol:
     """A new symbol, unlike every other."""
-    return nodes.symbol(name, low, high, origin)
+    return operations.symbol(name, low, high, origin)
 
 
 def placeholder(role: str) -> Symbol:
     """The one symbol that plays this role in every analysis, such as the index of a list's item."""
-    return nodes.placeholder(role)
+    return operations.placeholder(role)
 
 
 def is_symbolic(value: object) -> bool:
     return hasattr(value, "symbols")
+
+
+def as_size(value: Any) -> Dim:
+    """An integer of any class, or a stock sympy expression over sizes, as a size."""
+    return from_stock.size_of(value) if hasattr(value, "free_symbols") else index(value)
 
 
 def numbers(sizes: Sequence[object]) -> list[int] | None:
@@ -147,9 +162,11 @@ def select(flag: Dim, yes: Dim, no: Dim) -> Dim:
     return algebra.select(flag, yes, no)
 
 
-def first_failure(flag: Size, counter: Symbol, scope: Scope) -> Dim | None:
+@budgeted
+def first_failure(flag: Size, counter: Symbol, scope: Reasoner) -> Dim | None:
     """The least value of the counter at which the flag is 0; None if we cannot tell."""
-    return conditions.first_failure(flag, counter, scope)
+    turns = conditions.turning_points(flag, counter, scope.bounds)
+    return None if turns is None else scope.simplify(maximum(reduce(minimum, turns), 0))
 
 
 def is_always_defined(dim: Dim) -> bool:

@@ -4,7 +4,8 @@ An equation that can be solved for an atom replaces that atom from then on. One 
 remainder is kept as a residue. Any other fact narrows the range of its core, which is the size
 without its scale and offset. A question is simplified by the equalities, and then decided by its
 bounds, which draw on a few recent facts at a time. That is no decision procedure: what needs a long
-chain of inequalities, or more than the budget, stays open.
+chain of inequalities, or more than the budget, stays open, and facts that contradict one another
+in such a way are all accepted. Of products, it knows only when they are 0 or 1, and their bounds.
 """
 
 from __future__ import annotations
@@ -39,6 +40,7 @@ from shapeinfer.symbolic.nodes import (
 from shapeinfer.symbolic.ranges import DEPTH, EVERYTHING, FREE, Range, Ranges, both
 
 RECENT = 8  # how many facts on one symbol a question consults
+DEEPEST_CONSEQUENCE = 12  # of a fact, that is still learned
 STEPS_PER_BOUND = 2  # which take about as long
 _ABSENT = object()
 Mark = tuple[int, dict[tuple[Size, int], Range], dict[Size, Dim]]
@@ -189,7 +191,9 @@ class Knowledge(Ranges):
         size = self.simplify(fact.size)
         test = algebra.non_negative if fact.relation == ">=" else algebra.is_zero
         answer = test(size, self)
-        return bool(answer) != (fact.relation == "!=") if isinstance(answer, int) else None
+        if not isinstance(answer, int):
+            return None
+        return not answer if fact.relation == "!=" else bool(answer)
 
     # Learning
 
@@ -203,7 +207,7 @@ class Knowledge(Ranges):
         decided = self.decide(fact)
         if decided is False:
             raise ContradictionError
-        if decided or self._depth > 12:
+        if decided or self._depth > DEEPEST_CONSEQUENCE:
             return
         assert isinstance(size, Size)
         for symbol in size.symbols:
@@ -252,10 +256,10 @@ class Knowledge(Ranges):
         self._set(self._ranges, core, (low, high))
 
     def _learn_nonzero(self, size: Size) -> None:
-        for part in common_factors(size)[:1]:
-            if part is not size:
-                self.learn("!=", part)
-                self.learn("!=", split(size, part)[1])
+        shared = common_factors(size)
+        if shared and shared[0] is not size:  # neither factor of a product is 0
+            self.learn("!=", shared[0])
+            self.learn("!=", split(size, shared[0])[1])
         low, high = self.of(size)
         if low == 0 or high == 0:
             self.learn(">=", size - 1 if low == 0 else -size - 1)
@@ -304,7 +308,7 @@ class Knowledge(Ranges):
             if slope not in (1, -1) or part in self._equal or _contains(rest, part):
                 continue
             value = -rest * slope
-            if isinstance(value, Size) and _is_named(part) and not _is_plain(value):
+            if isinstance(value, Size) and _is_named(part) and not _is_of_inputs(value):
                 continue
             self._replace(part, value)
             return True
@@ -346,7 +350,7 @@ def _is_named(part: Atom) -> bool:
     return isinstance(part, Symbol) and part.name is not None
 
 
-def _is_plain(size: Size) -> bool:
+def _is_of_inputs(size: Size) -> bool:
     return all(map(_is_named, atoms_of(size)))
 
 

@@ -11,30 +11,18 @@ of an analysis go when it does, with the program that their origins point into.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Container, Iterable
 from functools import wraps
 from itertools import count
 from math import gcd, inf
 from operator import attrgetter, index
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from shapeinfer import limits
-from shapeinfer.lazy import LazyModule, import_part
 from shapeinfer.symbolic.budget import budget
 from shapeinfer.symbolic.clock import clock
-
-if TYPE_CHECKING:
-    from shapeinfer.symbolic import algebra, pickling, printing, ranges
-    from shapeinfer.symbolic import plain as plain
-
-    class Expr:
-        """sympy ships no type annotations."""
-else:
-    Expr = import_part("sympy.core.expr").Expr
-    algebra, pickling, plain, printing, ranges = (
-        LazyModule(f"shapeinfer.symbolic.{name}")
-        for name in ("algebra", "pickling", "plain", "printing", "ranges")
-    )
+from shapeinfer.symbolic.expression import Expr, Expression, Operations, SympySymbol
 
 Dim: TypeAlias = "int | Size"
 Monomial: TypeAlias = "tuple[Atom, ...]"
@@ -49,14 +37,18 @@ _by_era = attrgetter("era")
 _nesting = attrgetter("nesting")
 
 
-def _operator(compute: Callable[[Any, Any], Dim]) -> Callable[[Size, Dim], Dim]:
+def _operator(
+    compute: Callable[[Size, Dim], Dim], stock: Callable[[Any, Any], Any]
+) -> Callable[[Size, Dim], Dim]:
+    """A method that remembers its results. With a stock expression, it gives a stock one."""
+
     def method(self: Size, other: Dim) -> Dim:
         memo = self.memo
         if not isinstance(other, Size):
             try:
                 other = index(other)
             except TypeError:
-                return NotImplemented  # type: ignore[no-any-return]
+                return self.mixed(stock, other)  # type: ignore[no-any-return]
         elif other.era > self.era:
             memo = other.memo
         found: Dim | None = memo.get((compute, self, other))
@@ -80,11 +72,8 @@ def remembered(compute: Callable[[Size], T]) -> Callable[[Size], T]:
     return recall
 
 
-class Size(Expr):
+class Size(Expression):
     """A symbolic integer. `+ - * // %` keep it in normal form; `==` asks for the same form."""
-
-    is_integer = True
-    is_commutative = True
 
     terms: Terms
     symbols: frozenset[Symbol]
@@ -96,63 +85,31 @@ class Size(Expr):
     __hash__ = object.__hash__
     __eq__ = object.__eq__
     __ne__ = object.__ne__
-    __add__ = __radd__ = _operator(lambda a, b: add(a, b))
-    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b))
-    __sub__ = _operator(lambda a, b: add(a, b, -1))
-    __rsub__ = _operator(lambda a, b: add(b, a, -1))
-    __floordiv__ = _operator(lambda a, b: algebra.floor_div(a, b))  # type: ignore[has-type]
-    __rfloordiv__ = _operator(lambda a, b: algebra.floor_div(b, a))  # type: ignore[has-type]
-    __mod__ = _operator(lambda a, b: algebra.modulo(a, b))
-    __rmod__ = _operator(lambda a, b: algebra.modulo(b, a))
+    __add__ = __radd__ = _operator(lambda a, b: add(a, b), operator.add)
+    __mul__ = __rmul__ = _operator(lambda a, b: multiply(a, b), operator.mul)
+    __sub__ = _operator(lambda a, b: add(a, b, -1), operator.sub)
+    __rsub__ = _operator(lambda a, b: add(b, a, -1), lambda a, b: b - a)
+    __floordiv__ = _operator(lambda a, b: a.operations.floor_div(a, b), operator.floordiv)
+    __rfloordiv__ = _operator(lambda a, b: a.operations.floor_div(b, a), lambda a, b: b // a)
+    __mod__ = _operator(lambda a, b: a.operations.modulo(a, b), lambda a, b: a - b * (a // b))
+    __rmod__ = _operator(lambda a, b: a.operations.modulo(b, a), lambda a, b: b - a * (b // a))
+
+    def __divmod__(self, other: Dim) -> tuple[Dim, Dim]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Dim) -> tuple[Dim, Dim]:
+        return other // self, other % self
 
     def __neg__(self) -> Dim:
         return self * -1
 
     def __abs__(self) -> Dim:
-        return algebra.ramp(self) + algebra.ramp(-self)
-
-    def __bool__(self) -> NoReturn:
-        raise TypeError(f"`{self}` is symbolic: compare it with `cx.proves` or `cx.require`")
-
-    if not TYPE_CHECKING:
-
-        def _refuse(self, *_):
-            self.__bool__()
-
-        __lt__ = __le__ = __gt__ = __ge__ = __int__ = __float__ = __pow__ = _refuse
-        __truediv__ = __rtruediv__ = lambda self, other: NotImplemented
-
-    def __repr__(self) -> str:
-        return printing.text(self)
-
-    __str__ = __repr__
-
-    def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
-
-    def _sympystr(self, printer: object) -> str:
-        return str(self)
-
-    def _latex(self, printer: Any) -> Any:
-        return printer.doprint(self.doit())
-
-    def __deepcopy__(self, memo: object) -> Size:
-        return self
-
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return pickling.restored, (pickling.flattened(self),)
+        magnitude: Dim = self.operations.ramp(self) + self.operations.ramp(-self)
+        return magnitude
 
     @property
     def free_symbols(self) -> set[Symbol]:
         return set(self.symbols)
-
-    def doit(self, **hints: object) -> Any:
-        """The same size in sympy's stock classes."""
-        return plain.to_sympy(self)
-
-    def subs(self, *changes: Any, **options: Any) -> Any:
-        """As sympy's. A size in the place of a symbol gives a size; all else, stock sympy."""
-        return plain.substituted(self, [changes] if len(changes) == 2 else changes[0], options)
 
 
 N = TypeVar("N", bound=Size)
@@ -162,7 +119,7 @@ def _blank(kind: type[N]) -> N:
     return Expr.__new__(kind)
 
 
-class Sum(Size):
+class Polynomial(Size):
     """Anything but a constant or a lone atom."""
 
 
@@ -173,7 +130,7 @@ class Atom(Size):
     operands: tuple[Dim, ...]
 
 
-class Symbol(Atom):
+class Symbol(Atom, SympySymbol):
     """An integer between `low` and `high`. Two symbols are never equal, whatever their names."""
 
     name: str | None  # None where no input gives the value
@@ -183,6 +140,13 @@ class Symbol(Atom):
     birth: int
     definition: Size | None = None  # the size that it abbreviates
     key: object = None  # by which it is known in a pickle
+
+    @property
+    def assumptions0(self) -> dict[str, bool]:
+        return {"integer": True}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return str(self), ("birth", self.birth)
 
 
 class Placeholder(Symbol):
@@ -221,27 +185,35 @@ class Broadcast(Atom):
     """The size to which the operands broadcast: whichever of them is not 1."""
 
 
-def symbol(name: str | None, low: Bound = 0, high: Bound = inf, origin: object = None) -> Symbol:
-    return _symbol(Symbol, name, low, high, origin, clock.tick())
+def symbol(
+    operations: Operations, name: str | None, low: Bound, high: Bound, origin: object = None
+) -> Symbol:
+    return _symbol(Symbol, operations, name, (low, high), origin, clock.tick())
 
 
 def _symbol(
-    kind: type[Symbol], name: str | None, low: Bound, high: Bound, origin: object, birth: int
+    kind: type[Symbol],
+    operations: Operations,
+    name: str | None,
+    bounds: tuple[Bound, Bound],
+    origin: object,
+    birth: int,
 ) -> Symbol:
     made = _blank(kind)
-    made.name, made.low, made.high, made.origin, made.birth = name, low, high, origin, birth
+    made.name, made.origin, made.birth = name, origin, birth
+    made.low, made.high = bounds
     made.serial, made.operands, made.weight, made.nesting = next(_serials), (), 1, 0
     made.terms, made.symbols = {(made,): 1}, frozenset([made])
-    made.era, made.memo = birth, {}
+    made.era, made.memo, made.operations = birth, {}, operations
     return made
 
 
 _placeholders: dict[str, Symbol] = {}
 
 
-def placeholder(role: str) -> Symbol:
+def placeholder(operations: Operations, role: str) -> Symbol:
     if role not in _placeholders:
-        made = _symbol(Placeholder, None, 0, inf, None, birth=-1 - next(_serials))
+        made = _symbol(Placeholder, operations, None, (0, inf), None, birth=-1 - next(_serials))
         made.key, made.serial = role, made.birth
         _placeholders.setdefault(role, made)
     return _placeholders[role]
@@ -261,11 +233,17 @@ def whole_atom(kind: type[Atom], operands: tuple[Dim, ...]) -> Atom:
         made = _blank(kind)
         made.serial, made.operands, made.terms = next(_serials), operands, {(made,): 1}
         numbers = [operand for operand in operands if not isinstance(operand, Size)]
-        twice = sizes if kind is Mod else sizes[:1] if kind is Select else []  # in stock sympy
         made.nesting = 1 + max(map(_nesting, sizes))
-        made.weight = 1 + _weight(sizes + twice, numbers)
+        made.weight = 1 + _weight(sizes + _written_twice(kind, sizes), numbers)
         made = _interned(made, (kind, operands), sizes, newest)
     return made
+
+
+def _written_twice(kind: type[Atom], operands: list[Size]) -> list[Size]:
+    """The operands that the stock form repeats: `a - b*floor(a/b)`, and a choice's flag."""
+    if kind is Mod:
+        return operands
+    return operands[:1] if kind is Select else []
 
 
 def from_terms(terms: Terms) -> Dim:
@@ -285,9 +263,9 @@ def whole_sum(terms: Terms) -> Dim:
             return monomial[0]
     key, parts = frozenset(terms.items()), [part for term in terms for part in term]
     newest = max(parts, key=_by_era)
-    made: Sum | None = newest.memo.get(key)
+    made: Polynomial | None = newest.memo.get(key)
     if made is None:
-        made = _blank(Sum)
+        made = _blank(Polynomial)
         made.terms = dict(sorted(terms.items(), key=_term_order))
         made.weight, made.nesting = _weight(parts, terms.values()), max(map(_nesting, parts))
         made = _interned(made, key, parts, newest)
@@ -296,13 +274,13 @@ def whole_sum(terms: Terms) -> Dim:
 
 def _weight(parts: Iterable[Size], numbers: Iterable[int]) -> int:
     """A number that no run could hold counts by its length, which squaring would double."""
-    digits = sum([bits // 16 for number in numbers if (bits := number.bit_length()) > 128])
+    digits = sum([bits // 16 for bits in map(int.bit_length, numbers) if bits > 128])
     return digits + sum([part.weight for part in parts])
 
 
 def _interned(made: N, key: object, parts: Iterable[Size], newest: Size) -> N:
     made.symbols = frozenset().union(*[part.symbols for part in parts])
-    made.era, made.memo = newest.era, newest.memo
+    made.era, made.memo, made.operations = newest.era, newest.memo, newest.operations
     first: N = made.memo.setdefault(key, made)  # another thread may share a placeholder
     return first
 
@@ -324,9 +302,9 @@ def abbreviated(size: Size) -> Size:
         return found
     if any(isinstance(each, Placeholder) for each in size.symbols):  # which must stay in sight
         return size
-    made = size.memo[Symbol, size] = symbol(None, -inf, inf)
+    made = size.memo[Symbol, size] = symbol(size.operations, None, -inf, inf)
     made.definition = size
-    made.low, made.high = ranges.of_definition(size)
+    made.low, made.high = size.operations.bounds_of_definition(size)
     return made
 
 
@@ -363,7 +341,8 @@ def multiply(a: Size, b: Dim) -> Dim:
 def _monomial(parts: Iterable[Atom]) -> Monomial:
     kept: list[Atom] = []
     for part in sorted(parts, key=by_age):
-        if not (kept and kept[-1] is part and isinstance(part, Test)):  # 0 and 1 are their squares
+        is_repeated_test = kept and kept[-1] is part and isinstance(part, Test)
+        if not is_repeated_test:  # 0 and 1 are their own squares
             kept.append(part)
     return tuple(kept)
 

@@ -13,7 +13,8 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from shapeinfer.symbolic import nodes
-from shapeinfer.symbolic.nodes import Atom, Dim, Placeholder, Size, Sum, Symbol, by_age
+from shapeinfer.symbolic.expression import Operations
+from shapeinfer.symbolic.nodes import Atom, Dim, Placeholder, Polynomial, Size, Symbol, by_age
 
 Row = tuple[Any, ...]  # a kind of atom, and what it is made of
 Spelled = list[tuple[list[int], int]]  # a sum, with the rows of its atoms
@@ -44,7 +45,7 @@ def _atoms_within(size: Size) -> list[Atom]:
     pending: list[Dim | None] = [size]
     while pending:
         dim = pending.pop()
-        if isinstance(dim, Sum):
+        if isinstance(dim, Polynomial):
             pending += nodes.atoms_of(dim)
         elif isinstance(dim, Atom) and dim not in found:
             found.add(dim)
@@ -60,7 +61,7 @@ def _key(symbol: Symbol) -> object:
     return symbol.key
 
 
-def restored(table: tuple[list[Row], Spelled]) -> Dim:
+def restored(table: tuple[list[Row], Spelled], operations: Operations) -> Dim:
     rows, whole = table
     parts: list[Atom] = []
 
@@ -70,10 +71,10 @@ def restored(table: tuple[list[Row], Spelled]) -> Dim:
 
     for kind, *fields in rows:
         if kind is Placeholder:
-            parts.append(nodes.placeholder(*fields))
+            parts.append(nodes.placeholder(operations, *fields))
         elif kind is Symbol:
             key, name, low, high, definition = fields
-            made = nodes.symbol(name, low, high)
+            made = nodes.symbol(operations, name, low, high)
             made.key, made.definition = key, size(definition) if definition else None
             with _lock:
                 parts.append(_travelled.setdefault(key, made))

@@ -2,15 +2,18 @@
 
 A sum has several spellings, each made of smaller sizes that have several in turn, and the shortest
 wins. That search has a budget. Past it, a sum is spelled term by term, or as a `min` or `max` if
-that has fewer symbols, so that no text is longer than the size's weight allows.
+that has fewer symbols, so that no text is longer than the size's weight allows. Every text has the
+size's value, but it need not be the shortest there is, nor the way the program computed it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from math import gcd
+from typing import TYPE_CHECKING
 
 from shapeinfer import limits
+from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.nodes import (
     Atom,
     Broadcast,
@@ -25,12 +28,16 @@ from shapeinfer.symbolic.nodes import (
     Test,
     atoms_of,
     from_terms,
-    plain,
     remembered,
     split,
     terms_of,
     weight_of,
 )
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import polynomials
+else:
+    polynomials = LazyModule("shapeinfer.symbolic.polynomials")
 
 # How tightly a piece of text binds.
 CHOICE, COMPARISON, SUM, QUOTIENT, PRODUCT, ATOM = range(6)
@@ -75,7 +82,9 @@ class Printer:
         terms = terms_of(dim)
         left = from_terms({term: factor for term, factor in terms.items() if term and factor > 0})
         if left == 0:
-            left, dim, operator = terms.get((), 0) - dim, -dim, operator.replace(">", "<")
+            # Every varying term is negative: `5 - n >= 0` reads better as `n <= 5`.
+            left = terms.get((), 0) - dim
+            dim, operator = -dim, operator.replace(">", "<")
         sides = (_within(self._piece(side), SUM) for side in (left, left - dim))
         return f" {operator} ".join(sides)
 
@@ -136,8 +145,8 @@ class Printer:
         if len(size.terms) == 1 or not self._may_try():
             return
         if any(len(term) > 1 for term in size.terms):
-            self._steps_left -= plain.STEPS_PER_TERM * len(size.terms)
-            constant, factors = plain.factors(size)
+            self._steps_left -= polynomials.STEPS_PER_TERM * len(size.terms)
+            constant, factors = polynomials.factors(size)
             if len(factors) > 1 and _is_made_of(size, *factors):
                 yield self._sum([(constant, [self._piece(factor) for factor in factors])])
         elif (shared := gcd(*size.terms.values())) > 1 and _is_made_of(size, size // shared):

@@ -2,7 +2,8 @@
 
 Interval arithmetic gives a first answer. It is sharpened by opening the newest atom, which puts
 what the atom means in its place so that terms cancel, and by subtracting sizes that facts bound.
-Both branch, so they stop at a fixed depth, or when the budget is spent.
+Both branch, so they stop at a fixed depth, or when the budget is spent. The bounds are always true
+but need not be tight: a quotient by a size is not opened, and one by what may be negative has none.
 """
 
 from __future__ import annotations
@@ -63,6 +64,22 @@ def floor_by(bound: Bound, divisor: int) -> Bound:
 
 def ceil_by(bound: Bound, divisor: int) -> Bound:
     return -floor_by(-bound, divisor)
+
+
+def _quotient(top: Range, divisor: Range) -> Range:
+    """Of `top // divisor`, for a divisor that is not negative. A run that divides by 0 fails."""
+    least, most = max(divisor[0], 1), max(divisor[1], 1)
+
+    def by_most(bound: Bound) -> Bound:
+        if most == inf:
+            return 0 if bound >= 0 else -1
+        return floor_by(bound, int(most))
+
+    low, high = top
+    return (
+        floor_by(low, int(least)) if low < 0 else by_most(low),
+        floor_by(high, int(least)) if high >= 0 else by_most(high),
+    )
 
 
 def both(a: Range, b: Range) -> Range:
@@ -170,12 +187,7 @@ class Ranges:
             return EVERYTHING
         if isinstance(part, Mod):
             return 0, max(min(most - 1, high if low >= 0 else inf), 0)
-        least = int(max(least, 1))  # a run that divides by 0 fails
-        far = int(max(most, 1)) if most < inf else None
-        return (
-            floor_by(low, least) if low < 0 else floor_by(low, far) if far else 0,
-            floor_by(high, least) if high >= 0 else floor_by(high, far) if far else -1,
-        )
+        return _quotient((low, high), (least, most))
 
     def _opened(self, size: Size, depth: int) -> Range:
         """Bounds from what one atom means, which see that `n - n//2` is never negative."""
@@ -195,7 +207,7 @@ class Ranges:
     def _through(self, part: Atom, size: Size, depth: int) -> Range | None:
         rest, slope = split(size, part)
         if isinstance(part, Select | Broadcast):
-            choices = part.operands[isinstance(part, Select) :]
+            choices = part.operands[1:] if isinstance(part, Select) else part.operands
             return either(*(self.of(rest + slope * choice, depth) for choice in choices))
         slopes = self.of(slope, depth)
         if isinstance(part, Ramp):
@@ -203,9 +215,9 @@ class Ranges:
             if sum(map(weight_of, sides)) < size.weight:  # taking a `min` apart does not branch
                 depth = max(depth, 1)
             flat, rising = self.of(sides[0], depth), self.of(sides[1], depth)
-            pick = max if slopes[0] >= 0 else min if slopes[1] <= 0 else None
-            if pick is None:
+            if slopes[0] < 0 < slopes[1]:
                 return either(flat, rising)
+            pick = max if slopes[0] >= 0 else min
             return pick(flat[0], rising[0]), pick(flat[1], rising[1])
         top, divisor = part.operands
         if isinstance(divisor, Size):
@@ -220,7 +232,8 @@ class Ranges:
         least, most = self.of(slope, depth)
         if least < 0 < most:
             return EVERYTHING
-        first, last = self.of(part, 0)[:: 1 if least >= 0 else -1]
+        low, high = self.of(part, 0)
+        first, last = (low, high) if least >= 0 else (high, low)
         return (
             self.of(rest + slope * first, depth)[0] if isinstance(first, int) else -inf,
             self.of(rest + slope * last, depth)[1] if isinstance(last, int) else inf,

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, islice, product
 from math import prod
+from typing import TYPE_CHECKING
 
+from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.budget import budget, budgeted
-from shapeinfer.symbolic.dims import Fact, bounds, symbols_in
+from shapeinfer.symbolic.dims import COMPARISONS, Fact, bounds, symbols_in
 from shapeinfer.symbolic.nodes import (
     Atom,
     FloorDiv,
@@ -16,11 +18,15 @@ from shapeinfer.symbolic.nodes import (
     Size,
     Test,
     atoms_of,
-    plain,
     primitive,
     split,
 )
 from shapeinfer.symbolic.scope import Scope
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import polynomials
+else:
+    polynomials = LazyModule("shapeinfer.symbolic.polynomials")
 
 MOST_TESTS = 6  # whose truth table is worth making
 MOST_GROUPS = 8
@@ -72,7 +78,7 @@ def _inequality(size: Size) -> Groups | None:
 
 
 def _equation(size: Size) -> Groups | None:
-    constant, factors = plain.factors(size)
+    constant, factors = polynomials.factors(size)
     if abs(constant) > 1 or len(factors) > 1:
         return [[Fact("==", factor) for factor in factors]]
     if any(isinstance(part, Ramp) for part in atoms_of(size)):
@@ -83,7 +89,7 @@ def _equation(size: Size) -> Groups | None:
 
 
 def _nonzero(size: Size) -> Groups | None:
-    constant, factors = plain.factors(size)
+    constant, factors = polynomials.factors(size)
     if abs(constant) > 1 or len(factors) > 1:
         return [[Fact("!=", factor)] for factor in factors]
     low, high = bounds(size)
@@ -99,7 +105,7 @@ def _truth_table(relation: str, size: Size) -> Groups | None:
     def holds(row: tuple[int, ...]) -> bool:
         truth = dict(zip(tests, row))
         value = sum(factor * prod(map(truth.__getitem__, t)) for t, factor in size.terms.items())
-        return value >= 0 if relation == ">=" else (value == 0) == (relation == "==")
+        return COMPARISONS[relation](value, 0)
 
     rows = list(product((0, 1), repeat=len(tests)))
     true, false = [row for row in rows if holds(row)], [row for row in rows if not holds(row)]

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from shapeinfer.lazy import LazyModule
-from shapeinfer.symbolic.dims import Dim, Fact, Shape
+from shapeinfer.symbolic.dims import COMPARISONS, Dim, Fact, Shape
 
 if TYPE_CHECKING:
     from shapeinfer.symbolic import ceilings, knowledge
@@ -54,10 +54,10 @@ class Scope:
         """Yes, no, or None where the facts do not tell."""
         relation, size = fact
         if isinstance(size, int):
-            return size >= 0 if relation == ">=" else (size == 0) == (relation == "==")
+            return COMPARISONS[relation](size, 0)
         return self._known.decide(fact)
 
-    def assume(self, fact: Fact) -> bool:
+    def learn(self, fact: Fact) -> bool:
         """Add a fact. If it cannot hold, add nothing and return False."""
         decided = self.decide(fact)
         if decided is not None:
@@ -77,7 +77,7 @@ class Scope:
         key = self.stamp, given, then
         if key not in self._implications:
             with self.trial():
-                self._implications[key] = not self.assume(given) or self.decide(then) is True
+                self._implications[key] = not self.learn(given) or self.decide(then) is True
         return self._implications[key]
 
     def witness(self, sizes: Shape, held_in: tuple[int, int] | None = None) -> None:

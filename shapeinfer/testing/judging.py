@@ -46,7 +46,7 @@ class Judge:
             close = claimed == real or (not exactly and _close(np.array(claimed), np.array(real)))
             assert close, f"{what} is {real}, not {claimed}"
         elif varies() not in claimed.symbols:
-            holds = self._scope.assume(Fact("==", self._known(claimed) - int(real)))
+            holds = self._scope.learn(Fact("==", self._known(claimed) - int(real)))
             assert holds, f"{what} is {real}, not {claimed}"
 
     def _known(self, dim: Dim) -> Dim:
@@ -60,7 +60,7 @@ class Judge:
 
     def facts(self, facts: Sequence[Fact]) -> None:
         for relation, size in facts:
-            holds = self._scope.assume(Fact(relation, self._known(size)))
+            holds = self._scope.learn(Fact(relation, self._known(size)))
             assert holds, f"the rule requires {size} {relation} 0, but the op runs without"
 
     def value(self, claim: Abstract, real: Any) -> None:

@@ -80,7 +80,7 @@ def solve_op(
     if rule is None:
         raise AssertionError(f"there is no rule for `{name}`")
     for text in assume:
-        solver.scope.assume(Fact("!=", size(text)))
+        solver.scope.learn(Fact("!=", size(text)))
     for target, value in zip(op.operands, map(abstract, operands)):
         if rule.writes and isinstance(value, Tensor | Items):
             target.type = _MUTABLE if isinstance(value, Tensor) else _LIST

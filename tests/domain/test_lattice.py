@@ -39,7 +39,7 @@ def members(abstract, at):
         if abstract.dtype not in (None, dtype) or abstract.rank not in (None, len(shape)):
             return False
         scope, pairs = Scope(), zip(abstract.shape or (), shape)
-        return all(scope.assume(Fact("==", dims.evaluate(a, at) - b)) for a, b in pairs)
+        return all(scope.learn(Fact("==", dims.evaluate(a, at) - b)) for a, b in pairs)
 
     return {each for each in CONCRETE if allows(*each)}
 

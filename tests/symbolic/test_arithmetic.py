@@ -66,7 +66,7 @@ def test_normal_form_printing_and_bounds_agree_with_python(text):
 )
 def test_what_a_scope_derives_holds_wherever_its_facts_do(facts, text):
     scope = Scope()
-    possible = all(scope.assume(Fact(relation, size_or_skip(side))) for relation, side in facts)
+    possible = all(scope.learn(Fact(relation, size_or_skip(side))) for relation, side in facts)
     condition = " and ".join(f"{side} {relation} 0" for relation, side in facts) or "True"
     allowed = [point for point, holds in runs(condition) if holds]
     if not possible:
@@ -132,7 +132,7 @@ def test_sizes_print_short(text, printed):
 def test_facts_simplify_until_their_trial_ends(condition, text, printed):
     scope = Scope()
     with scope.trial():
-        assert scope.assume(Fact("!=", size(condition)))
+        assert scope.learn(Fact("!=", size(condition)))
         assert str(scope.simplify(size(text))) == printed
     assert scope.simplify(size(text)) == size(text)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from shapeinfer import limits
 from shapeinfer.symbolic import Fact, Scope, dims
-from shapeinfer.symbolic.plain import to_sympy
 from shapeinfer.symbolic.restating import restated
+from shapeinfer.symbolic.stock_form import to_sympy
 
 STEPS = {
     "min": (dims.minimum, min),
@@ -67,7 +67,7 @@ def costs_of_chain(seed, length):
             assert len(texts.text(size)) <= limits.SIZE_TEXT
             if link % 10 == 0:
                 restated(fact := Fact(">=", size - 2))
-                scope.assume(fact)
+                scope.learn(fact)
         costs.append(calls[0])
     return costs
 
@@ -123,7 +123,7 @@ def test_long_chains_agree_with_python(cramped, seed):
             assert dims.evaluate(scope.simplify(size), point) == number
             relation, slack = draw.choice([(">=", 0), (">=", 2), ("!=", 1), ("==", 0)])
             fact = Fact(relation, size - number + slack)
-            assert draw.random() < 0.7 or scope.assume(fact)
+            assert draw.random() < 0.7 or scope.learn(fact)
 
 
 def windows(count):

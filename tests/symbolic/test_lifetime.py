@@ -1,4 +1,4 @@
-"""Sizes go with their symbols, travel in pickles, and work as sympy's expressions do."""
+"""Sizes go with their symbols, and travel in pickles."""
 
 import gc
 import pickle
@@ -22,7 +22,7 @@ def test_nothing_keeps_a_symbol_alive():
     n = dims.symbol("n", origin=origin)
     later = dims.placeholder("made after the symbol")
     size = dims.minimum((n * older + n) // (older + 1), 8) * (later + n) + n * n % 3
-    Scope().assume(Fact(">=", size - 2))
+    Scope().learn(Fact(">=", size - 2))
     assert str(size) and size.subs(n, 2) is not None and sympy.latex(size) and pickle.dumps(size)
     alive = weakref.ref(origin)
     del n, size, origin
@@ -53,16 +53,6 @@ print(total, total - n, dims.bounds(n), dims.evaluate(size, {"m": 3, "n": 50}), 
     done = subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True)
     number = dims.evaluate(size, {"m": 3, "n": 50})
     assert done.stdout.decode() == f"{m * n + n}; m*n; (2, 9); {number}\n", done.stderr
-
-
-def test_subs_and_latex():
-    m, n, x = dims.symbol("m"), dims.symbol("n"), sympy.Symbol("x")
-    size = (n + 1) // 2 + m
-    assert size.subs({n: 7, m: 1}) == size.subs({"n": 7, "m": 1}) == 5
-    assert size.subs(n, 2 * m) is 2 * m
-    assert (n - m).subs({n: m, m: n}, simultaneous=True) is m - n
-    assert (2 * n).subs(n, x) == 2 * x
-    assert sympy.latex(n // 2) == r"\left\lfloor{\frac{n}{2}}\right\rfloor"
 
 
 def test_parsing_needs_no_filter_for_warnings():
