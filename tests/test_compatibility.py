@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import shapeinfer
-from shapeinfer import rules, testing
+from shapeinfer import dialects, protobuf, rules, syntax, testing
 from shapeinfer.diagnostics.kinds import KINDS
 from tests.command import CONFLICT, CUSTOM_OP, run
 from tests.sketch import sketch
@@ -20,7 +20,13 @@ NAMES = {
     shapeinfer: "ConflictError Constraint Error Facts Finding InputError Program Registry Remark "
     "ValueInfo check infer load parse refine",
     rules: "Abstract Context DType Dim FoldContext Op Ranked Scalar Shape Tensor TensorType Value "
-    "contract dims dtypes fold rule",
+    "contract dims dtypes fold rule NONE Constant Items Maybe Ratio Tuple Unknown",
+    dialects: "Dialect LazyModule Retyper Rewriter Route Rule ir",
+    protobuf: "DTYPES FAMILY schemas",
+    syntax: "CALL FUNCTION GENERIC OPAQUE TERMINATOR Argument Format ParseError Parser Parts "
+    "Syntax always element_type float_from_bits formats like_operand pieces quote read_mixed "
+    "read_options read_signature spell spell_attribute spell_dtype spell_float spell_results "
+    "spell_symbol token write_mixed",
     testing: "arrays check_call infer_op shapes size tensor",
 }
 

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 from shapeinfer.diagnostics.analysis import Analysis
 from shapeinfer.diagnostics.slots import Slot, held, refilled, shape_elements
 from shapeinfer.domain import Abstract, Items, Tensor
-from shapeinfer.ir import Block, Module, Op, Value
-from shapeinfer.solver import Solution
+from shapeinfer.ir import Op, Value
+from shapeinfer.solver.alone import Rerun, run_alone
 from shapeinfer.solver.signals import Conflict
-from shapeinfer.solver.solver import Solver
 from shapeinfer.symbolic import Dim, dims
 
 ENDLESS = 2**31 - 1  # a number from here on means "to the end"
@@ -37,11 +36,6 @@ class Formula(NamedTuple):
     result: Dim
 
 
-class Rerun(NamedTuple):
-    results: Sequence[Abstract]
-    solution: Solution
-
-
 def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | None:
     """The rule's own answer, without the declared types. None if it fails."""
     found = _outcome(analysis, op, operands)
@@ -49,19 +43,7 @@ def rerun(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | N
 
 
 def _outcome(analysis: Analysis, op: Op, operands: Sequence[Abstract]) -> Rerun | Conflict | None:
-    rule = analysis.options.registry.rule(op)
-    if rule is None or rule.calls:
-        return None
-    solver = Solver(Module(Block()), analysis.options, Solution())
-    inner = (value for each in op.walk() if each is not op for value in each.operands)
-    solver.env.update((value, analysis.known(value)) for value in inner)
-    try:
-        results = [solver.read(result) for result in solver.apply(op, rule, operands)]
-    except Conflict as conflict:
-        return conflict
-    except Exception:  # the operands are invented, so that a failure says nothing of the program
-        return None
-    return Rerun(results, solver.solution)
+    return run_alone(op, operands, analysis.known, analysis.options)
 
 
 def reliefs(

@@ -101,12 +101,13 @@ class Heap:
             return
         small, large = sorted((a.group or [a], b.group or [b]), key=len)
         # The younger side dates the loss: a loop ignores links to objects made inside it.
-        oldest_of_small = min(ref.serial for ref in small)
-        self.losses.append(max(oldest_of_small, large[0].serial))
-        large += small
-        large[0].group = large
-        for ref in small:
+        self.losses.append(max(small[0].serial, large[0].serial))
+        for ref in (large[0], *small):
             ref.group = large
+        joint = len(large)
+        large += small
+        if large[joint].serial < large[0].serial:  # a group's oldest member comes first
+            large[0], large[joint] = large[joint], large[0]
         if cause := a.escaped or b.escaped:
             self.escape(a, cause)
 

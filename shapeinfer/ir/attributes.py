@@ -53,17 +53,23 @@ class AffineMap:
     symbols: int
     results: tuple[AffineExpr, ...]
 
-    def apply(self, dims: Sequence[Any], symbols: Sequence[Any]) -> list[Any]:
-        """Evaluate the results on anything with integer arithmetic, symbolic sizes included."""
+    def apply(
+        self, dims: Sequence[Any], symbols: Sequence[Any], held: Callable[[Any], Any] = lambda x: x
+    ) -> list[Any]:
+        """Evaluate the results on anything with integer arithmetic, symbolic sizes included.
+
+        Each result, and each side of a division, is what `held` makes of it: it may wrap.
+        """
 
         def value(expr: AffineExpr) -> Any:
             if isinstance(expr, int):
                 return expr
             if len(expr) == 2:
                 return (dims if expr[0] == "d" else symbols)[expr[1]]
-            return _AFFINE_OPERATORS[expr[0]](value(expr[1]), value(expr[2]))
+            sides = value(expr[1]), value(expr[2])
+            return _AFFINE_OPERATORS[expr[0]](*(sides if expr[0] in "+-*" else map(held, sides)))
 
-        return [value(result) for result in self.results]
+        return [held(value(result)) for result in self.results]
 
 
 _AFFINE_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {

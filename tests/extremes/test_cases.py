@@ -70,6 +70,8 @@ def torch_call(name, args, result):
         ("aten.neg.Scalar", [2**31 + 1], "int"),
         ("aten.floor.int", [ODD], "int"),
         ("aten.remainder.float", [2.5, 1e17], "float"),
+        ("aten.remainder.int", [MOST - 1, MOST], "int"),
+        ("aten.sqrt.Scalar", [2], "float"),
         ("aten.__range_length", [-MOST, MOST, 2**62], "int"),
         ("aten.arange.start", [ODD, ODD + 3, 7, None, None, None], "vtensor"),
         ("aten.arange.start_step", [-MOST, MOST, 2**62, None, None, None, None], "vtensor"),
@@ -100,6 +102,7 @@ def test_torch_does_not_round_the_product_of_a_scaled_sum():
         "shape.add %n, %most : index, index -> index",
         "shape.mul %n, %most : index, index -> index",
         "affine.min affine_map<()[a, b] -> (a + b, 7)>()[%n, %most]",
+        "affine.apply affine_map<()[a, b] -> ((a + b) floordiv 4)>()[%n, %most]",
     ],
 )
 def test_an_index_wraps(compiler, op):

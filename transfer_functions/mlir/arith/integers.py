@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Op, dims, dtypes
@@ -167,8 +167,9 @@ def _index_cmp(site: Site, a: Dim, b: Dim) -> Dim:
 def _affine(pick: Callable[[Dim, Dim], Dim]) -> Meaning:
     def meaning(site: Site, *values: Dim) -> Dim:
         map = site.op.attrs["map"]
-        results = map.apply(values[: map.dims], values[map.dims :])
-        return reduce(pick, (wrapped(site.cx, each, dtypes.INDEX) for each in results))
+        held = partial(wrapped, site.cx, dtype=dtypes.INDEX)
+        results: list[Dim] = map.apply(values[: map.dims], values[map.dims :], held)
+        return reduce(pick, results)
 
     return meaning
 

@@ -25,6 +25,10 @@ NARROWING = {
     **dict.fromkeys(aten("floor.Scalar ceil.Scalar neg.Scalar prim.abs.Scalar"), 2**31 - 1),
     **dict.fromkeys(aten("floor.int ceil.int"), 2**53),
 }
+ELEMENTARY = "sqrt exp expm1 log log10 log1p sin cos tan sinh cosh tanh".split()  # noqa: SIM905
+INVERSES = {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")}
+# And here it computes in float32, if it is given an int.
+IN_FLOAT32 = {f"aten.{name}.Scalar" for name in (*ELEMENTARY, *INVERSES)}
 
 
 def number(cx: Context, kind: Any, value: el.Element | None) -> Scalar:
@@ -56,9 +60,11 @@ def calculated(
 
 
 def _is_taken_whole(cx: Context, operand: Scalar) -> bool:
-    limit = NARROWING.get(cx.op.name.removeprefix("torch."))
-    if limit is None or operand.kind != "int":
+    name = cx.op.name.removeprefix("torch.")
+    if operand.kind != "int":
         return True
+    if (limit := NARROWING.get(name)) is None:
+        return name not in IN_FLOAT32
     reason = "an int is small enough for TorchScript and compilers to agree on it"
     return provided_within(cx, converted(cx, operand.value, dtypes.INT64), -limit, limit, reason)
 
@@ -135,11 +141,8 @@ FUNCTIONS: dict[str | None, dict[str, Kernel | None]] = {
         unary("fabs"): el.ABS,
         "fmod fmod.float fmod.int_float fmod.float_int": el.TRUNC_MOD,
         overloads("pow"): el.POW,
-        **{
-            unary(name): Kernel(name)
-            for name in "sqrt exp expm1 log log10 log1p sin cos tan sinh cosh tanh".split()  # noqa: SIM905
-        },
-        **{unary(f"a{name}"): Kernel(f"arc{name}") for name in ("sin", "cos", "tan")},
+        **{unary(name): Kernel(name) for name in ELEMENTARY},
+        **{unary(name): Kernel(kernel) for name, kernel in INVERSES.items()},
         overloads("atan2"): Kernel("arctan2"),
     },
 }
@@ -170,7 +173,16 @@ def _float_remainder(a: Any, b: Any) -> Any:
     return a % b if a % b == np.fmod(b + np.fmod(a, b), b) else None
 
 
-TORCH.rule(*aten(real("remainder")))(dividing(el.FLOOR_MOD._replace(numeric=_float_remainder)))
+@TORCH.rule(*aten(real("remainder")))
+def remainder(cx: Context, a: Scalar, b: Scalar) -> Scalar:
+    result = dividing(el.FLOOR_MOD._replace(numeric=_float_remainder))(cx, a, b)
+    if widest_kind(a, b) != "int":
+        return result
+    reason = "a divisor does not overflow when TorchScript adds it to a remainder"
+    is_safe = provided_within(cx, converted(cx, b.value, dtypes.INT64), -(2**62), 2**62, reason)
+    return result if is_safe else number(cx, "int", None)
+
+
 TORCH.rule("aten.__round_to_zero_floordiv.int")(dividing(el.TRUNC_DIV))
 
 
