@@ -369,6 +369,8 @@ def abstract(value: object) -> Abstract:
         return Scalar("float", value)
     if isinstance(value, int) or dims.is_symbolic(value):
         return Scalar("int", value)  # type: ignore[arg-type]
+    if hasattr(value, "free_symbols"):  # what sympy's functions make of a size
+        return Scalar("int", dims.as_size(value))
     if isinstance(value, complex):
         return Scalar("complex", value)
     if isinstance(value, list | tuple):

@@ -146,6 +146,7 @@ class Ranges:
         found = both(alone, self.learned(core))
         if depth > 0 and len(core.terms) > 1:
             found = both(found, self._opened(core, depth - 1))
+            found = both(found, self._of_clamp(core, depth - 1))
         if depth >= DEPTH - 1:  # only near the top, or facts would lead round in circles
             for related in self.relations(core):
                 if budget.is_spent():
@@ -156,6 +157,15 @@ class Ranges:
                     known = times(self.learned(related), (scale, scale))
                     found = both(found, plus(known, self.of(core - scale * related, depth - 1)))
         return found
+
+    def _of_clamp(self, size: Size, depth: int) -> Range:
+        """`max(a, 0) - max(b, 0)`, the form of a clamp, lies between 0 and `a - b`."""
+        sides = {factor: term for term, factor in size.terms.items() if len(term) == 1}
+        if len(size.terms) == 2 and sides.keys() == {1, -1}:
+            [added], [taken] = sides[1], sides[-1]
+            if isinstance(added, Ramp) and isinstance(taken, Ramp):
+                return either((0, 0), self.of(added.operands[0] - taken.operands[0], depth))
+        return EVERYTHING
 
     def _of_defined(self, symbol: Symbol) -> Range:
         if symbol.definition is None or not self.definitions_left or budget.is_spent():

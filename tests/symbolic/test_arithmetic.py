@@ -156,3 +156,9 @@ def test_an_implication_is_proved_without_being_assumed():
     assert scope.implies(Fact("==", cut - 1), Fact("==", n - 1))
     assert not scope.implies(Fact("==", cut - 128), Fact("==", n - 128))
     assert scope.simplify(cut) == cut
+
+
+def test_a_clamp_has_the_bounds_that_it_names():
+    n = dims.symbol("n")
+    assert dims.bounds(dims.maximum(dims.minimum(n, 8), 3)) == (3, 8)
+    assert dims.bounds(dims.minimum(dims.maximum(n, 3), 8)) == (3, 8)

@@ -7,6 +7,7 @@ import pickle
 import pytest
 import sympy
 
+from shapeinfer.rules import Abstract
 from shapeinfer.symbolic import dims
 from shapeinfer.symbolic.parsing import parse_size
 from tests.command import ATTENTION, finish, start
@@ -166,3 +167,7 @@ def test_subs_and_latex():
     assert (n - m).subs({n: m, m: n}, simultaneous=True) is m - n
     assert (2 * n).subs(n, x) == 2 * x
     assert sympy.latex(n // 2) == r"\left\lfloor{\frac{n}{2}}\right\rfloor"
+
+
+def test_a_rule_may_return_a_stock_expression_as_a_number():
+    assert Abstract.from_python(sympy.factor(n * n + n)).value is n * n + n

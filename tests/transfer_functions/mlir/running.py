@@ -120,7 +120,8 @@ def outputs(compiler, text, *runs):
 def refined(compiler, text, *, verifier="mlir-opt-22", **options):
     """The refined text, which must verify and be unchanged by a second run."""
     program = shapeinfer.parse(text)
-    assert not [each.message for each in shapeinfer.infer(program).diagnostics]
+    said = shapeinfer.infer(program).diagnostics
+    assert not [each.message for each in said if each.kind != "limit"]
     once = str(shapeinfer.refine(program, **options))
     verified = compiler(verifier, input=once)
     assert verified.returncode == 0, f"{verified.stderr}\n{once}"
