@@ -17,13 +17,19 @@ from shapeinfer.frontends.mlir.functions import CALL, FUNCTION, TERMINATOR, read
 from shapeinfer.frontends.mlir.parser import Argument, Parser
 from shapeinfer.frontends.mlir.scanner import ParseError, quote, token
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
-from shapeinfer.frontends.mlir.types import element_type, spell, spell_dtype, spell_results
+from shapeinfer.frontends.mlir.types import (
+    element_type,
+    spell,
+    spell_dtype,
+    spell_results,
+    spell_shaped,
+)
 from shapeinfer.frontends.mlir.unread import OPAQUE
 
 __all__ = [
     "CALL", "FUNCTION", "GENERIC", "OPAQUE", "TERMINATOR", "Argument", "Format", "ParseError",
     "Parser", "Parts", "Syntax", "always", "element_type", "float_from_bits", "formats",
     "like_operand", "pieces", "quote", "read_mixed", "read_options", "read_signature", "spell",
-    "spell_attribute", "spell_dtype", "spell_float", "spell_results", "spell_symbol", "token",
-    "write_mixed",
+    "spell_attribute", "spell_dtype", "spell_float", "spell_results", "spell_shaped",
+    "spell_symbol", "token", "write_mixed",
 ]  # fmt: skip

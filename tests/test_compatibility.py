@@ -26,7 +26,7 @@ NAMES = {
     syntax: "CALL FUNCTION GENERIC OPAQUE TERMINATOR Argument Format ParseError Parser Parts "
     "Syntax always element_type float_from_bits formats like_operand pieces quote read_mixed "
     "read_options read_signature spell spell_attribute spell_dtype spell_float spell_results "
-    "spell_symbol token write_mixed",
+    "spell_shaped spell_symbol token write_mixed",
     testing: "arrays check_call infer_op shapes size tensor",
 }
 
@@ -222,7 +222,7 @@ def test_the_rules_of_the_first_release():
 
 
 def test_the_manual_names_all_that_is_kept():
-    pages = ("commands", "library", "diagnostics", "rules")
+    pages = ("commands", "library", "diagnostics", "rules", "dialects")
     written = set(re.findall(r"[\w-]+", " ".join((DOCS / f"{p}.md").read_text() for p in pages)))
     functions = (function.__name__ for function in PARAMETERS)
     kept = [*NAMES.values(), *functions, *FLAGS.values(), SHARED_FLAGS, *KINDS, DIAGNOSTIC]

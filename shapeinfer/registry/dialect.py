@@ -8,7 +8,8 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, TypeVar
 
-from shapeinfer.ir import Family, Route, Type
+from shapeinfer.ir import Family, Route, Type, Value
+from shapeinfer.ir.user_code import guarded
 from shapeinfer.registry.entries import Clause, DTypeSource, Entry, Rule
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -59,10 +60,10 @@ class Dialect(Family):
         is_lazy = bool(self._modules or self._rare)
         return is_lazy or any(kind in ("syntax", "type", "annotate") for kind, _ in self.declared)
 
-    def entries(self) -> Iterator[Entry]:
-        """All that has been declared by a function."""
-        declared = (each for group in list(self.declared.values()) for each in group)
-        return (each for each in declared if isinstance(each, Entry))
+    def entries(self, *kinds: str) -> Iterator[Entry]:
+        """The declarations of these kinds, for any name."""
+        for (kind, _), declared in list(self.declared.items()):
+            yield from declared if kind in kinds else ()
 
     def _add(self, kind: str, names: Iterable[str], declared: object) -> None:
         for name in names:
@@ -79,6 +80,12 @@ class Dialect(Family):
             return function
 
         return decorate
+
+    def _hook(
+        self, kind: str, *names: str, returns: object = object, what: str = ""
+    ) -> Callable[[F], F]:
+        """For a function whose failure cannot be confined to one op, and so ends the work."""
+        return self._decorator(kind, names, lambda f: Entry(guarded(f, returns, what)))
 
     # Ops
 
@@ -132,7 +139,7 @@ class Dialect(Family):
 
     def variants(self, *namespaces: str) -> Callable[[F], F]:
         """Declare `f(name, find)`, which derives a `Rule` for an op that has none of its own."""
-        return self._decorator("variants", namespaces)
+        return self._hook("variants", *namespaces, returns=Rule | None, what="a `Rule` or None")
 
     def fold(self, *names: str, since: int = 0) -> Callable[[F], F]:
         """Declare a function that names what can replace these ops, or returns None to decline.
@@ -143,10 +150,12 @@ class Dialect(Family):
 
     def retype(self, *names: str) -> Callable[[F], F]:
         """Declare `f(retyper, op)` for ops whose types are tied. A name may end in `.*`."""
-        return self._decorator("retype", names)
+        return self._hook("retype", *names)
 
     def syntax(self, form: S, *names: str) -> S:
         """These ops are read and written in this custom form. A name may end in `.*`."""
+        if not (hasattr(form, "read") and names and all(isinstance(name, str) for name in names)):
+            raise TypeError('`syntax` takes a form and names, as in syntax(Format("%0"), "acme.f")')
         self._add("syntax", names, form)
         return form
 
@@ -154,34 +163,35 @@ class Dialect(Family):
 
     def reads_types(self, read: F) -> F:
         """Declare `f(parser, name) -> Type`, which reads what follows `!NAME.name`."""
-        return self._decorator("type", (self.name,))(read)
+        return self._hook("type", self.name, returns=Type, what="a type")(read)
 
-    def spells_types(self, spell: Callable[[Type], str]) -> Callable[[Type], str]:
+    def spells_types(self, spell: F) -> F:
         """Declare `f(type) -> str` for the types of this family."""
-        self.spell = spell
+        self.spell = guarded(spell, str, "a text")
         return spell
 
     def builds_casts(self, build: F) -> F:
         """Declare `f(rewriter, before, value, type) -> Value`, for a type of this family."""
-        return self._decorator("cast", (self.name,))(build)
+        return self._hook("cast", self.name, returns=Value, what="a `Value`")(build)
 
     def builds_constants(self, build: F) -> F:
         """Declare `f(rewriter, before, known, type)`, which gives a `Value`, or else None."""
-        return self._decorator("constant", (self.name,))(build)
+        declare = self._hook("constant", self.name, returns=Value | None, what="a `Value` or None")
+        return declare(build)
 
     # Whole functions and programs
 
     def annotates(self, annotate: F) -> F:
         """Declare `f(function)`, which notes what a function that has been read says of itself."""
-        return self._decorator("annotate", ("",))(annotate)
+        return self._hook("annotate", "")(annotate)
 
     def rewrites(self, rewrite: F) -> F:
         """Declare `f(rewriter) -> changed`, which runs on a function before it gets new types."""
-        return self._decorator("rewrite", (self.name,))(rewrite)
+        return self._hook("rewrite", self.name)(rewrite)
 
     def binds_symbols(self, bind: F) -> F:
         """Declare `f(rewriter) -> changed`, which runs last, and only under `--bind-symbols`."""
-        return self._decorator("bind-symbols", (self.name,))(bind)
+        return self._hook("bind-symbols", self.name)(bind)
 
     def contract(self, name: str, *, extends: str | tuple[str, ...] = ()) -> Callable[[F], F]:
         """Declare `f(item)`, which says why the contract refuses an item, or returns None.

@@ -54,5 +54,12 @@ class Rule(Entry):
         return Signature(self.otherwise) if self.otherwise else None
 
     @property
+    def named_parameters(self) -> list[str]:
+        """Those that its options speak of."""
+        dtypes = self.dtype_from if isinstance(self.dtype_from, tuple) else [self.dtype_from]
+        named = *dtypes, self.rank_from, self.views, self.may_return, *self.writes
+        return [each for each in named if isinstance(each, str)]
+
+    @property
     def is_pure(self) -> bool:
         return not (self.writes or self.effects or self.calls or self.terminator)

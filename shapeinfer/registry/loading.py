@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-from shapeinfer.ir import InputError, Location
+from shapeinfer.ir import InputError
+from shapeinfer.ir.user_code import error_at
+from shapeinfer.ir.user_code import user_error as user_error
 from shapeinfer.registry.dialect import Dialect, loading
+from shapeinfer.registry.entries import Entry, Rule
 from shapeinfer.registry.loose import AMBIENT, declared_by, declaring_on
 
 ENTRY_POINTS = "shapeinfer.rules"
+FILE_MODULE = "<rules>"  # the `__name__` of a file that is run
 
 
-def dialects_in_file(path: str) -> list[Dialect]:
-    """The file is run anew, and may import the modules that lie beside it."""
+def dialects_in_file(path: str, held: Sequence[Dialect]) -> list[Dialect]:
+    """The file is run anew, and may import the modules that lie beside it.
+
+    A dialect that is `held` already, as a built-in one is, is neither found again nor changed.
+    """
     from runpy import run_path
 
     if not os.path.isfile(path):
@@ -26,53 +33,69 @@ def dialects_in_file(path: str) -> list[Dialect]:
     with loading:  # running a file changes `sys.path`, `sys.argv` and `sys.modules` for a while
         sys.path.append(folder := os.path.dirname(os.path.abspath(path)))
         try:
-            with declaring_on(Dialect(path)) as loose:
-                names = run_path(path, run_name="<rules>")
+            with declaring_on(Dialect(f"<{path}>")) as loose, _diverted(held, loose):
+                found = _dialects_among(run_path(path, run_name=FILE_MODULE).values(), held)
+                for dialect in found:  # while the modules beside the file can be found
+                    dialect.load()
+                    dialect.load(rare=True)
         except (Exception, SystemExit) as error:
             raise user_error(error, path) from error
         finally:
             sys.path.remove(folder)
-    found = [*_dialects_among(names.values()), loose]
-    for dialect in found:
-        _read_hints(dialect)
-    return found
+    for dialect in (*found, loose):
+        _check_parameters(dialect)
+    return [*found, loose]
 
 
-def dialects_of(module: ModuleType) -> list[Dialect]:
+@contextmanager
+def _diverted(held: Sequence[Dialect], loose: Dialect) -> Iterator[None]:
+    """Other registries hold those dialects too, so what the file adds to them goes to `loose`."""
+    counts = [{key: len(group) for key, group in each.declared.items()} for each in held]
+    try:
+        yield
+    finally:
+        for dialect, before in zip(held, counts):
+            for key, group in list(dialect.declared.items()):
+                for added in filter(_is_from_a_file, group[before.get(key, 0) :]):
+                    group.remove(added)
+                    loose.declared.setdefault(key, []).append(added)
+                if not group:
+                    del dialect.declared[key]
+
+
+def _is_from_a_file(declared: object) -> bool:
+    """As opposed to one of the dialect's own modules, which the file may have imported."""
+    function = declared.function if isinstance(declared, Entry) else None
+    return getattr(function, "__module__", None) == FILE_MODULE
+
+
+def dialects_of(module: ModuleType, held: Sequence[Dialect]) -> list[Dialect]:
     """Those that the module names, and the loose rules of its package."""
     package = module.__name__.partition(".")[0]
-    return [*_dialects_among(vars(module).values()), declared_by(package)]
+    return [*_dialects_among(vars(module).values(), held), declared_by(package)]
 
 
-def _dialects_among(values: Iterable[object]) -> list[Dialect]:
-    return [value for value in values if isinstance(value, Dialect)]
+def _dialects_among(values: Iterable[object], held: Sequence[Dialect]) -> list[Dialect]:
+    """To import a dialect that is held does not raise it over those that override it."""
+    return [value for value in values if isinstance(value, Dialect) and value not in held]
 
 
-def _read_hints(dialect: Dialect) -> None:
-    """A hint that names nothing should fail now, and not at each op."""
-    for entry in dialect.entries():
+def _check_parameters(dialect: Dialect) -> None:
+    """A hint or an option that names nothing should fail now, and not at each op."""
+    for entry in dialect.entries("rule", "fold", "contract"):
         try:
-            _ = entry.signature
+            signature = entry.signature
         except Exception as error:
-            code = getattr(entry.function, "__code__", None)
             message = f"this function's parameters cannot be read: {type(error).__name__}: {error}"
-            file, line = (code.co_filename, code.co_firstlineno) if code else (None, None)
-            raise InputError(message, file=file, location=Location(line)) from error
+            raise error_at(entry.function, message) from error
+        operands = {each.name for each in (*signature.positional, signature.rest) if each}
+        for name in entry.named_parameters if isinstance(entry, Rule) else ():
+            if name not in operands:
+                message = f"the rule's options name `{name}`, which is none of its operands"
+                raise error_at(entry.function, message)
 
 
-def user_error(error: BaseException, file: str) -> InputError:
-    """The exception, at the last line of `file` that it passed through."""
-    from traceback import extract_tb
-
-    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
-    text = str(error)
-    if isinstance(error, SyntaxError) and error.filename == file:
-        lines, text = [error.lineno], error.msg
-    location = Location(lines[-1] if lines else None)
-    return InputError(f"{type(error).__name__}: {text}", file=file, location=location)
-
-
-def installed_dialects() -> Iterator[Dialect]:
+def installed_dialects(held: Sequence[Dialect]) -> Iterator[Dialect]:
     """Those of each package that names a module in the entry-point group."""
     for name, module in _entry_points(tuple(sys.path)):
         try:
@@ -81,7 +104,7 @@ def installed_dialects() -> Iterator[Dialect]:
         except Exception as error:
             message = f"the installed rules `{name}` ({module}) raised {type(error).__name__}"
             raise InputError(f"{message}: {error}") from error
-        yield from dialects_of(imported)
+        yield from dialects_of(imported, held)
 
 
 @cache

@@ -32,7 +32,7 @@ def declaring_on(dialect: Dialect) -> Iterator[Dialect]:
 
 def declared_by(package: str) -> Dialect:
     """The part of `AMBIENT` whose functions are defined in this top-level package."""
-    part = Dialect(package)
+    part = Dialect(f"<{package}>")  # the package may have a dialect of its own name
     for key, entries in list(AMBIENT.declared.items()):
         homes = (getattr(entry.function, "__module__", "").partition(".")[0] for entry in entries)
         if own := [entry for entry, home in zip(entries, homes) if home == package]:

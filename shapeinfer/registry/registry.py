@@ -10,12 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from shapeinfer.ir import Family, Op
+from shapeinfer.ir.user_code import BUILT_IN
 from shapeinfer.registry.dialect import Dialect, loading
 from shapeinfer.registry.entries import Clause, Entry, Rule
 from shapeinfer.registry.loading import dialects_in_file, dialects_of, installed_dialects
 from shapeinfer.registry.loose import AMBIENT, declaring_on
-
-BUILT_IN = "transfer_functions"
 
 
 def _namespace(name: str) -> str:
@@ -40,7 +39,7 @@ class Registry:
         self._found: dict[tuple[str, str, int], list[Any]] = {}
         self._rules: dict[tuple[str, int], Rule | None] = {}
         self._firsts: dict[tuple[str, str], Any] = {}
-        for dialect in installed_dialects() if installed else ():
+        for dialect in installed_dialects(tuple(self._dialects)) if installed else ():
             self._add(dialect)
 
     @classmethod
@@ -56,9 +55,9 @@ class Registry:
         if isinstance(source, Dialect):
             found = [source]
         elif isinstance(source, ModuleType):
-            found = dialects_of(source)
+            found = dialects_of(source, self._dialects)
         else:
-            found = dialects_in_file(os.fspath(source))
+            found = dialects_in_file(os.fspath(source), self._dialects)
         for dialect in found:
             self._add(dialect)
         return self

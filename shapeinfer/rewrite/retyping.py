@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import DType, Op, TensorType, Type, Use, Value
+from shapeinfer.ir import DType, InputError, Op, SymbolRef, TensorType, Type, Use, Value
 from shapeinfer.ir.types import DeclaredShape
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver import Solution
@@ -144,6 +144,8 @@ class Retyper:
         rule = self.rewriter.rule(op)
         if rule is None or rule.terminator or not self.rewriter.program.has_casts:
             return False
+        if SymbolRef in map(type, op.attrs.values()):  # what it names may have types of its own
+            return False
         return bool(rule.routes) or not op.regions
 
     def visit(self, op: Op) -> None:
@@ -185,7 +187,10 @@ class Retyper:
         return None if use[0] in self._accepting else self.before(value)
 
     def _cast(self, before: Op, value: Value, type: Type) -> Value:
-        source = value.type
+        source, family = value.type, type.family.name
+        if self.rewriter.program.has_casts and not self.rewriter.registry.entries("cast", family):
+            needs = f"`{before.name}` needs a cast of `{value.name}`"
+            raise InputError(f"{needs}, but the dialect `{family}` has no `builds_casts`")
         if isinstance(source, TensorType) and isinstance(type, TensorType):
             if not source.is_compatible(type):  # no run gets here, but the cast must verify
                 value = self.rewriter.cast(before, value, source.join(type))

@@ -12,7 +12,7 @@
 | `#name`         | an attribute; `#name:int` and `#name:str` have no type after them           |
 | `<name 1>`      | `[4, %n]`: the numbers go to this attribute, and the values to `%1*`        |
 | `<options>`     | any of `exact`, `fastmath<fast>`, `axis(2)` and `dimensions = [1]`          |
-| `<region>`, `{}`| a region, and the optional dictionary of attributes                         |
+| `<region>`, `{}`| the next region, and the optional dictionary of attributes                  |
 | `(?` ... `?)`   | a part that may be left out                                                 |
 
 All else is literal. An op gets the same operands and attributes as from its generic form.
@@ -32,6 +32,7 @@ from shapeinfer.frontends.mlir.attributes import spell_attribute
 from shapeinfer.frontends.mlir.scanner import ParseError, token
 from shapeinfer.frontends.mlir.syntax import Parts, Syntax
 from shapeinfer.ir import Op, Region, Value
+from shapeinfer.ir.user_code import guarded
 
 if TYPE_CHECKING:
     from shapeinfer.frontends.mlir.parser import Parser
@@ -43,6 +44,8 @@ SEGMENTS = "operandSegmentSizes"
 Results = Callable[[Op, Sequence[ir.Type]], Sequence[ir.Type]]
 
 _TOKENS = r"\(\?|\?\)|%\d\*?|\$[\d*]|<[\w ]+>|#\w+(?::int|:str)?|\{\}|->|\w+|."
+_GROUPS = re.compile(r"(?:%|<\w+ )(\d)([*>]?)")
+_ANGLED = re.compile(r"<(?:results|same|signature|options|region|\w+ \d)>")
 _OPTION = token(r"(?!(?:ins|outs|low|loc|into|inner_tiles)\b)[A-Za-z_]\w*+(?!\.)")
 _OPTION_NAMES = {"overflow": "overflowFlags", "exact": "isExact"}
 _ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
@@ -194,8 +197,40 @@ _FIXED = {
     "<results>": _Piece(_read_results, lambda state: pieces.types(state.op.results)),
     "<same>": _Piece(_read_same, lambda state: pieces.types(state.op.results[:1])),
     "<signature>": _Piece(_read_signature, lambda state: pieces.signature(state.op)),
-    "<region>": _Piece(lambda parser, state: parser.region(state.op), lambda s: s.op.regions[0]),
 }
+
+
+def _region(index: int) -> _Piece:
+    return _Piece(lambda parser, state: parser.region(state.op), lambda s: s.op.regions[index])
+
+
+def _mistake_in(text: str) -> str | None:
+    """Why this is no format. It is asked at once, while the line that declares it can be named."""
+    groups = sorted(int(number) for number, _ in _GROUPS.findall(text))
+    if groups != list(range(len(groups))):
+        return "the operands must be numbered from 0, each once"
+    if found := re.search(r"#\w+:(?!int\b|str\b)\w+", text):
+        return f"the kind in `{found[0]}` must be `int` or `str`"
+    if re.search(r"\{\} *<region>", text):
+        return "a region after `{}` would be read as the attributes"
+    depth, read = 0, set[str]()
+    words = re.findall(_TOKENS, text)
+    for word, following in zip(words, [*words[1:], ""]):
+        depth += (word == "(?") - (word == "?)")
+        read.update(number for number, _ in _GROUPS.findall(word))
+        if depth < 0:
+            return "`?)` closes nothing"
+        if word in ("%", "$", "#"):
+            return f"`{word}{following}` stands for nothing"
+        if word[0] == "<" and word != "<" and not _ANGLED.fullmatch(word):
+            return f"`{word}` stands for nothing"
+        if word[0] == "$" and word != "$*" and word[1] not in read:
+            return f"`{word}` must follow the operand `%{word[1]}`"
+        if word == "<region>" and depth:
+            return "a region cannot be optional"
+        if word == "(?" and re.match(r"[ $#]|<\w|\{\}|\(\?|\?\)", following):
+            return "an optional part must start with a literal or an operand"
+    return "`(?` is not closed" if depth else None
 
 
 class Format(Syntax):
@@ -203,13 +238,15 @@ class Format(Syntax):
 
     def __init__(self, text: str, results: Results | None = None) -> None:
         super().__init__(self._read, self._write)
-        self._text, self._results = text, results
+        if mistake := _mistake_in(text):
+            raise ValueError(f"in the format `{text}`, {mistake}")
+        self._text = text
+        self._results = results and guarded(results, list | tuple, "a list of types", (ValueError,))
 
     @cached_property
     def _variadic(self) -> list[bool]:
         """For each group of operands, whether its length can vary."""
-        found = re.findall(r"(?:%|<\w+ )(\d)([*>]?)", self._text)
-        return [bool(mark) for _, mark in sorted(found)]
+        return [bool(mark) for _, mark in sorted(_GROUPS.findall(self._text))]
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
@@ -238,6 +275,8 @@ class Format(Syntax):
             )
         if word == "<options>":
             return _options(f"options at {found.start()}")
+        if word == "<region>":
+            return _region(self._text.count(word, 0, found.start()))
         match word[0]:
             case "%":
                 return _operands(int(word[1]), many=word.endswith("*"))
@@ -245,7 +284,7 @@ class Format(Syntax):
                 return _types(None if word == "$*" else int(word[1]))
             case "#":
                 return _attribute(*word[1:].split(":"))
-            case "<":
+            case "<" if word != "<":
                 return _mixed(word[1:-3], int(word[-2]))
         return _Piece(lambda parser, state: parser.expect(word), lambda state: word, word)
 

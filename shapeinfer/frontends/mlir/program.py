@@ -16,6 +16,7 @@ from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.reader import Reader
 from shapeinfer.frontends.mlir.scanner import ParseError
+from shapeinfer.frontends.mlir.skipped import skipped_bodies
 from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import BUILTIN, Block, Function, FunctionType, InputError, Location, Op, Program
 
@@ -43,6 +44,7 @@ class MlirProgram(Program):
             raise InputError(error.message, kind=error.kind, file=name, location=location) from None
         if noisy and not any(block.ops for block in self._chunks):
             raise InputError("this text holds no MLIR module or function", file=name)
+        self.reading_problems += skipped_bodies(self.modules, source, dialects)
 
     @cached_property
     def _line_starts(self) -> list[int]:

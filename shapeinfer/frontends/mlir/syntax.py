@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from shapeinfer.ir import Family, Function, Op, Region, Type
+from shapeinfer.ir.user_code import guarded
 
 # An op's text after its name. A region stands for itself, and is written with its braces.
 Parts = str | list[str | Region]
@@ -27,13 +28,16 @@ class Syntax:
         *,
         isolated: bool = False,
     ) -> None:
-        self.read, self.write, self.finish, self.isolated = read, write, finish, isolated
+        self.read = guarded(read, list | tuple, "a list of the op's result types")
+        self.write = guarded(write, str | list, "a text, or a list of texts and regions")
+        self.finish, self.isolated = finish and guarded(finish), isolated
 
     def then(self, finish: Callable[[Any, Op], None]) -> Syntax:
         """The same form, with one more step after an op is read."""
+        steps = [step for step in (self.finish, guarded(finish)) if step]
 
         def both(parser: Any, op: Op) -> None:
-            for step in filter(None, (self.finish, finish)):
+            for step in steps:
                 step(parser, op)
 
         return Syntax(self.read, self.write, both, isolated=self.isolated)
@@ -43,6 +47,8 @@ class Dialects(Protocol):
     """What reading and writing ask of a registry."""
 
     def syntax_of(self, name: str) -> Syntax | None: ...
+
+    def rule(self, op: Op) -> object | None: ...
 
     def family(self, name: str) -> Family | None: ...
 

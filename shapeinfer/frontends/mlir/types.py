@@ -69,13 +69,18 @@ def spell(type: ir.Type) -> str:
     if type.family.spell:
         return type.family.spell(type)
     if isinstance(type, ir.TensorType):
-        sizes = [str(size) if isinstance(size, int) else "?" for size in type.shape or ()]
-        element = type.element or (type.dtype and spell_dtype(type.dtype)) or "unk"
-        body = "x".join([*(["*"] if type.shape is None else sizes), element])
-        return f"tensor<{body}, {type.encoding}>" if type.encoding else f"tensor<{body}>"
+        return f"tensor{spell_shaped(type)}"
     if isinstance(type, ir.FunctionType):
         return f"({spell_all(type.inputs)}) -> {spell_results(type.results)}"
     return type.text if isinstance(type, ir.ScalarType | ir.OtherType) else repr(type)
+
+
+def spell_shaped(type: ir.TensorType) -> str:
+    """`<2x?xf32>`, which `Parser.shaped` reads."""
+    sizes = [str(size) if isinstance(size, int) else "?" for size in type.shape or ()]
+    element = type.element or (type.dtype and spell_dtype(type.dtype)) or "unk"
+    body = "x".join([*(["*"] if type.shape is None else sizes), element])
+    return f"<{body}, {type.encoding}>" if type.encoding else f"<{body}>"
 
 
 def spell_all(types: Iterable[ir.Type]) -> str:
@@ -86,6 +91,19 @@ def spell_results(types: Iterable[ir.Type]) -> str:
     listed = list(types)
     bare = len(listed) == 1 and not isinstance(listed[0], ir.FunctionType)
     return spell(listed[0]) if bare else f"({spell_all(listed)})"
+
+
+def _writable(type: ir.Type, name: str) -> ir.Type:
+    """What a dialect has read. If it cannot be spelled, say so before any output is begun."""
+    family = type.family
+    if not isinstance(family, ir.Family):
+        raise ir.InputError(f"the family of a `{name}` must be its `Dialect`, not {family!r}")
+    if isinstance(type, ir.TensorType) and not isinstance(type.shape, tuple | None):
+        raise ir.InputError(f"the shape of a `{name}` must be a tuple or None")
+    if not (family.spell or family is ir.BUILTIN or isinstance(type, ir.ScalarType | ir.OtherType)):
+        raise ir.InputError(f"the dialect `{family}` reads `{name}`, but has no `spells_types`")
+    spell(type)
+    return type
 
 
 class TypeParser(Scanner):
@@ -160,15 +178,15 @@ class TypeParser(Scanner):
             self.pos = before
             self.expected("a type")
         if name == "tensor":
-            return self._builtin_tensor()
+            return self.shaped(ir.BUILTIN)
         if name in self.type_aliases:
             return self.type_aliases[name]
         family = ir.BUILTIN
         if name[0] == "!":
             owner, dot, own_name = name[1:].partition(".")
-            family = (self.dialects and self.dialects.family(owner)) or ir.FOREIGN
+            family = (self.dialects.family(owner) if dot and self.dialects else None) or ir.FOREIGN
             if read := dot and self.dialects and self.dialects.type_reader(owner):
-                return read(self, own_name)
+                return _writable(read(self, own_name), name)
         text = self._as_first_spelled(name + self.parameters())
         dtype = dtype_of(text) if _BUILTIN_NAME.fullmatch(name) else None
         if dtype and dtype.kind != "other":
@@ -212,7 +230,8 @@ class TypeParser(Scanner):
                 self.need(_ENCODING_WORD, "`>`")
         return self.text[start : self.pos - 1].strip()
 
-    def _builtin_tensor(self) -> ir.Type:
+    def shaped(self, family: ir.Family) -> ir.TensorType:
+        """`<2x?xf32>`, as it follows the word `tensor`."""
         self.expect("<")
         sizes: list[str] = []
         while size := self.match(_BUILTIN_SIZE):
@@ -223,7 +242,7 @@ class TypeParser(Scanner):
         shape = None if sizes == ["*"] else tuple(None if s == "?" else int(s) for s in sizes)
         dtype, text = self.element()
         element = None if spell_dtype(dtype) == text else text
-        return ir.TensorType(ir.BUILTIN, shape, dtype, False, element, self.encoding())
+        return ir.TensorType(family, shape, dtype, False, element, self.encoding())
 
 
 _ENCODING_WORD = token(r'[^\s<>(){}\[\]"]++')
