@@ -10,9 +10,9 @@ from shapeinfer import ir
 from shapeinfer.diagnostics import Analysis
 from shapeinfer.domain import Tensor, Unknown
 from shapeinfer.ir.program import no_such
+from shapeinfer.ir.user_code import user_error
 from shapeinfer.registry import Registry
 from shapeinfer.registry.entries import Clause
-from shapeinfer.registry.loading import user_error
 
 
 class Breach(NamedTuple):

@@ -11,8 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from shapeinfer.ir import InputError
-from shapeinfer.ir.user_code import error_at
-from shapeinfer.ir.user_code import user_error as user_error
+from shapeinfer.ir.user_code import error_at, user_error
 from shapeinfer.registry.dialect import Dialect, loading
 from shapeinfer.registry.entries import Entry, Rule
 from shapeinfer.registry.loose import AMBIENT, declared_by, declaring_on

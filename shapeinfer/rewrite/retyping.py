@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import DType, InputError, Op, SymbolRef, TensorType, Type, Use, Value
+from shapeinfer.ir import DType, Op, SymbolRef, TensorType, Type, Use, Value
 from shapeinfer.ir.types import DeclaredShape
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver import Solution
@@ -187,10 +187,7 @@ class Retyper:
         return None if use[0] in self._accepting else self.before(value)
 
     def _cast(self, before: Op, value: Value, type: Type) -> Value:
-        source, family = value.type, type.family.name
-        if self.rewriter.program.has_casts and not self.rewriter.registry.entries("cast", family):
-            needs = f"`{before.name}` needs a cast of `{value.name}`"
-            raise InputError(f"{needs}, but the dialect `{family}` has no `builds_casts`")
+        source = value.type
         if isinstance(source, TensorType) and isinstance(type, TensorType):
             if not source.is_compatible(type):  # no run gets here, but the cast must verify
                 value = self.rewriter.cast(before, value, source.join(type))

@@ -8,7 +8,20 @@ from functools import cached_property
 from typing import Any
 
 from shapeinfer.domain import Abstract, Unknown
-from shapeinfer.ir import Block, Diagnostic, Function, Module, Op, Program, Region, Type, Use, Value
+from shapeinfer.ir import (
+    Block,
+    Diagnostic,
+    Function,
+    InputError,
+    Module,
+    Op,
+    Program,
+    Region,
+    TensorType,
+    Type,
+    Use,
+    Value,
+)
 from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry, Rule
 from shapeinfer.rewrite.constant_pool import ConstantPool
@@ -264,6 +277,9 @@ class Rewriter:
             made: Value = entry.function(self, before, value, type)
             self._inherit(made, value)
             return made
+        if self.program.has_casts and isinstance(type, TensorType):
+            needs = f"`{value.name}` needs a cast"
+            raise InputError(f"{needs}, but the dialect `{type.family}` has no `builds_casts`")
         return value  # a format whose types are only annotations needs no casts
 
     def constant(self, before: Op | Block, value: Abstract, type: Type) -> Value | None:

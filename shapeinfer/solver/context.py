@@ -216,6 +216,10 @@ class Context(Checks):
             self.fail(f"the op lacks its region {region}")
         chosen = self.op.regions[region] if isinstance(region, int) else region
         found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+        for last in chosen.exits if self.op.results and not found else ():
+            if last.operands and not last.results and not self._solver.options.registry.rule(last):
+                message = f"there is no rule for `{last.name}`, which ends a region"
+                self.give_up(message, "missing-transfer-function")
         rule = self._solver.options.registry.rule(self.op)
         for route in rule.routes if rule else ():
             if (count := route.yield_count(self.op, chosen)) is not None:
