@@ -101,12 +101,19 @@ def refine(
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
+    free_batch: str | None = None,
 ) -> Program:
     """A refined copy, with the warnings as its `diagnostics`. A conflict raises `ConflictError`."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
+    _expect(free_batch, str | None, "a name for `free_batch`")
     refined = _as_read_by(registry, program).copy()
     _, refined.diagnostics = driver.refined(
-        refined, options, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
+        refined,
+        options,
+        fold=fold,
+        keep_signatures=keep_signatures,
+        bind_symbols=bind_symbols,
+        free_batch=free_batch,
     )
     return refined
 

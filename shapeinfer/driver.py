@@ -4,20 +4,33 @@ from __future__ import annotations
 
 import shlex
 from dataclasses import replace
+from functools import partial
 
 from shapeinfer.analysing import analyse
+from shapeinfer.batching import with_free_batch
 from shapeinfer.diagnostics import Analysis, ConflictError, Finding, diagnose, reported, status_of
 from shapeinfer.diagnostics.phrases import counted
-from shapeinfer.ir import Diagnostic, Program
+from shapeinfer.ir import Diagnostic, InputError, Program
 from shapeinfer.report.constraints import conditions_of
 from shapeinfer.rewrite import Refinement, refine_in_place
 from shapeinfer.solver import Belief, Options
 
 
 def refined(
-    program: Program, options: Options, *, fold: bool, keep_signatures: bool, bind_symbols: bool
+    program: Program,
+    options: Options,
+    *,
+    fold: bool,
+    keep_signatures: bool,
+    bind_symbols: bool,
+    free_batch: str | None = None,
 ) -> tuple[Refinement, list[Finding]]:
-    """Change the program, and return the warnings. A `ConflictError` leaves it as it was."""
+    """Change the program, and return the warnings. After a `ConflictError`, discard it."""
+    if free_batch is not None:
+        if keep_signatures:
+            raise InputError("`--free-batch` changes the signature that `--keep-signatures` keeps")
+        once = partial(refined, fold=fold, keep_signatures=False, bind_symbols=bind_symbols)
+        return with_free_batch(program, options, free_batch, once)
     analysis = analyse(program, options, Belief.HINTS)
     found = diagnose(analysis)
     if status_of(found):

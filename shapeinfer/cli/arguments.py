@@ -109,6 +109,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--no-fold", action="store_true", help="change types only")
     add("--keep-signatures", action="store_true", help="leave the types of functions as they are")
     add("--bind-symbols", action="store_true", help="also write torch.bind_symbolic_shape ops")
+    add("--free-batch", metavar="NAME",
+        help="make an ONNX model for one sample take a batch of size NAME")  # fmt: skip
 
     command("infer", "print every value's type", "+", "text", "json", "html")
 

@@ -69,6 +69,7 @@ def run(args: Namespace) -> int:
                 fold=not args.no_fold,
                 keep_signatures=args.keep_signatures,
                 bind_symbols=args.bind_symbols,
+                free_batch=args.free_batch,
             )
         except ConflictError as error:
             show(error.diagnostics, sys.stderr)

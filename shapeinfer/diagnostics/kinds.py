@@ -17,6 +17,7 @@ KINDS = {
     "limit": "A bound on the work was reached",
     "contract": "The contract refuses an op or a type, and refining cannot change it",
     "unrefined": "The program breaks the contract as it is written, but refining mends that",
+    "fixed-batch": "It is not proved that each sample of a batch would give what it gives alone",
     "stale-type": "A type that is only a hint is false, and is replaced",
     "conditional": "More would fold under conditions that the program does not check",
     "renamed-data": "A file of weights has been copied under a new name",

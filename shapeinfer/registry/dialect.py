@@ -193,6 +193,13 @@ class Dialect(Family):
         """Declare `f(rewriter) -> changed`, which runs last, and only under `--bind-symbols`."""
         return self._hook("bind-symbols", self.name)(bind)
 
+    def frees_batch(self, free: F) -> F:
+        """Declare `f(rewriter) -> arguments`, which makes a function for one sample take a batch.
+
+        Axis 0 of those arguments is the batch. To refuse, it reports an error.
+        """
+        return self._decorator("free-batch", (self.name,))(free)
+
     def contract(self, name: str, *, extends: str | tuple[str, ...] = ()) -> Callable[[F], F]:
         """Declare `f(item)`, which says why the contract refuses an item, or returns None.
 

@@ -2,4 +2,4 @@
 
 from shapeinfer.dialects import Dialect
 
-ONNX = Dialect("onnx", "com", "ai", modules=[__name__])
+ONNX = Dialect("onnx", "com", "ai", modules=[__name__], rare=[f"{__name__}.batching"])
