@@ -15,6 +15,7 @@ from shapeinfer.ir import Program
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
 from shapeinfer.solver import Options
+from shapeinfer.specialising import Request, specialised
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -63,6 +64,21 @@ def _options(
     return Options(registry or Registry.ambient(), types, conditions, ignore_declared, budget)
 
 
+def _request(
+    values: Mapping[str, object] | None,
+    freeze_defaults: bool,
+    until: Sequence[str],
+    keep_inputs: bool = False,
+) -> Request:
+    _expect(values, Mapping | None, "a mapping from names to contents for `values`")
+    _expect(until, Iterable, "names for `until`")
+    names = [until] if isinstance(until, str) else list(until)
+    for name in names:
+        _expect(name, str, "names for `until`")
+    contents = {str(name): each for name, each in (values or {}).items()}
+    return Request(contents, freeze_defaults, names, keep_inputs)
+
+
 def _as_read_by(registry: Registry | None, program: Program) -> Program:
     return program.read_with(registry) if registry else program
 
@@ -83,10 +99,14 @@ def infer(
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
+    values: Mapping[str, object] | None = None,
+    freeze_defaults: bool = False,
+    until: Sequence[str] = (),
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
-    return Facts(analyse(_as_read_by(registry, program), options))
+    request = _request(values, freeze_defaults, until)
+    return Facts(analyse(*specialised(_as_read_by(registry, program), options, request)))
 
 
 @limits.on_deep_stack
@@ -98,23 +118,29 @@ def refine(
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
+    values: Mapping[str, object] | None = None,
+    freeze_defaults: bool = False,
+    until: Sequence[str] = (),
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
     free_batch: str | None = None,
+    verify: bool = False,
 ) -> Program:
     """A refined copy, with the warnings as its `diagnostics`. A conflict raises `ConflictError`."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
     _expect(free_batch, str | None, "a name for `free_batch`")
-    refined = _as_read_by(registry, program).copy()
-    _, refined.diagnostics = driver.refined(
-        refined,
+    refined, _, warnings = driver.refined(
+        _as_read_by(registry, program).copy(),
         options,
+        _request(values, freeze_defaults, until, keep_signatures),
         fold=fold,
         keep_signatures=keep_signatures,
         bind_symbols=bind_symbols,
         free_batch=free_batch,
+        verify=verify,
     )
+    refined.diagnostics = warnings
     return refined
 
 
@@ -128,8 +154,13 @@ def check(
     ignore_declared: bool = False,
     budget: int = limits.CONSTANT_ELEMENTS,
     registry: Registry | None = None,
+    values: Mapping[str, object] | None = None,
+    freeze_defaults: bool = False,
+    until: Sequence[str] = (),
 ) -> list[Finding]:
     """What breaks the contract. An error is what `refine` cannot mend."""
     options = _options(program, inputs, assume, ignore_declared, budget, registry)
     chosen = None if contract is None else Contract(contract, options.registry)
-    return check_in_place(_as_read_by(registry, program).copy(), options, chosen)
+    request = _request(values, freeze_defaults, until)
+    copy = _as_read_by(registry, program).copy()
+    return check_in_place(*specialised(copy, options, request), chosen)

@@ -10,27 +10,54 @@ from shapeinfer.analysing import analyse
 from shapeinfer.batching import with_free_batch
 from shapeinfer.diagnostics import Analysis, ConflictError, Finding, diagnose, reported, status_of
 from shapeinfer.diagnostics.phrases import counted
-from shapeinfer.ir import Diagnostic, InputError, Program
+from shapeinfer.ir import Diagnostic, Function, InputError, Program
 from shapeinfer.report.constraints import conditions_of
 from shapeinfer.rewrite import Refinement, refine_in_place
 from shapeinfer.solver import Belief, Options
+from shapeinfer.specialising import Request, specialised
 
 
 def refined(
-    program: Program,
+    original: Program,
     options: Options,
+    request: Request,
     *,
     fold: bool,
     keep_signatures: bool,
     bind_symbols: bool,
-    free_batch: str | None = None,
+    free_batch: str | None,
+    verify: bool,
+) -> tuple[Program, Refinement, list[Finding]]:
+    """The refined program and the warnings. The original is used up, even by a `ConflictError`."""
+    if free_batch is not None and keep_signatures:
+        raise InputError("`--free-batch` changes the signature that `--keep-signatures` keeps")
+    verifier = None
+    if verify:
+        from shapeinfer.verifying.verifier import Verifier
+
+        verifier = Verifier(original, options, request, free_batch)
+    program, options = specialised(original, options, request)
+    once = partial(_refine, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols)
+    if free_batch is None:
+        done, found = once(program, options)
+    else:
+        done, found = with_free_batch(program, options, free_batch, once)
+    if request.until and keep_signatures and not program.has_casts:
+        _type_outputs(program.function())
+    if verifier:
+        found.append(verifier.compare(program))
+    return program, done, found
+
+
+def _type_outputs(function: Function) -> None:
+    """New outputs have no type that could be kept."""
+    assert function.body
+    function.result_types = [value.type for value in function.body.exits[0].operands]
+
+
+def _refine(
+    program: Program, options: Options, *, fold: bool, keep_signatures: bool, bind_symbols: bool
 ) -> tuple[Refinement, list[Finding]]:
-    """Change the program, and return the warnings. After a `ConflictError`, discard it."""
-    if free_batch is not None:
-        if keep_signatures:
-            raise InputError("`--free-batch` changes the signature that `--keep-signatures` keeps")
-        once = partial(refined, fold=fold, keep_signatures=False, bind_symbols=bind_symbols)
-        return with_free_batch(program, options, free_batch, once)
     analysis = analyse(program, options, Belief.HINTS)
     found = diagnose(analysis)
     if status_of(found):

@@ -31,12 +31,12 @@ NAMES = {
 }
 
 # Before the `;`, the parameters by position, with `=` on those that have a default. Then keywords.
-OPTIONS = "inputs assume ignore_declared budget registry"
+OPTIONS = "inputs assume ignore_declared budget registry values freeze_defaults until"
 PARAMETERS = {
     shapeinfer.load: "source",
     shapeinfer.parse: "text name=",
     shapeinfer.infer: f"program; {OPTIONS}",
-    shapeinfer.refine: f"program; {OPTIONS} fold keep_signatures bind_symbols",
+    shapeinfer.refine: f"program; {OPTIONS} fold keep_signatures bind_symbols verify",
     shapeinfer.check: f"program contract=; {OPTIONS}",
     shapeinfer.Program.save: "path",
     shapeinfer.Program.graph: "function=",
@@ -89,9 +89,10 @@ PARAMETERS = {
     testing.arrays: "shape= dtype=",
 }
 
-SHARED_FLAGS = "--input --assume --ignore-declared --rules --budget -j --jobs --timeout"
+SHARED_FLAGS = """--input --assume --ignore-declared --rules --budget -j --jobs --timeout
+    --value --freeze-defaults --until"""
 FLAGS = {
-    "refine": "-o --output --no-fold --keep-signatures --bind-symbols",
+    "refine": "-o --output --no-fold --keep-signatures --bind-symbols --verify",
     "infer": "--format text json html",
     "check": "--contract --format text json sarif",
     "explain": "--function",
@@ -99,7 +100,8 @@ FLAGS = {
 }
 STABLE_KINDS = """conflict missing-transfer-function unknown-operand untyped-argument dynamic-input
     disagreement data-dependent mutation external-function unreachable limit contract unrefined
-    stale-type missing-data internal-error syntax input dead-branch conditional renamed-data"""
+    stale-type missing-data internal-error syntax input dead-branch conditional renamed-data
+    unloadable verified mismatch"""
 STEP = "message op line column node source"
 DIAGNOSTIC = f"{STEP} severity kind cause effects affected notes help"
 

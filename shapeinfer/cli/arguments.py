@@ -50,6 +50,13 @@ def _input(text: str) -> tuple[str, str]:
     return text[:at].strip(), text[at + 1 :]
 
 
+def _value(text: str) -> tuple[str, str]:
+    name, _, literal = text.rpartition("=")
+    if not (name.strip() and literal.strip()):
+        raise argparse.ArgumentTypeError(f"`{text}` is not NAME=LITERAL, as in `rate=16000`")
+    return name.strip(), literal
+
+
 def _closes_bracket(text: str) -> bool:
     return sum(map(text.count, ")]")) > sum(map(text.count, "(["))
 
@@ -71,6 +78,12 @@ def _add_shared(command: _Parser) -> None:
     add = command.add_argument_group("options of every command").add_argument
     add("--input", action="append", default=[], type=_input, metavar="NAME=TYPE",
         help="an argument's type, such as %%arg0=[batch,128], x=f32[n,?] or x:1x3x8")  # fmt: skip
+    add("--value", action="append", default=[], type=_value, metavar="NAME=LITERAL", dest="values",
+        help="an input's contents, such as rate=16000, use_cache=true or grid=[4,6]")  # fmt: skip
+    add("--freeze-defaults", action="store_true",
+        help="ONNX initializers that are also inputs are constants")  # fmt: skip
+    add("--until", action="append", default=[], metavar="VALUE",
+        help="make this value an output, and drop what the outputs do not need")  # fmt: skip
     add("--assume", action="append", default=[], metavar="EXPR",
         help="a fact about the inputs' sizes, such as 'batch <= 64'")  # fmt: skip
     add("--ignore-declared", action="store_true", help="believe only the types of the arguments")
@@ -111,6 +124,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--bind-symbols", action="store_true", help="also write torch.bind_symbolic_shape ops")
     add("--free-batch", metavar="NAME",
         help="make an ONNX model for one sample take a batch of size NAME")  # fmt: skip
+    add("--verify", action="store_true",
+        help="run an ONNX model before and after, and write nothing if they differ")  # fmt: skip
 
     command("infer", "print every value's type", "+", "text", "json", "html")
 
@@ -148,9 +163,10 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         command.error(f"`{word}` is one argument too many")
     if args.files.count("-") > 1:
         command.error("standard input can be read only once")
-    names = [name for name, _ in args.input]
-    for name in (name for name in names if names.count(name) > 1):
-        command.error(f"`--input` is given twice for `{name}`")
+    for option, pairs in (("--input", args.input), ("--value", args.values)):
+        names = [name for name, _ in pairs]
+        for name in (name for name in names if names.count(name) > 1):
+            command.error(f"`{option}` is given twice for `{name}`")
     if "" in (*args.files, getattr(args, "output", None)):
         command.error("the name of a file is empty")
     return args

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from functools import partial
 
 from shapeinfer import __version__
-from shapeinfer.cli.files import for_each, gather, options_from, print_json
+from shapeinfer.cli.files import for_each, gather, options_from, print_json, request_from
 from shapeinfer.contracts import Contract, check_in_place
 from shapeinfer.diagnostics import Finding, finding_of, printable, show, status_of
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import InputError, Program
+from shapeinfer.specialising import specialised
 
 
 def run(args: Namespace) -> int:
-    options = options_from(args)
+    options, request = options_from(args), request_from(args)
     contract = None if args.contract is None else Contract(args.contract, options.registry)
-    check = partial(check_in_place, options=options, contract=contract)
+
+    def check(program: Program) -> list[Finding]:
+        return check_in_place(*specialised(program, options, request), contract)
+
     if args.format == "sarif":
         return _print_sarif(gather(args, check))
 

@@ -5,17 +5,20 @@ from __future__ import annotations
 from argparse import Namespace
 
 from shapeinfer.analysing import analyse
-from shapeinfer.cli.files import gather, options_from, print_json
+from shapeinfer.cli.files import gather, options_from, print_json, request_from
 from shapeinfer.ir import InputError
 from shapeinfer.report import coverage
+from shapeinfer.specialising import specialised
 
 
 def run(args: Namespace) -> int:
-    options = options_from(args)
+    options, request = options_from(args), request_from(args)
     if not args.files:
         _print_supported(options.registry.names(), args.format)
         return 0
-    results = gather(args, lambda program: coverage.gaps_in(analyse(program, options)))
+    results = gather(
+        args, lambda program: coverage.gaps_in(analyse(*specialised(program, options, request)))
+    )
     read = [each for each in results if not isinstance(each, InputError)]
     gaps = coverage.ranked(gap for found in read for gap in found)
     if args.format == "json":

@@ -6,20 +6,22 @@ import sys
 from argparse import Namespace
 
 from shapeinfer.analysing import analyse
-from shapeinfer.cli.files import for_each, options_from
+from shapeinfer.cli.files import for_each, options_from, request_from
 from shapeinfer.diagnostics import reported, show, status_of
 from shapeinfer.diagnostics.naming import named_values
 from shapeinfer.ir import InputError, Program, Value
 from shapeinfer.ir.program import no_such
 from shapeinfer.report.explaining import explanation
+from shapeinfer.specialising import specialised
 
 
 def run(args: Namespace) -> int:
-    options = options_from(args)
+    options, request = options_from(args), request_from(args)
 
     def explain(program: Program) -> int:
+        program, remaining = specialised(program, options, request)
         value = _find(program, args.value, args.function)
-        analysis = analyse(program, options)
+        analysis = analyse(program, remaining)
         print("\n".join(explanation(analysis, value)), flush=True)
         conflicts = reported(analysis, analysis.solution.errors)
         show(conflicts, sys.stderr)

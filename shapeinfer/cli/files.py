@@ -17,6 +17,7 @@ from shapeinfer.diagnostics import finding_of, printable
 from shapeinfer.ir import InputError, Program
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
+from shapeinfer.specialising import Request
 
 T = TypeVar("T")
 # It pays to collect before the next file after so many new objects, or bytes of files.
@@ -29,6 +30,11 @@ def options_from(args: Namespace) -> Options:
     for path in args.rules:
         registry.load(path)
     return Options(registry, dict(args.input), args.assume, args.ignore_declared, args.budget)
+
+
+def request_from(args: Namespace) -> Request:
+    keep_inputs = getattr(args, "keep_signatures", False)
+    return Request(dict(args.values), args.freeze_defaults, args.until, keep_inputs)
 
 
 def complain(error: InputError) -> None:

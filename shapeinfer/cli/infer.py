@@ -6,19 +6,20 @@ import sys
 from argparse import Namespace
 
 from shapeinfer.analysing import analyse
-from shapeinfer.cli.files import for_each, options_from, print_json
+from shapeinfer.cli.files import for_each, options_from, print_json, request_from
 from shapeinfer.diagnostics import diagnose, printable, show, status_of
 from shapeinfer.ir import InputError, Program
 from shapeinfer.report.formats import json_report, table
+from shapeinfer.specialising import specialised
 
 
 def run(args: Namespace) -> int:
     if args.format == "html" and len(args.files) > 1:
         raise InputError("a page shows one program: give `--format html` one file")
-    options = options_from(args)
+    options, request = options_from(args), request_from(args)
 
     def infer(program: Program) -> int:
-        analysis = analyse(program, options)
+        analysis = analyse(*specialised(program, options, request))
         found = diagnose(analysis)
         if args.format == "json":
             print_json(json_report(analysis, found))

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-from shapeinfer.cli.files import for_each, options_from
+from shapeinfer.cli.files import for_each, options_from, request_from
 from shapeinfer.diagnostics import ConflictError, finding_of, printable, show
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.driver import refined
@@ -37,12 +37,13 @@ def _output_folder(args: Namespace) -> Path | None:
     return Path(output)
 
 
-def _summary(done: Refinement) -> str:
+def _summary(done: Refinement, read: dict[str, int], written: dict[str, int]) -> str:
     before, after = done.before, done.after
+    counts = ", ".join(f"{what} {read[what]:,} -> {written[what]:,}" for what in written)
     return (
         f"unknown ranks {before.ranks} -> {after.ranks}, sizes {before.sizes} -> {after.sizes}, "
         f"dtypes {before.dtypes} -> {after.dtypes}; "
-        f"{counted(done.folded, 'op')} folded"
+        f"{counted(done.folded, 'op')} folded{'; ' * bool(counts)}{counts}"
     )
 
 
@@ -61,22 +62,25 @@ def _write(program: Program, output: str | None, folder: Path | None) -> list[Di
 def run(args: Namespace) -> int:
     options, folder = options_from(args), _output_folder(args)
 
-    def refine(program: Program) -> int:
+    def refine(original: Program) -> int:
         try:
-            done, found = refined(
-                program,
+            program, done, found = refined(
+                original,
                 options,
+                request_from(args),
                 fold=not args.no_fold,
                 keep_signatures=args.keep_signatures,
                 bind_symbols=args.bind_symbols,
                 free_batch=args.free_batch,
+                verify=args.verify,
             )
         except ConflictError as error:
             show(error.diagnostics, sys.stderr)
             return 1
         saved = _write(program, args.output, folder)
         show([*found, *(finding_of(each, program.name) for each in saved)], sys.stderr)
-        print(f"{printable(program.name)}: {_summary(done)}", file=sys.stderr)
+        summary = _summary(done, original.read_counts(), program.written_counts)
+        print(f"{printable(program.name)}: {summary}", file=sys.stderr)
         return 0
 
     return for_each(args, refine)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
 from shapeinfer.contracts.contract import Breach, Contract
+from shapeinfer.contracts.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, diagnose, finding_of, reported, status_of
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
@@ -23,6 +24,11 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
     """The program is refined on the way, if it needs that."""
     contract = contract or Contract.default(program, options.registry)
     analysis = analyse(program, options, Belief.HINTS)
+    refused = unloadable(analysis)
+    return with_unloadable(_breaches(analysis, options, contract), refused)
+
+
+def _breaches(analysis: Analysis, options: Options, contract: Contract) -> list[Finding]:
     said = diagnose(analysis)
     if status_of(said):
         # It cannot be refined. Of the other faults, these are sure to outlast the conflict.
@@ -41,7 +47,7 @@ def check_in_place(program: Program, options: Options, contract: Contract | None
         said.append(_unrefined(analysis, contract, mended))
     if not after:
         return said
-    refined = analyse(program, options.after(analysis.solution), Belief.HINTS)
+    refined = analyse(analysis.program, options.after(analysis.solution), Belief.HINTS)
     blame = Blame(refined, contract, done.diagnostics)
     return _merged(_errors(blame, blame.roots(after)), said)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shapeinfer.ir.ops import Op, Value
 
@@ -48,6 +48,15 @@ class Diagnostic:
     notes: list[str] = field(default_factory=list)
     help: str | None = None
     sides: tuple[object, ...] = ()  # the sizes or dtypes that disagree, in a conflict
+
+
+class Refusal(NamedTuple):
+    """Why no runtime would load an op."""
+
+    op: Op
+    message: str
+    help: str
+    is_root: bool = True  # or else a conflict at the op, or its lack of a rule, says it better
 
 
 class Error(Exception):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from shapeinfer.ir.dtypes import DType
 from shapeinfer.ir.functions import Function, Module
-from shapeinfer.ir.ops import Op
-from shapeinfer.ir.problems import Diagnostic, InputError, Location
+from shapeinfer.ir.ops import Op, Value
+from shapeinfer.ir.problems import Diagnostic, InputError, Location, Refusal
 from shapeinfer.ir.saving import output
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Program(ABC):
         self.modules: list[Module] = []
         self.reading_problems: list[Diagnostic] = []
         self.diagnostics: list[Any] = []  # the findings of the `refine` that has made it
+        # What a format counts of a file, such as its nodes: as it was last written.
+        self.written_counts: dict[str, int] = {}
 
     def __repr__(self) -> str:
         return f"<{self.format} program {self.name!r}>"
@@ -51,6 +54,14 @@ class Program(ABC):
     @abstractmethod
     def locate(self, op: Op) -> Location:
         """Where the op stands in the user's file."""
+
+    def read_counts(self) -> dict[str, int]:
+        """As `written_counts`, of the file that the program was read from."""
+        return {}
+
+    def refusals(self, dtype_of: Callable[[Value], DType | None]) -> Iterator[Refusal]:
+        """The ops that the format's own rules forbid."""
+        return iter(())
 
     def signature_changed(self, function: Function) -> None:  # noqa: B027
         """Called when the types of a function's arguments or results have been changed."""

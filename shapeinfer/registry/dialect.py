@@ -101,6 +101,7 @@ class Dialect(Family):
         writes: str | tuple[str, ...] = (),
         effects: bool = False,
         casts: bool = False,
+        promises: bool = False,
         calls: str | None = None,
         terminator: bool = False,
         routes: Route | Sequence[Route] = (),
@@ -116,6 +117,8 @@ class Dialect(Family):
         such as printing or drawing random numbers. It only `casts` its operand to another static
         type. It `calls` the function that this attribute names. As a `terminator`, it ends a block
         and hands its operands to the op around it. Values take these `routes` through its regions.
+        If its only effect is that it `promises` something of its first operand, `--until` drops it
+        with that operand.
         """
 
         def make(function: Callable[..., Any]) -> Rule:
@@ -130,6 +133,7 @@ class Dialect(Family):
                 writes=(writes,) if isinstance(writes, str) else writes,
                 effects=effects,
                 casts=casts,
+                promises=promises,
                 calls=calls,
                 terminator=terminator,
                 routes=(routes,) if isinstance(routes, Route) else tuple(routes),

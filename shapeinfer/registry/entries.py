@@ -45,6 +45,7 @@ class Rule(Entry):
     writes: tuple[str, ...] = ()
     effects: bool = False
     casts: bool = False
+    promises: bool = False
     calls: str | None = None
     terminator: bool = False
     routes: tuple[Route, ...] = ()

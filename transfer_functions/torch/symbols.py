@@ -12,7 +12,7 @@ def symbolic_int(cx: Context, *, symbol_name: str, min_val: int, max_val: int) -
     return cx.named_size(symbol_name, min_val, max_val)
 
 
-@TORCH.rule("bind_symbolic_shape", effects=True)
+@TORCH.rule("bind_symbolic_shape", effects=True, promises=True)
 def bind_symbolic_shape(
     cx: Context, operand: Tensor, *symbols: Dim, shape_expressions: ir.AffineMap
 ) -> None:

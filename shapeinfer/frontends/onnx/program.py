@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,13 +11,15 @@ import onnx as pb
 from google.protobuf.message import DecodeError
 
 from shapeinfer import limits
+from shapeinfer.frontends.onnx.editing import graphs_within, stored_names
 from shapeinfer.frontends.onnx.inline import InlineWeights, Piece
 from shapeinfer.frontends.onnx.ordering import sorted_model
 from shapeinfer.frontends.onnx.protos import tensors_in
 from shapeinfer.frontends.onnx.reader import MAIN, ModelReader, OutOfOrderError
 from shapeinfer.frontends.onnx.weights import Weights, relocate
 from shapeinfer.frontends.onnx.writer import serialized, written
-from shapeinfer.ir import Diagnostic, InputError, Location, Op, Program
+from shapeinfer.ir import Diagnostic, DType, InputError, Location, Op, Program, Value
+from shapeinfer.ir.problems import Refusal
 from shapeinfer.ir.saving import is_stream, output
 
 _CUT = "this ONNX model is cut short or damaged"
@@ -28,6 +30,10 @@ def _lacking(model: pb.ModelProto) -> str | None:
     if not model.HasField("graph"):
         return "graph"
     return "opsets" if model.ir_version >= 3 and not model.opset_import else None
+
+
+def _counts(model: pb.ModelProto, size: int) -> dict[str, int]:
+    return {"nodes": sum(len(graph.node) for graph in graphs_within(model.graph)), "bytes": size}
 
 
 class OnnxProgram(Program):
@@ -42,7 +48,9 @@ class OnnxProgram(Program):
             raise InputError(f"{_CUT}; download or export it again", file=name) from None
         if lacking := _lacking(model):
             raise InputError(f"{_CUT}: it has no {lacking}; download or export it again", file=name)
-        return cls(model, name, path, inline)
+        program = cls(model, name, path, inline)
+        program._bytes_read = len(content)
+        return program
 
     @classmethod
     def from_text(cls, text: str, form: str, name: str, path: str | None) -> OnnxProgram:
@@ -55,7 +63,7 @@ class OnnxProgram(Program):
         if lacking := _lacking(model):
             raise InputError(f"{_CUT}: it has no {lacking}", file=name)
         program = cls(model, name, path)
-        program._text_form = form
+        program._text_form, program._bytes_read = form, len(text.encode())
         return program
 
     def __init__(
@@ -68,6 +76,7 @@ class OnnxProgram(Program):
         super().__init__(name)
         self._model, self._weights = model, Weights(path, inline)
         self._text_form: str | None = None
+        self._bytes_read = 0  # if it comes from a file
         try:
             with limits.deep_stack():
                 self._read()
@@ -94,13 +103,38 @@ class OnnxProgram(Program):
             if text_form:
                 from shapeinfer.frontends.onnx.text_forms import spelled
 
-                return [spelled(self.to_model(), text_form)]
+                content = spelled(model := self.to_model(), text_form)
+                self.written_counts = _counts(model, len(content))
+                return [content]
             pieces: Sequence[Piece] = serialized(self._model, self.modules[0].functions[MAIN])
-            if self._weights.inline:
-                pieces = self._weights.inline.put_back(b"".join(pieces))
+            if self._bytes_read or self._weights.inline:
+                light = b"".join(pieces)  # a file's large weights have been set aside
+                pieces = self._weights.inline.put_back(light) if self._weights.inline else [light]
+                size = sum(map(len, pieces))
+                self.written_counts = _counts(pb.ModelProto.FromString(light), size)
         if sum(map(len, pieces)) >= _MOST_BYTES:
             raise InputError("one file cannot hold a model of over 2 GB; give it external data")
         return pieces
+
+    def to_bytes(self) -> bytes:
+        return b"".join(self._encoded(None))
+
+    def data_folder(self) -> str | None:
+        """Where its external weights are."""
+        return self._weights.model_path and os.path.dirname(self._weights.model_path)
+
+    def defaults(self) -> set[str]:
+        """The inputs that need not be fed."""
+        return stored_names(self._model.graph) & {arg.name for arg in self.function().args}
+
+    def read_counts(self) -> dict[str, int]:
+        return _counts(self._model, self._bytes_read)
+
+    def refusals(self, dtype_of: Callable[[Value], DType | None]) -> Iterator[Refusal]:
+        from shapeinfer.frontends.onnx.loading import refusal
+
+        ops = self.modules[0].walk() if self._model.opset_import else ()  # or it predates them
+        return filter(None, (refusal(op, dtype_of) for op in ops))
 
     def _written(self) -> pb.ModelProto:
         with limits.deep_stack():
@@ -125,6 +159,7 @@ class OnnxProgram(Program):
                 relocate(model := self._written(), moved)
                 program = self._like(model)
             stream.writelines(program._encoded(self._text_form_for(path)))
+            self.written_counts = program.written_counts
         return list(warnings_of(self._weights, Path(path), moved))
 
     def _text_form_for(self, path: str | os.PathLike[str]) -> str | None:
@@ -137,15 +172,21 @@ class OnnxProgram(Program):
     def copy(self) -> OnnxProgram:
         return self._like(self._written())
 
+    def edited(self, change: Callable[[pb.ModelProto], None]) -> OnnxProgram:
+        """A copy whose model has been changed. The elements of its weights are not at hand."""
+        change(model := self._written())
+        return self._like(model)
+
     def __reduce__(self) -> tuple[object, ...]:
         """It travels as its bytes: ops hold closures. External weights stay where they are."""
-        given = b"".join(self._encoded(None)), self.name, self._weights.model_path
+        given = self.to_bytes(), self.name, self._weights.model_path
         state = {"mode": self.mode, "diagnostics": self.diagnostics, "_text_form": self._text_form}
         return OnnxProgram.from_bytes, given, state
 
     def _like(self, model: pb.ModelProto) -> OnnxProgram:
         made = OnnxProgram(model, self.name, self._weights.model_path, self._weights.inline)
         made.mode, made._text_form = self.mode, self._text_form
+        made._bytes_read = self._bytes_read
         return made
 
     def locate(self, op: Op) -> Location:

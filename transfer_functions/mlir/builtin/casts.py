@@ -16,6 +16,8 @@ def build_constant(
     rewriter: Rewriter, before: Op | ir.Block, value: Abstract, type: ir.Type
 ) -> Value | None:
     """`arith.constant` takes only signless integers. A NaN's bits are not known."""
+    if isinstance(value, Tensor) and isinstance(type, ir.TensorType):
+        return _build_tensor(rewriter, before, value, type)
     if not (isinstance(value, Scalar) and isinstance(type, ir.ScalarType)):
         return None
     number = bool(value.value) if type.kind == "bool" else value.value
@@ -25,6 +27,19 @@ def build_constant(
     hint += f"_{type.text}" * (type.kind == "int" and type.text != "index")
     attrs = {"value": number}
     made = rewriter.build(before, "arith.constant", [], [type], attrs, hint=hint, checks=False)
+    return made.results[0]
+
+
+def _build_tensor(
+    rewriter: Rewriter, before: Op | ir.Block, value: Tensor, type: ir.TensorType
+) -> Value | None:
+    array, dtype = value.array, value.dtype
+    if array is None or array.dtype == object or dtype is None or dtype.kind == "uint":
+        return None
+    if type != ir.TensorType(ir.BUILTIN, array.shape, dtype):
+        return None
+    attrs = {"value": ir.Literal(type, lambda: array)}
+    made = rewriter.build(before, "arith.constant", [], [type], attrs, hint="cst", checks=False)
     return made.results[0]
 
 

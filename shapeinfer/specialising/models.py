@@ -1,0 +1,33 @@
+"""Specialises an ONNX model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shapeinfer.frontends.onnx import editing
+from shapeinfer.frontends.onnx.program import OnnxProgram
+from shapeinfer.ir import Program
+from shapeinfer.solver import Options
+from shapeinfer.specialising.literals import tensor_for
+from shapeinfer.specialising.request import Request, given_values, outputs_named
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+def changed(program: Program, options: Options, request: Request) -> Program:
+    assert isinstance(program, OnnxProgram)
+    main = program.function()
+    given = given_values(main.args, request).items()
+    arrays = {arg.name: tensor_for(arg, literal, options)[0] for arg, literal in given}
+    outputs = [value.name for value in outputs_named(program, [main], request).get(main, ())]
+
+    def change(model: ModelProto) -> None:
+        for name, array in arrays.items():
+            editing.fix_input(model.graph, name, array, keep_input=request.keep_inputs)
+        if request.freeze_defaults:
+            editing.freeze_defaults(model.graph, but=arrays)
+        if outputs:
+            editing.cut(model, outputs, keep_inputs=request.keep_inputs)
+
+    return program.edited(change)
