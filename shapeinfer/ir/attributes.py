@@ -19,6 +19,7 @@ class Literal:
     type: TensorType
     load: Callable[[], NDArray[Any] | None]
     is_splat: bool = False
+    is_external: bool = False  # whether its bytes lie in a file of their own
 
 
 @dataclass(frozen=True, slots=True)

@@ -193,6 +193,10 @@ class Dialect(Family):
         """Declare `f(rewriter) -> changed`, which runs on a function before it gets new types."""
         return self._hook("rewrite", self.name)(rewrite)
 
+    def tidies(self, tidy: F) -> F:
+        """Declare `f(rewriter) -> ops removed`, which runs whenever nothing is left to fold."""
+        return self._decorator("tidy", (self.name,))(tidy)
+
     def binds_symbols(self, bind: F) -> F:
         """Declare `f(rewriter) -> changed`, which runs last, and only under `--bind-symbols`."""
         return self._hook("bind-symbols", self.name)(bind)

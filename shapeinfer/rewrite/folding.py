@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.domain import Abstract, Scalar
+from shapeinfer.domain.data import budget
 from shapeinfer.ir import Op, TensorType, Type, Use, Value
 from shapeinfer.registry import Entry
 from shapeinfer.registry.binding import UnmetError
@@ -34,6 +35,11 @@ class FoldContext:
     def result(self) -> Abstract:
         """What is known of the op's first result."""
         return self.rewriter.known(self.op.results[0])
+
+    @property
+    def budget(self) -> int:
+        """The most elements of a constant that the user lets us make."""
+        return budget.get()
 
     def build(
         self,
@@ -65,17 +71,25 @@ class Folder:
         rewriter, before = self.rewriter, self.count
         pending = [op for op in rewriter.body.walk() if op.operands or self._folds(op)]
         holders = [op for op in pending if op.regions]  # which change with the ops inside them
+        namespaces = dict.fromkeys(op.name.partition(".")[0] for op in pending)
+        tidiers = [each for name in namespaces for each in rewriter.registry.entries("tidy", name)]
         while pending:
             rewriter.touched.clear()
             earlier = self.count
             for op in pending:
                 if op.parent and self.fold(op):
                     self.count += 1
-            rewriter.flush()  # the blocks that go may leave more ops dead
-            remove_dead_code(rewriter)
-            rewriter.flush()
+            self._sweep()
+            for entry in tidiers if self.count == earlier or not rewriter.touched else ():
+                self.count += entry.function(rewriter)
+                self._sweep()
             pending = [*rewriter.touched, *(holders if self.count > earlier else ())]
         return self.count > before
+
+    def _sweep(self) -> None:
+        self.rewriter.flush()  # the blocks that go may leave more ops dead
+        remove_dead_code(self.rewriter)
+        self.rewriter.flush()
 
     def fold(self, op: Op) -> bool:
         rewriter = self.rewriter

@@ -105,17 +105,18 @@ class _Pipeline:
                 function = rewriter.function
                 rewriter.solution, rewriter.is_called = solution, calls.is_called(function)
                 spoken_of = function in calls.sites or function in calls.mentioned
+                rewriter.is_stale = False
                 rewriter.owns_signature = not (self.keep or spoken_of)
 
     def rewrite_and_fold(self) -> None:
-        """Goes round again if a fold has removed a call, or maybe what made a pass refuse."""
+        """Goes round again if folds have changed what can be known, or what made a pass refuse."""
         for _ in range(limits.FOLD_ROUNDS):
             changed, refusals = self.run_passes("rewrite")
             if changed:
                 self._adopt(Solutions(self.program, self.options))
             folded, conditional = self.done.folded, self._folds_under_conditions()
             self.retype(fold=True)
-            if self.done.folded == folded or not (refusals or self._has_lost_a_call()):
+            if self.done.folded == folded or not (refusals or self._is_stale()):
                 break
             self._adopt(Solutions(self.program, self.options))
         else:
@@ -143,7 +144,10 @@ class _Pipeline:
                 found += [op for op in ops if op not in anyway]
         return found
 
-    def _has_lost_a_call(self) -> bool:
+    def _is_stale(self) -> bool:
+        """Whether a fold has said so, or has removed a call."""
+        if any(each.is_stale for each in chain.from_iterable(self.rewriters.values())):
+            return True
         sites = (ops for calls in self.calls.values() for ops in calls.sites.values())
         return not all(op.parent for op in chain.from_iterable(sites))
 

@@ -53,6 +53,7 @@ class Rewriter:
         self.format = program.format
         self.is_called = True  # whether an op of the module may call the function
         self.owns_signature = False  # whether its types may change without a word to anyone
+        self.is_stale = False  # whether solving again may tell more
         self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
         self.orphans: list[Op] = []  # ops that have lost a user, and may be dead
         self.pinned: set[Use] = set()  # operands that must stay computed, though they be known
@@ -162,6 +163,11 @@ class Rewriter:
 
     def report(self, *diagnostics: Diagnostic) -> None:
         self.solution.diagnostics += diagnostics
+
+    def solve_again(self) -> None:
+        """An edit has shown something that the solver did not know."""
+        self.will_edit()
+        self.is_stale = True
 
     def signature_changed(self) -> None:
         self.program.signature_changed(self.function)

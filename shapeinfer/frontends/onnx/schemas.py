@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import onnx
-from onnx import defs
+from onnx import defs, helper
 
 from shapeinfer import ir
 from shapeinfer.frontends.onnx.reader import ModelReader, OutOfOrderError
@@ -48,6 +49,29 @@ def function_body(op: ir.Op, types: Sequence[ir.Type]) -> ir.Region | None:
     for inner in region.walk():
         inner.label, inner.start, inner.end = op.label, op.start, op.end
     return region if function.node else None
+
+
+def evaluate(op: ir.Op, arrays: Sequence[Any]) -> list[Any] | None:
+    """The op's results by the reference implementation; None if it fails. None omits an input."""
+    from onnx.reference import ReferenceEvaluator
+
+    try:
+        node = node_of(op)
+        node.input[:] = ["" if each is None else f"in{at}" for at, each in enumerate(arrays)]
+        node.output[:] = [f"out{at}" for at in range(len(op.results))]
+        feeds = {name: each for name, each in zip(node.input, arrays) if name}
+        function = helper.make_function(
+            "local",
+            "folded",
+            list(feeds),
+            node.output,
+            [node],
+            [helper.make_opsetid("", op.version)],
+        )
+        with np.errstate(all="ignore"):
+            return [np.asarray(each) for each in ReferenceEvaluator(function).run(None, feeds, {})]
+    except Exception:  # it raises whatever numpy does
+        return None
 
 
 def _definition(schema: Any, node: onnx.NodeProto, types: Sequence[ir.Type]) -> bytes:

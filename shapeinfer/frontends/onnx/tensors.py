@@ -43,7 +43,8 @@ def read_tensor(tensor: pb.TensorProto, weights: Weights) -> ir.Literal:
     if is_external(tensor):
         weights.locations[extent_of(tensor).location] = None
     type = tensor_type(tensor.dims, tensor.data_type)
-    return ir.Literal(type, partial(_elements, tensor, type.dtype, weights))
+    load = partial(_elements, tensor, type.dtype, weights)
+    return ir.Literal(type, load, is_external=is_external(tensor))
 
 
 def read_sparse_tensor(sparse: pb.SparseTensorProto, weights: Weights) -> ir.Literal:

@@ -12,6 +12,7 @@ from shapeinfer import ir
 from shapeinfer.frontends.onnx.attributes import subgraphs, write_attribute
 from shapeinfer.frontends.onnx.codes import OMITTED_TYPE
 from shapeinfer.frontends.onnx.reader import CALL, CONSTANT, OMITTED
+from shapeinfer.frontends.onnx.tensors import write_tensor
 from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
 from shapeinfer.ir import Op, Region, Value
 
@@ -87,6 +88,9 @@ def _write_node(op: Op, node: pb.NodeProto) -> None:
             domain, node.op_type = split_name(op.name)
             if domain or node.domain != "ai.onnx":
                 node.domain = domain
+            for index in reversed(range(len(node.attribute) if not op.regions else 0)):
+                if text(node.attribute[index].name) not in op.attrs:
+                    del node.attribute[index]
         outputs = [new if old else "" for old, new in zip(node.output, outputs)]
         for index in reversed(range(len(node.attribute))):
             if node.attribute[index].ref_attr_name:
@@ -101,13 +105,15 @@ def _write_node(op: Op, node: pb.NodeProto) -> None:
     node.input[:], node.output[:] = inputs, outputs
 
 
-def _initializer(op: Op) -> pb.TensorProto | pb.SparseTensorProto | None:
-    """What the op was read from; or a new constant that no node of its opset can hold."""
+def _initializer(op: Op, *, is_wanted: bool) -> pb.TensorProto | pb.SparseTensorProto | None:
+    """What the op was read from; or a new constant, if wanted or if no node could hold it."""
     if isinstance(op.source, pb.TensorProto | pb.SparseTensorProto):
         return op.source
-    if op.source is None and op.name == CONSTANT and op.version < _ANY_CONSTANT:
-        if not op.attrs["value"].type.dtype.is_float:
-            return write_attribute("value", op.attrs["value"]).t
+    if op.source is None and op.name == CONSTANT:
+        literal = op.attrs["value"]
+        if is_wanted or (op.version < _ANY_CONSTANT and not literal.type.dtype.is_float):
+            write_tensor(literal, tensor := pb.TensorProto(name=op.results[0].name))
+            return tensor
     return None
 
 
@@ -137,10 +143,12 @@ class GraphWriter:
     def write(self) -> tuple[pb.GraphProto, list[pb.TensorProto]]:
         """The graph without its initializers, and those."""
         *ops, last = self._block.ops
-        inputs = self._inputs()
+        inputs = self._inputs({each.name for op in ops if not op.operands for each in op.results})
+        takes_new = self._result_types is not None and not self._lists_initializers
         outputs = {text(each.name) for each in self._source.output}
         for op in ops:
-            if (stored := _initializer(op)) is not None:
+            is_wanted = takes_new and all(each.name not in outputs for each in op.results)
+            if (stored := _initializer(op, is_wanted=is_wanted)) is not None:
                 name = op.results[0].name
                 if name not in inputs:
                     self._store(stored, name)
@@ -161,8 +169,8 @@ class GraphWriter:
         yield from ((each.name, each) for each in self._source.initializer)
         yield from ((each.values.name, each) for each in self._source.sparse_initializer)
 
-    def _inputs(self) -> set[str]:
-        """Every input stays, and so does the initializer that is its default or its value."""
+    def _inputs(self, constants: set[str]) -> set[str]:
+        """Every input stays, with its default. One that only lists an initializer goes with that."""
         stored, args = dict(self._stored()), iter(self._block.args)
         all_are_args = len(self._source.input) == len(self._block.args)
         for stated in self._source.input:
@@ -171,6 +179,8 @@ class GraphWriter:
             if all_are_args or stated.name not in stored:
                 arg = next(args)
                 name, type = arg.name, arg.type
+            elif self._result_types is not None and name not in constants:
+                continue
             _restate(self._graph.input.add(), stated, name, type)
             if stated.name in stored:
                 self._store(stored[stated.name], name)

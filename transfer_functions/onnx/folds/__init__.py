@@ -1,0 +1,1 @@
+"""What can replace an ONNX op, once shapes and constants are known."""

@@ -1,0 +1,110 @@
+"""Once nothing is left to fold: equal nodes become one, and what a model holds in vain goes."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Hashable, Sequence
+from hashlib import blake2b
+from math import prod
+
+from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.rules import (
+    Op,
+    Tensor,
+    Value,
+)
+from transfer_functions.common.constants import numbers_in
+from transfer_functions.onnx import ONNX
+from transfer_functions.onnx.folds.building import (
+    is_output,
+)
+from transfer_functions.onnx.folds.constants import LONGEST_LIST, is_quantizing
+from transfer_functions.onnx.node_inputs import in_mlir
+
+Earlier = ChainMap[Hashable, Sequence[Value]]  # what a node can see, by all that it is known as
+
+
+@ONNX.tidies
+def tidy(rewriter: Rewriter) -> int:
+    if in_mlir(rewriter) or not rewriter.function.public:
+        return 0  # compilers merge ops themselves
+    [block] = rewriter.body.blocks
+    return _merge(rewriter, block, ChainMap()) + _name_outputs(rewriter, block)
+
+
+def _merge(rewriter: Rewriter, block: ir.Block, earlier: Earlier) -> int:
+    count = 0
+    for op in block.ops:
+        rule = rewriter.rule(op)
+        if op.regions and rewriter.is_solved(op) and op.name.startswith("onnx."):
+            inner = (each for region in op.regions for each in region.blocks)
+            count += sum(_merge(rewriter, each, earlier.new_child()) for each in inner)
+        if op.regions or not (rule and rule.is_pure and rewriter.is_solved(op)):
+            continue
+        if op.name == "onnx.Constant" and not rewriter.is_used(op.results[0]):
+            rewriter.erase(op)
+            count += 1
+        elif not is_quantizing(op):  # each user of a quantised value is given a node of its own
+            count += _merge_op(rewriter, op, earlier)
+    return count
+
+
+def _merge_op(rewriter: Rewriter, op: Op, earlier: Earlier) -> bool:
+    keys = [key for key in (_contents(rewriter, op), _structure(op)) if key]
+    same = next((earlier[key] for key in keys if key in earlier), None)
+    if same is None or any(is_output(rewriter, result) for result in op.results):
+        earlier.update(dict.fromkeys(keys, same or op.results))
+        return False
+    is_twin = earlier.get(_structure(op)) is same
+    was_used = any(map(rewriter.is_used, op.results))
+    for result, value in zip(op.results, same):
+        rewriter.replace(result, value, before=op)
+    if is_twin:  # it fails only where the other does
+        rewriter.erase(op)
+    return is_twin or was_used
+
+
+def _structure(op: Op) -> Hashable:
+    if not op.operands:
+        return None
+    attrs = tuple(sorted((name, _frozen(value)) for name, value in op.attrs.items()))
+    return op.name, tuple(op.operands), attrs, tuple(bool(each.name) for each in op.results)
+
+
+def _frozen(value: object) -> str:
+    if isinstance(value, list):
+        return str([_frozen(each) for each in value])
+    return repr(value) if isinstance(value, int | float | str) else f"at {id(value)}"
+
+
+def _contents(rewriter: Rewriter, op: Op) -> Hashable:
+    """A constant by its bytes, and a list of sizes by what they are proved to be."""
+    known = rewriter.known(op.results[0]) if len(op.results) == 1 else None
+    if not (isinstance(known, Tensor) and known.data and known.dtype):
+        return None
+    if op.name == "onnx.Constant":
+        literal = op.attrs.get("value")
+        array = None if getattr(literal, "is_external", False) else numbers_in(known)
+        return array is not None and (known.dtype, known.shape, blake2b(array.tobytes()).digest())
+    if known.dtype.is_float or known.data.unknown or prod(known.data.shape) > LONGEST_LIST:
+        return None
+    elements = known.elements_at_hand
+    return elements and (known.dtype, known.shape, tuple(elements))
+
+
+def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:
+    """The node before an `Identity` can bear the output's name itself."""
+    count = 0
+    for output in dict.fromkeys(block.ops[-1].operands):
+        op = output.op
+        if op is None or op.name != "onnx.Identity" or op.parent is not block:
+            continue
+        [source] = op.operands
+        maker = source.op
+        if maker and maker.operands and maker.parent is block and not is_output(rewriter, source):
+            rewriter.replace(output, source, before=op)
+            rewriter.erase(op)
+            source.name = output.name
+            rewriter.set_type(source, output.type)
+            count += 1
+    return count
