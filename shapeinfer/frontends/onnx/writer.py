@@ -170,7 +170,7 @@ class GraphWriter:
         yield from ((each.values.name, each) for each in self._source.sparse_initializer)
 
     def _inputs(self, constants: set[str]) -> set[str]:
-        """Every input stays, with its default. One that only lists an initializer goes with that."""
+        """Every input stays, with its default. One that only lists an initializer goes with it."""
         stored, args = dict(self._stored()), iter(self._block.args)
         all_are_args = len(self._source.input) == len(self._block.args)
         for stated in self._source.input:

@@ -24,10 +24,10 @@ from transfer_functions.onnx.folds.building import (
 from transfer_functions.onnx.folds.evaluating import (
     EXACT,
     ROUNDED,
-    decides_a_step,
     evaluated,
     stored_elements,
 )
+from transfer_functions.onnx.folds.rounding import depends_on_the_runtime
 from transfer_functions.onnx.node_inputs import in_mlir
 
 LONGEST_LIST = 128  # as long as the pads of a tensor of the highest rank
@@ -147,9 +147,11 @@ def _has_type(array: Any, tensor: Tensor) -> bool:
 
 
 def _rounding_matters(cx: FoldContext, arrays: Sequence[Any]) -> bool:
-    if arrays[0].dtype.kind not in "fc" or cx.op.name in EXACT:
+    if cx.op.name in EXACT and cx.op.name not in ("onnx.Cast", "onnx.CastLike"):
         return False
-    return len(arrays) > 1 or decides_a_step(cx.rewriter, cx.op, _operands(cx), arrays[0])
+    if len(arrays) > 1:
+        return any(array.dtype.kind in "fc" for array in arrays)
+    return depends_on_the_runtime(cx.rewriter, cx.op, _operands(cx), arrays[0])
 
 
 def _may_bear_on_shapes(known: Tensor, array: Any) -> bool:

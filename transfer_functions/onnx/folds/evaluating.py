@@ -1,19 +1,16 @@
-"""Computes an op on constants, where its rule does not, and tells whether rounding could matter."""
+"""Computes an op on constants, where its rule does not."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.dialects import ir
 from shapeinfer.protobuf import DTYPES, schemas
 from shapeinfer.rules import (
-    Abstract,
     Op,
-    Tensor,
     Value,
 )
-from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx.node_inputs import onnx
 
@@ -29,14 +26,11 @@ EXACT = frozenset(onnx("""
 ROUNDED = frozenset(onnx("""
     Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp Log Pow Reciprocal Sigmoid Sin Sinh Softplus
     Tan Tanh CumSum Einsum Gemm MatMul Mean Sum Range ReduceL1 ReduceL2 ReduceMean ReduceProd
-    ReduceSum ReduceSumSquare
+    ReduceSum ReduceSumSquare LayerNormalization Resize Softmax
 """))  # fmt: skip
-# Where last bits can decide a whole step, as they do wherever floats give integers.
-STEPS = frozenset(onnx("Ceil Floor Mod Round Sign"))
+GRIDS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")  # of a Resize
 # For these, our rules know every case in which runtimes agree. The reference would guess the rest.
 ONLY_BY_RULE = frozenset(onnx("Range ConstantOfShape OneHot"))
-LAST_BITS = 4  # by how many units in the last place two runtimes may differ
-SEARCHED = 64  # ops after a rounded one
 
 
 def stored_elements(value: Value) -> Any:
@@ -51,6 +45,8 @@ def evaluated(op: Op, arrays: Sequence[Any]) -> list[Any] | None:
     is_known = op.name in EXACT or op.name in ROUNDED
     if not is_known or op.name in ONLY_BY_RULE or not _runtimes_agree(op, given):
         return None
+    if op.name == "onnx.Resize" and _is_uniform(given[0]):
+        return [np.full(given[-1], given[0].flat[0])]
     if op.name in ROUNDED:  # so that the answer is the nearest, which most runtimes give too
         wide = [a.astype("float64") if a is not None and a.dtype.kind == "f" else a for a in arrays]
         results = schemas.evaluate(op, wide)
@@ -60,10 +56,12 @@ def evaluated(op: Op, arrays: Sequence[Any]) -> list[Any] | None:
 
 
 def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
-    """Integers that go through doubles, NaNs in a comparison and repeated indices are left alone."""
+    """Integers that go through doubles, NaNs to compare and repeated indices are left alone."""
     first = arrays[0]
-    if op.name in ROUNDED:
-        return first.dtype.kind == "f"
+    if op.name == "onnx.Resize":
+        return _is_resized_alike(op, arrays)
+    if op.name in ROUNDED:  # before opset 13, a Softmax flattens its input
+        return first.dtype.kind == "f" and (op.name != "onnx.Softmax" or op.version >= 13)
     if op.name in ("onnx.Div", "onnx.Mod"):
         return first.dtype.kind == "f" or bool((first >= 0).all() and (arrays[1] > 0).all())
     if op.name in ("onnx.Cast", "onnx.CastLike"):
@@ -79,13 +77,36 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
 
 
 def _is_cast_alike(op: Op, arrays: Sequence[Any]) -> bool:
-    source = arrays[0]
+    """A double may be rounded twice on its way to a half."""
     target = DTYPES.get(op.attrs["to"]) if op.name == "onnx.Cast" else None
     name = target.numpy_name if target else len(arrays) > 1 and arrays[1].dtype.name
-    if not name or source.dtype.kind != "f" or np.dtype(name).kind not in "iu":
-        return bool(name) and (source.dtype.name, name) != ("float64", "float16")
-    limits = np.iinfo(name)
-    return bool(((source >= limits.min) & (source < limits.max)).all())
+    return bool(name) and (name != "float16" or arrays[0].dtype.name == "float32")
+
+
+def is_out_of_range(array: Any, dtype: Any) -> Any:
+    """Where a float has no integer of this numpy dtype, so that each machine makes one up."""
+    if array.dtype.kind != "f" or dtype.kind not in "iu":
+        return np.zeros(array.shape, bool)
+    limits, wide = np.iinfo(dtype), array.astype("float64")
+    return ~((wide >= limits.min) & (wide < limits.max + 1))
+
+
+def _is_uniform(array: Any) -> bool:
+    return bool(array.size and (array == array.flat[0]).all())
+
+
+def _is_resized_alike(op: Op, arrays: Sequence[Any]) -> bool:
+    """To given sizes. Which element is nearest depends on rounding, unless all are the same."""
+    image, sizes, attrs = arrays[0], arrays[-1], op.attrs
+    grid = attrs.get("coordinate_transformation_mode", "half_pixel")
+    policy = attrs.get("keep_aspect_ratio_policy", "stretch")
+    if len(op.operands) < 4 or sizes.dtype.kind != "i" or sizes.shape != (image.ndim,):
+        return False
+    if grid not in GRIDS or policy != "stretch" or attrs.get("antialias") or "axes" in attrs:
+        return False
+    if attrs.get("mode", "nearest") == "nearest" or image.dtype.kind != "f":
+        return _is_uniform(image)
+    return all(old == new or new > 1 for old, new in zip(image.shape, sizes))
 
 
 def _has_distinct_targets(op: Op, arrays: Sequence[Any]) -> bool:
@@ -97,56 +118,3 @@ def _has_distinct_targets(op: Op, arrays: Sequence[Any]) -> bool:
         return len(np.unique(rows, axis=0)) == len(rows)
     axis = op.attrs.get("axis", 0)
     return bool(np.diff(np.sort(indices, axis), axis=axis).all())
-
-
-def decides_a_step(rewriter: Rewriter, op: Op, operands: Sequence[Any], array: Any) -> bool:
-    """Whether another runtime's last bits could change an integer that is made from this result.
-
-    It looks at the constants and sizes that follow, with the result a little lower and higher.
-    """
-    error = LAST_BITS * np.spacing(np.abs(array)) * ~_is_exact(op, operands, array)
-    if not np.nan_to_num(error).any():
-        return False
-    with np.errstate(all="ignore"):
-        error = np.nan_to_num(error).astype(array.dtype)
-        pending = [(op.results[0], [array, array - error, array + error])]
-    for value, variants in pending:
-        for user in dict.fromkeys(user for user, _ in rewriter.uses(value)):
-            others = [rewriter.known(each) for each in user.operands if each is not value]
-            if user.regions or not user.results or not all(map(_is_fixed, others)):
-                continue
-            found = [_with(rewriter, user, value, each) for each in variants]
-            dtype = getattr(rewriter.known(user.results[0]), "dtype", None)
-            if len(pending) > SEARCHED:
-                return True
-            if dtype and dtype.is_float and user.name not in STEPS:
-                pending.append((user.results[0], found))
-            elif user.name not in ("onnx.Shape", "onnx.Size"):
-                if found[0] is None or not all(np.array_equal(found[0], each) for each in found):
-                    return True
-    return False
-
-
-def _is_exact(op: Op, operands: Sequence[Any], array: Any) -> Any:
-    """The elements on which all implementations agree."""
-    if op.name == "onnx.Log" and operands[0] is not None:
-        fraction, exponent = np.frexp(operands[0])
-        twos = (exponent - 1).astype(array.dtype) * array.dtype.type(np.log(2))
-        return (fraction == 0.5) & (array == twos)  # where buckets of positions have their edges
-    if op.name == "onnx.Range":
-        return array == np.round(array)  # the rule gives them only where they are held whole
-    return np.zeros(array.shape, bool)
-
-
-def _is_fixed(known: Abstract) -> bool:
-    """Whether no input's contents bear on it."""
-    return not isinstance(known, Tensor) or bool(known.data and not known.data.unknown)
-
-
-def _with(rewriter: Rewriter, op: Op, value: Value, array: Any) -> Any:
-    """The op's first result, were this the value. None if that cannot be computed."""
-    known = {each: rewriter.known(each) for each in op.operands}
-    arrays = [array if each is value else numbers_in(known[each]) for each in op.operands]
-    if any(a is None and isinstance(known[b], Tensor) for a, b in zip(arrays, op.operands)):
-        return None
-    return (evaluated(op, arrays) or [None])[0]

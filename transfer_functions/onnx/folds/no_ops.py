@@ -81,7 +81,7 @@ def same_order(cx: FoldContext, data: Ranked, *, perm: Sequence[int] = ()) -> Va
 
 @ONNX.fold("onnx.Concat")
 def empty_operands(cx: FoldContext, *inputs: Ranked, axis: int) -> Op | None:
-    """If all are empty the first gives the other sizes, so one that goes must not differ in them."""
+    """If all are empty the first gives the other sizes, so one that goes must have the same."""
     if not is_written_back(cx) or in_mlir(cx.rewriter) or not isinstance(cx.result, Ranked):
         return None
     wanted = list(cx.result.shape)
