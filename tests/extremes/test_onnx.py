@@ -164,6 +164,16 @@ def outcome(proto, feeds):
         return None
 
 
+def is_all_written(proto, arrays):
+    """onnxruntime counts the rows of an empty operand of a Concat, and leaves them as they were."""
+    joins = [n for n in proto.graph.node if n.op_type == "Concat" and n.output[0] in arrays]
+    return all(
+        arrays[node.output[0]].size == sum(arrays[name].size for name in node.input)
+        for node in joins
+        if all(name in arrays for name in node.input)
+    )
+
+
 def assert_alike(proto, result, feeds, seen):
     """The original may be one that onnxruntime refuses or gets wrong, for its false types."""
     expected = outcome(proto, feeds)
@@ -187,6 +197,7 @@ def test_report_and_refined_model_agree_with_the_runs(seed, repeats_name, is_sta
     showing_all = made.proto(inner + made.probes)
     runs = [(feeds, outcome(showing_all, feeds)) for feeds in (made.inputs() for _ in range(12))]
     runs = [(feeds, seen) for feeds, seen in runs if seen and fits_memory(seen)]
+    runs = [(feeds, seen) for feeds, seen in runs if is_all_written(proto, feeds | seen)]
     try:
         result = refined(proto)
     except shapeinfer.ConflictError:
