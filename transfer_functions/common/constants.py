@@ -1,9 +1,12 @@
 """From what is known of a tensor to the constant that a fold writes."""
 
+from math import prod
 from typing import Any
 
 from shapeinfer.dialects import ir
-from shapeinfer.rules import Abstract, Tensor, dtypes
+from shapeinfer.rules import Abstract, DType, FoldContext, Tensor, dtypes
+
+LONGEST_LIST = 128  # as long as the pads of a tensor of the highest rank
 
 
 def numbers_in(known: Abstract) -> Any:
@@ -13,21 +16,21 @@ def numbers_in(known: Abstract) -> Any:
     return None if array is None or array.dtype == object else array
 
 
-def literal_of(array: Any, *, signed: bool = False) -> ir.Literal:
+def literal_of(array: Any, dtype: DType | None = None, *, signed: bool = False) -> ir.Literal:
     """With `signed`, its integers are spelled with their sign."""
-    dtype = dtypes.named(array.dtype.name)
+    dtype = dtype or dtypes.named(array.dtype.name)
     element = f"si{dtype.bits}" if signed and dtype.kind == "int" else None
     return ir.Literal(ir.TensorType(ir.BUILTIN, array.shape, dtype, element=element), lambda: array)
 
 
-def known_vector(known: Abstract, longest: int, *, signed: bool = False) -> ir.Literal | None:
-    """A scalar or a short vector whose elements are all numbers, as an attribute."""
+def known_literal(known: Abstract, most: int, *, signed: bool = False) -> ir.Literal | None:
+    """A tensor of up to so many elements, which are all numbers, as an attribute."""
     data = known.data if isinstance(known, Tensor) else None
-    if data is None or len(data.shape) > 1 or sum(data.shape) > longest:
+    if data is None or prod(data.shape) > most or (array := numbers_in(known)) is None:
         return None
-    array = numbers_in(known)
-    if array is None:
-        return None
-    element = f"si{data.dtype.bits}" if signed and data.dtype.kind == "int" else None
-    type = ir.TensorType(ir.BUILTIN, data.shape, data.dtype, element=element)
-    return ir.Literal(type, lambda: array)
+    return literal_of(array, data.dtype, signed=signed)
+
+
+def most_in_text(cx: FoldContext) -> int:
+    """The elements of a constant that is spelled out in MLIR, where each takes many bytes."""
+    return max(cx.budget // 16, LONGEST_LIST)

@@ -48,7 +48,9 @@ def test_an_initializer_that_is_an_input_is_a_default_from_ir_version_4(ir_versi
     text = "main (int64[2] s) => (float[?,?] y) <int64[2] s = {2, 3}> { y = ConstantOfShape(s) }"
     proto = model(text, opset=9, ir_version=ir_version)
     assert types_of(proto)["y"] == expected
-    assert [each.name for each in refined(proto).graph.initializer] == ["s"]
+    graph = refined(proto).graph
+    left = ["s"] if ir_version >= 4 else []  # before that it is a constant, and folds
+    assert [each.name for each in graph.initializer] == [each.name for each in graph.input] == left
 
 
 @pytest.mark.parametrize("raw", [True, False])

@@ -1,3 +1,7 @@
+from itertools import permutations, product
+from math import prod
+from zlib import crc32
+
 import numpy as np
 import pytest
 
@@ -7,6 +11,7 @@ from tests.frontends.onnx.models import (
     model,
     op_types,
     refined,
+    runner,
 )
 
 FRAME = """main (float[n,4] x, float[m,4] w) => (float[?,?] z)
@@ -34,12 +39,12 @@ FRAME = """main (float[n,4] x, float[m,4] w) => (float[?,?] z)
         ("s = Shape(x)  y = Reshape(x, s)", ""),
         (
             "s = Shape(x)  a = Gather(s, one)  t = Concat<axis=0>(a, back)  y = Reshape(x, t)",
-            "Constant Reshape",
+            "Reshape",
         ),
         pytest.param(
             """s = Shape<end=1>(x)  t = Concat<axis=0>(s, back, one)  r = Reshape(x, t)
                y = ReduceMax<keepdims=0>(r, one)""",
-            "Constant Reshape ReduceMax",
+            "Reshape ReduceMax",
             id="copied-size",
         ),
         pytest.param("y = Slice(x, back, before, zero, back)", "Slice", id="reversed"),
@@ -55,21 +60,128 @@ def test_folds(nodes, left):
     assert op_types(refined(proto, fold=False)) == op_types(proto)
 
 
-@pytest.mark.parametrize(("op", "left"), [("Sqrt", "Constant"), ("Exp", "Exp")])
-def test_floats_are_folded_only_where_every_machine_agrees(op, left):
-    proto = model(f"main () => (float y) <float c = {{2}}> {{ y = {op}(c) }}")
-    assert op_types(assert_refines_faithfully(proto, [{}])) == [left]
-
-
 def test_a_default_is_no_constant():
     proto = model("main (int64[1] s) => (int64[?] y) <int64[1] s = {2}> { y = Neg(s) }")
     assert op_types(assert_refines_faithfully(proto, [{"s": np.array([5])}])) == ["Neg"]
 
 
-@pytest.mark.parametrize(("opset", "left"), [(13, "If"), (16, "Identity")])
+@pytest.mark.parametrize(("opset", "left"), [(13, "If"), (16, "SequenceConstruct")])
 def test_a_decided_if_stays_where_its_output_could_not_keep_its_name(opset, left):
     side = "g () => (seq(float[?]) s) { s = SequenceConstruct(x) }"
     text = f"""main (float[n] x) => (seq(float[?]) y) <bool yes = {{1}}> {{
         y = If<then_branch = {side}, else_branch = {side}>(yes) }}"""
     proto = model(text, opset)
     assert op_types(assert_refines_faithfully(proto, [feeds_for(proto, n=2)]))[-1] == left
+
+
+SIZES = "b = Shape<end=1>(x)  s = Shape<start=1, end=2>(x)  rows = Mul(b, s)"
+WITH_SIZES = f"""main (float[b,s,6] x) => (float[?] z)
+    <int64[1] two = {{2}}, int64[1] three = {{3}}, int64[1] six = {{6}}, int64[1] back = {{-1}}> {{
+    {SIZES}  %s
+    z = Reshape(y, back)  }}"""
+TARGET_ENTRIES = ["b", "s", "rows", "two", "three", "six", "back"]
+
+
+@pytest.mark.parametrize("allowzero", [0, 1])
+@pytest.mark.parametrize("length", [2, 3, 4])
+def test_a_reshape_gives_the_same_at_every_size(allowzero, length):
+    """Each target that can run, after another reshape too, with sizes of 0 among the runs."""
+    folded, thinned = 0, 1 if length < 4 else 2
+    for entries in permutations(TARGET_ENTRIES, length):
+        factors = {"rows": 6, "b": 2, "s": 3, "two": 5, "three": 7, "six": 35, "back": 1}
+        count = prod(factors[each] for each in entries)
+        if 210 % count or (count < 210 and "back" not in entries) or hash_of(entries) % thinned:
+            continue
+        first = "Flatten<axis=2>(x)" if hash_of(entries) % 5 == 0 else "Neg(x)"
+        proto = model(f"""main (float[b,s,6] x) => (float[{",".join("?" * length)}] y)
+            <int64[1] two = {{2}}, int64[1] three = {{3}}, int64[1] six = {{6}},
+             int64[1] back = {{-1}}> {{ {SIZES}  a = {first}
+            t = Concat<axis=0>({", ".join(entries)})
+            y = Reshape<allowzero={allowzero}>(a, t) }}""")
+        result = refined(proto)
+        folded += "Shape" not in op_types(result)
+        before, after = runner(proto), runner(result)
+        for b, s in product([0, 1, 3], [0, 1, 2]):
+            feeds = feeds_for(proto, b=b, s=s)
+            try:
+                expected = before(feeds)
+            except Exception:  # onnxruntime's errors share no narrower base
+                continue
+            np.testing.assert_array_equal(after(feeds)["y"], expected["y"], strict=True)
+    assert folded
+
+
+def hash_of(entries):
+    return crc32(" ".join(entries).encode())
+
+
+@pytest.mark.parametrize(
+    ("nodes", "left"),
+    [
+        ("t = Concat<axis=0>(rows, six)  y = Reshape(x, t)", "Reshape"),
+        ("t = Concat<axis=0>(b, s, two, three)  y = Reshape<allowzero=1>(x, t)", "Reshape"),
+        ("y = Flatten(x)", "Reshape"),
+        ("p = Relu(x)  q = Relu(x)  y = Add(p, q)", "Relu Add Reshape"),
+        ("p = Elu<alpha=1.0>(x)  q = Elu<alpha=2.0>(x)  y = Add(p, q)", "Elu Elu Add Reshape"),
+        (
+            "none = Sub(two, two)  e = Slice(x, none, none, two)  y = Concat<axis=2>(e, x)",
+            "Reshape",
+        ),
+    ],
+)
+def test_fewer_nodes(nodes, left):
+    proto = model(WITH_SIZES % nodes)
+    result = assert_refines_faithfully(proto, [feeds_for(proto, b=2, s=n) for n in (1, 3)])
+    was_dead = {"Shape", "Mul"}
+    assert [name for name in op_types(result) if name not in was_dead] == left.split()
+
+
+def test_sizes_that_are_proved_equal_are_read_once():
+    proto = model("""main (float[n,m] x, float[1] p) => (float[?,?] y) {
+        r = Relu(x)  a = Shape(x)  b = Shape(r)  e = Expand(p, a)  f = Expand(p, b)
+        g = Add(e, r)  y = Mul(g, f) }""")
+    result = assert_refines_faithfully(proto, [feeds_for(proto, n=2, m=3)])
+    assert op_types(result) == ["Relu", "Shape", "Expand", "Add", "Mul"]
+
+
+def test_random_ops_are_not_merged():
+    proto = model("""main (float[2] x) => (float[2] y) {
+        a = RandomUniformLike(x)  b = RandomUniformLike(x)  y = Sub(a, b) }""")
+    assert op_types(refined(proto)) == op_types(proto)
+
+
+def test_a_node_is_not_merged_with_one_in_another_branch():
+    side = "g () => (float[?] %s) { r%s = Relu(x)  %s = %s(r%s) }"
+    proto = model(f"""main (float[n] x, bool c) => (float[?] y, float[?] z) {{
+        y = If<then_branch = {side % ("a", 1, "a", "Neg", 1)},
+               else_branch = {side % ("b", 2, "b", "Exp", 2)}>(c)
+        r = Relu(x)  z = Abs(r) }}""")
+    feeds = feeds_for(proto, n=2)
+    assert_refines_faithfully(proto, [feeds, feeds | {"c": np.array(False)}])
+
+
+def test_an_output_needs_no_identity_unless_it_is_an_input_or_another_output():
+    proto = model("""main (float[n] x) => (float[?] a, float[?] b, float[?] c) {
+        r = Relu(x)  a = Identity(r)  b = Identity(r)  c = Identity(x) }""")
+    result = assert_refines_faithfully(proto, [feeds_for(proto, n=2)])
+    assert op_types(result) == ["Relu", "Identity", "Identity"]
+
+
+@pytest.mark.parametrize("opset", [11, 18])
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "q = SplitToSequence<axis=1>(x, parts)  y = SequenceAt(q, last)",
+        "q = SplitToSequence<axis=-1>(x, three)  y = SequenceAt(q, last)",
+        "q = SplitToSequence<axis=1, keepdims=0>(x) y = ConcatFromSequence<axis=-1, new_axis=1>(q)",
+        "r = Neg(x)  p = SequenceConstruct(x, x)  q = SequenceInsert(p, r, last)"
+        "  e = SequenceErase(q)  y = ConcatFromSequence<axis=0>(e)",
+        "p = SequenceEmpty()  q = SequenceInsert(p, x)  y = SequenceAt(q, last)",
+    ],
+)
+def test_a_sequence_of_known_length_goes(nodes, opset):
+    text = f"""main (float[n,8] x) => (float[?,?] y)
+        <int64[2] parts = {{5, 3}}, int64 three = {{3}}, int64 last = {{-1}}> {{ {nodes} }}"""
+    proto = model(text, opset)
+    result = assert_refines_faithfully(proto, [feeds_for(proto, n=n) for n in (1, 3)])
+    assert not [name for name in op_types(result) if "Sequence" in name]

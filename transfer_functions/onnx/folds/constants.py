@@ -13,8 +13,9 @@ from shapeinfer.rules import (
     Op,
     Tensor,
     Value,
+    dims,
 )
-from transfer_functions.common.constants import numbers_in
+from transfer_functions.common.constants import LONGEST_LIST, most_in_text, numbers_in
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.folds.building import (
     can_hold,
@@ -25,12 +26,10 @@ from transfer_functions.onnx.folds.evaluating import (
     EXACT,
     ROUNDED,
     evaluated,
-    stored_elements,
 )
 from transfer_functions.onnx.folds.rounding import depends_on_the_runtime
 from transfer_functions.onnx.node_inputs import in_mlir
 
-LONGEST_LIST = 128  # as long as the pads of a tensor of the highest rank
 # Without them, a model would no longer be quantised.
 QUANTIZING = frozenset(["QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"])
 
@@ -81,7 +80,7 @@ def _is_storable(cx: FoldContext, result: Tensor) -> bool:
         return cx.op.name == "onnx.NonZero" and _count(cx.operands[0]) <= cx.budget // 8
     count, weights = prod(shape), [each for each in cx.operands if _count(each) > LONGEST_LIST]
     widens_a_weight = cx.op.name == "onnx.Cast" and any(_is_narrow(each, dtype) for each in weights)
-    if count <= cx.budget:
+    if count <= (most_in_text(cx) if in_mlir(cx.rewriter) else cx.budget):
         return not widens_a_weight
     if in_mlir(cx.rewriter):
         return False
@@ -96,7 +95,7 @@ def _literal(value: Value) -> ir.Literal | None:
 
 def _count(value: Value) -> int:
     literal = _literal(value)
-    return prod(size or 0 for size in literal.type.shape or ()) if literal else 0
+    return prod(dims.numbers(literal.type.shape or ()) or ()) if literal else 0
 
 
 def _bits_in_the_model(value: Value) -> int:
@@ -116,17 +115,17 @@ def _is_narrow(weight: Value, wanted: ir.DType) -> bool:
 
 
 def _operands(cx: FoldContext) -> list[Any]:
-    pairs = zip(cx.operands, cx.rewriter.operands_at(cx.op))
-    return [
-        numbers_in(known) if getattr(known, "data", None) else _stored(cx, v) for v, known in pairs
-    ]
+    return [_elements(cx, each) for each in cx.operands]
 
 
-def _stored(cx: FoldContext, value: Value) -> Any:
-    """A large weight is read only from the model itself, where it is at hand anyway."""
-    return (
-        stored_elements(value) if _bits_in_the_model(value) and not in_mlir(cx.rewriter) else None
-    )
+def _elements(cx: FoldContext, value: Value) -> Any:
+    """Past the budget, a weight is read only from the model itself, where it is at hand anyway."""
+    literal = _literal(value)
+    if literal is None:
+        return numbers_in(cx.rewriter.known(value))
+    if _count(value) > cx.budget and _bits_in_the_model(value) and not in_mlir(cx.rewriter):
+        return literal.load()
+    return numbers_in(Tensor.from_literal(literal))
 
 
 def _evaluated(cx: FoldContext, wanted: Sequence[Tensor]) -> list[Any]:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.dialects import ir
 from shapeinfer.protobuf import DTYPES, schemas
 from shapeinfer.rules import (
     Op,
-    Value,
 )
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx.node_inputs import onnx
@@ -26,17 +24,13 @@ EXACT = frozenset(onnx("""
 ROUNDED = frozenset(onnx("""
     Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp Log Pow Reciprocal Sigmoid Sin Sinh Softplus
     Tan Tanh CumSum Einsum Gemm MatMul Mean Sum Range ReduceL1 ReduceL2 ReduceMean ReduceProd
-    ReduceSum ReduceSumSquare LayerNormalization Resize Softmax
+    ReduceSum ReduceSumSquare LayerNormalization Resize Softmax LogSoftmax ReduceLogSum
+    ReduceLogSumExp Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish PRelu Selu Softsign Conv
+    GlobalAveragePool InstanceNormalization RMSNormalization AffineGrid
 """))  # fmt: skip
 GRIDS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")  # of a Resize
 # For these, our rules know every case in which runtimes agree. The reference would guess the rest.
 ONLY_BY_RULE = frozenset(onnx("Range ConstantOfShape OneHot"))
-
-
-def stored_elements(value: Value) -> Any:
-    """Of a constant of any size."""
-    literal = value.op.attrs.get("value") if value.op and value.op.name == "onnx.Constant" else None
-    return literal.load() if isinstance(literal, ir.Literal) else None
 
 
 def evaluated(op: Op, arrays: Sequence[Any]) -> list[Any] | None:
@@ -61,7 +55,7 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
     if op.name == "onnx.Resize":
         return _is_resized_alike(op, arrays)
     if op.name in ROUNDED:  # before opset 13, a Softmax flattens its input
-        return first.dtype.kind == "f" and (op.name != "onnx.Softmax" or op.version >= 13)
+        return first.dtype.kind == "f" and (not op.name.endswith("Softmax") or op.version >= 13)
     if op.name in ("onnx.Div", "onnx.Mod"):
         return first.dtype.kind == "f" or bool((first >= 0).all() and (arrays[1] > 0).all())
     if op.name in ("onnx.Cast", "onnx.CastLike"):

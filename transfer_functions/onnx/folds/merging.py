@@ -13,12 +13,12 @@ from shapeinfer.rules import (
     Tensor,
     Value,
 )
-from transfer_functions.common.constants import numbers_in
+from transfer_functions.common.constants import LONGEST_LIST, numbers_in
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.folds.building import (
     is_output,
 )
-from transfer_functions.onnx.folds.constants import LONGEST_LIST, is_quantizing
+from transfer_functions.onnx.folds.constants import is_quantizing
 from transfer_functions.onnx.node_inputs import in_mlir
 
 Earlier = ChainMap[Hashable, Sequence[Value]]  # what a node can see, by all that it is known as
@@ -89,7 +89,7 @@ def _contents(rewriter: Rewriter, op: Op) -> Hashable:
     if known.dtype.is_float or known.data.unknown or prod(known.data.shape) > LONGEST_LIST:
         return None
     elements = known.elements_at_hand
-    return elements and (known.dtype, known.shape, tuple(elements))
+    return (known.dtype, known.shape, tuple(elements)) if elements else None
 
 
 def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:

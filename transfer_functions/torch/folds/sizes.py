@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, FoldContext, Items, Op, Scalar, Tensor, Value, dims, dtypes
-from transfer_functions.common.constants import known_vector
+from transfer_functions.common.constants import LONGEST_LIST, known_literal, most_in_text
 from transfer_functions.torch import TORCH, known
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.building import Builder
 from transfer_functions.torch.types import INT, INTS
 
-LONGEST_VECTOR = 128  # as long as the pads of a tensor of the highest rank
 SEARCHED = 48  # values that are looked at for one size
 _STARTS = aten("_shape_as_tensor tensor tensor.int prim.NumToTensor.Scalar")
+_RANGES = aten("arange arange.start arange.start_step prims.iota")
 
 
 def _is_harmless(cx: FoldContext) -> bool:
@@ -78,7 +78,7 @@ def list_of_sizes(cx: FoldContext) -> Value | None:
     if not _is_harmless(cx) or cx.op.results[0].type != INTS or not isinstance(cx.result, Items):
         return None
     items = cx.result.items
-    if items is None or len(items) > LONGEST_VECTOR or not cx.rewriter.is_used(cx.op.results[0]):
+    if items is None or len(items) > LONGEST_LIST or not cx.rewriter.is_used(cx.op.results[0]):
         return None
     sizes = _rebuilt(cx, items)
     return None if sizes is None else Builder(cx.rewriter, cx.op).value(sizes)
@@ -96,11 +96,11 @@ def _continues_a_chain(op: Op) -> bool:
     read = [*op.operands, *(item for made in listed if made for item in made.operands)]
     tensors = [value for value in read if isinstance(value.type, ir.TensorType)]
     are_literals = bool(tensors) and all(known.made_by(v, "vtensor.literal") for v in tensors)
-    return are_literals or known.short_name(op) in _STARTS
+    return are_literals or known.short_name(op) in (*_STARTS, *_RANGES)
 
 
-@TORCH.fold("aten.*", "prim.NumToTensor.Scalar")
-def constant_vector(cx: FoldContext) -> Value | None:
+@TORCH.fold("aten.*", "prim.NumToTensor.Scalar", "prims.iota")
+def constant_tensor(cx: FoldContext) -> Value | None:
     """Arithmetic on floats is left to the backend, which may round otherwise."""
     op = cx.op
     result = cx.result if len(op.results) == 1 else None
@@ -111,7 +111,7 @@ def constant_vector(cx: FoldContext) -> Value | None:
         return None
     if not (_is_harmless(cx) and _continues_a_chain(op)):
         return None
-    if (literal := known_vector(result, LONGEST_VECTOR, signed=True)) is None:
+    if (literal := known_literal(result, most_in_text(cx), signed=True)) is None:
         return None
     type = ir.TensorType(TORCH, literal.type.shape, dtype)
     return cx.build("torch.vtensor.literal", [], type, {"value": literal}, hint="cst")
