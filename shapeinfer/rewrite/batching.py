@@ -22,7 +22,8 @@ def free_batch_in_place(program: Program, solution: Solution, options: Options) 
     try:
         with limits.deep_stack():
             freed: list[Value] = entry.function(rewriter)
-            remove_dead_code(rewriter)
+            if freed:
+                remove_dead_code(rewriter)
             rewriter.flush()
     finally:
         budget.reset(token)

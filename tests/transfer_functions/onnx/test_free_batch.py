@@ -5,6 +5,7 @@ import onnx
 import pytest
 
 import shapeinfer
+from tests import command
 from tests.transfer_functions.onnx import runtime
 
 
@@ -72,14 +73,32 @@ PROVED = {
     "whole slice": (X, ints("a", 0, 1, 0) + ints("b", 1, 3, 5) + "y = Slice(x, a, b)"),
     "resize": (IMAGE, ints("s", 1, 4, 7, 5) + 'y = Resize<mode = "linear">(x, , , s)'),
     "convolution": (IMAGE, floats("w", 2, 4, 3, 3) + "c = Conv(x, w) y = GlobalMaxPool(c)"),
+    "two matrices": (X, "m = Squeeze(x) t = Transpose(m) y = MatMul(m, t)"),
+    "determinant": (IMAGE, "y = Det(x)"),
+    "standardized": (IMAGE, "y = MeanVarianceNormalization(x)"),
+    "fourier": (X, ints("a", 3) + "u = Unsqueeze(x, a) y = DFT(u)"),
+    "reversed": (X, ints("l", 3) + "y = ReverseSequence<batch_axis = 0, time_axis = 1>(x, l)"),
+    "one hot": (INDEXED, ints("d", 3) + floats("v", 2) + "y = OneHot<axis = 0>(i, d, v)"),
+    "top": (X, ints("k", 2) + "most, y = TopK<axis = 1>(x, k)"),
+    "by elements": (INDEXED, f"""{floats("d", 1, 5)} g = GatherElements<axis = 1>(d, i)
+        y = ScatterElements<axis = 1, reduction = "add">(d, i, g)"""),
+    "grid": (IMAGE, floats("g", 1, 3, 3, 2) + "y = GridSample(x, g)"),
+    "quantized": (X, f"""s = Constant<value = float {{0.1}}>() q = QuantizeLinear(x, s)
+        {floats("w", 6, 2)} v = QuantizeLinear(w, s) y = MatMulInteger(q, v)"""),
+    "normalized": (X, floats("w", 6) + "l = LayerNormalization(x, w) y = PRelu(l, w)"),
+    "attention": (IMAGE, f"""{floats("mask", 4, 4)} {floats("c", 1, 4, 2)}
+        q = RotaryEmbedding(x, c, c) y = Attention(q, x, x, mask)""", 23),
+    "old softmax": (X, "t = Transpose<perm = [1, 2, 0]>(x) y = Softmax(t)", 11),
+    "attributes": (X, """s = Slice<starts = [1], ends = [3], axes = [1]>(x)
+        p = Pad<pads = [0, 1, 0, 0, 0, 2]>(s) y = Squeeze<axes = [0]>(p)""", 9),
     "decided branch": (X, f"""{ints("all", 24)} count = Size(x) is = Equal(count, all)
         y = If<then_branch = a () => (float[] p) {{ p = Relu(x) }},
                else_branch = b () => (float[] q) {{ q = Neg(x) }}>(is)"""),
 }  # fmt: skip
 
 
-def graph_of(inputs, body):
-    made = model(f"{inputs} => (float[] y) {{ {body} }}")
+def graph_of(inputs, body, opset=18):
+    made = model(f"{inputs} => (float[] y) {{ {body} }}", opset)
     made.graph.output[0].ClearField("type")
     return made
 
@@ -166,6 +185,15 @@ def test_bad_options_are_explained(options, message):
     program = shapeinfer.load(model("(float[1,seq] x) => (float[1,seq] y) { y = Relu(x) }"))
     with pytest.raises(shapeinfer.InputError, match=message):
         shapeinfer.refine(program, **options)
+
+
+def test_the_command_writes_nothing_if_it_refuses(tmp_path):
+    given, out = tmp_path / "given.onnx", tmp_path / "out.onnx"
+    for body, code in (REFUSED["ReduceMean"], 1), ("y = Relu(x)", 0):
+        onnx.save(graph_of(X, body), given)
+        done = command.run("refine", given, "--free-batch", "n", "-o", out)
+        assert done.status == code and ("ReduceMean" in done.err) == (code == 1)
+        assert out.exists() == (code == 0)
 
 
 def test_mlir_is_refused():

@@ -95,6 +95,20 @@ def running_sum(node: Node) -> None:
     follow(node, same_axes(node, all_but(node.rank, *node.axes(1, node.rank, "axis") or ())))
 
 
+@batches("onnx.MeanVarianceNormalization")
+def standardize(node: Node) -> None:
+    axes = [axis % node.rank for axis in node.attr("axes", [0, 2, 3])]
+    follow(node, same_axes(node, all_but(node.rank, *axes)))
+
+
+@batches("onnx.DFT")
+def fourier(node: Node) -> None:
+    """The last axis holds the parts of a complex number."""
+    default = node.attr("axis", 1) if node.op.version < 20 else -2
+    [axis] = node.axes(2, node.rank, "axes") or [default % node.rank]
+    follow(node, same_axes(node, all_but(node.rank - 1, axis)))
+
+
 def _matmul_lanes(node: Node, a: int, b: int) -> Iterator[Lane]:
     a_rank, b_rank = len(node.shape(a)), len(node.shape(b))
     if b_rank == 1:
@@ -111,7 +125,16 @@ def _matmul_lanes(node: Node, a: int, b: int) -> Iterator[Lane]:
 
 @batches("onnx.MatMul")
 def matmul(node: Node) -> None:
-    follow(node, _matmul_lanes(node, 0, 1))
+    if len(node.live) == 2 == node.rank == len(node.shape(1)):
+        product = node.build.node("MatMul", node.stacked(0), node.stacked(1))
+        node.becomes(node.build.unstacked(product, node.result_shape()))
+    else:
+        follow(node, _matmul_lanes(node, 0, 1))
+
+
+@batches("onnx.Det")
+def determinant(node: Node) -> None:
+    follow(node, same_axes(node, range(node.rank - 2)))
 
 
 @batches(*onnx("MatMulInteger QLinearMatMul"))

@@ -55,6 +55,12 @@ def triangle(node: Node) -> None:
     follow(node, same_axes(node, range(node.rank - 2)))
 
 
+@batches("onnx.ReverseSequence")
+def reverse_sequence(node: Node) -> None:
+    axis = node.attr("batch_axis", 1)
+    follow(node, [Lane({0: axis, 1: 0}, [axis])])
+
+
 @batches("onnx.OneHot")
 def one_hot(node: Node) -> None:
     kept = all_but(node.rank + 1, node.attr("axis", -1) % (node.rank + 1))

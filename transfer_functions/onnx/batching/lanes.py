@@ -38,8 +38,9 @@ def follow(node: Node, lanes: Iterable[Lane]) -> Lane:
     lanes = list(lanes)
     rides = [ride for lane in lanes for ride in _rides(node, lane)]
     if not rides:
-        on_a_lane = {index for lane in lanes for index in lane.operands} or {0}
-        node.require_shared(*node.live.keys() - on_a_lane)
+        on_a_lane = {index for lane in lanes for index in lane.operands}
+        if on_a_lane:
+            node.require_shared(*node.live.keys() - on_a_lane)
         raise UnprovedError("it has no axis along which it would keep the samples apart")
     best = min(rides, key=_Ride.cost)
     best.take()

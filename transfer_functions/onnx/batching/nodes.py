@@ -68,7 +68,8 @@ class Node:
 
     def require_shared(self, *indices: int) -> None:
         for index in self.live.keys() & indices:
-            raise UnprovedError(f"`{self.operands[index].name}` may differ from sample to sample")
+            name = self.operands[index].name
+            raise UnprovedError(f"it takes one `{name}` for all samples, but each has its own")
 
     def stacked(self, index: int) -> Value:
         """An operand with the batch as an axis of its own in front."""
