@@ -26,10 +26,11 @@ def imported() -> Any:
 
 
 class Session:
-    def __init__(self, program: OnnxProgram) -> None:
+    def __init__(self, program: OnnxProgram, *, reuse_memory: bool = True) -> None:
         runtime = imported()
         options = runtime.SessionOptions()
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_reuse = options.enable_cpu_mem_arena = reuse_memory
         options.log_severity_level = _FATAL_ONLY
         if folder := program.data_folder():
             options.add_session_config_entry(_DATA_FOLDER, folder)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 
 from shapeinfer.analysing import analyse
 from shapeinfer.diagnostics import Analysis
 from shapeinfer.ir import InputError, Program
 from shapeinfer.report.constraints import constraints_of
 from shapeinfer.solver import Belief, Options
-from shapeinfer.symbolic import dims
+from shapeinfer.symbolic import Dim, dims
 from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
 
-# The first size of a search, and how far apart the others start, so that a mix-up of two shows.
-_STARTS = ((2, 1), (7, 2), (1, 0), (2, 0), (16, 0), (64, 0), (224, 0))
-_NEARBY, _MOST_TRIES, _SAMPLES = 64, 20_000, 3
+_NEARBY, _MOST_TRIES, _MOST_SUMS, _SAMPLES = 64, 20_000, 12, 3
 
 
 def accepted(
@@ -29,14 +27,12 @@ def accepted(
     """
     alone = [text for text in options.assume if batch not in re.findall(r"\w+", text)]
     general = analyse(program, replace(options, assume=alone), Belief.NAMES)
-    shapes = (getattr(general.known(arg), "shape", None) or () for arg in program.function().args)
-    sizes = (sorted(map(str, dims.symbols_in(size))) for size in chain.from_iterable(shapes))
-    names = list(dict.fromkeys([*chain.from_iterable(sizes), *filter(None, [batch])]))
+    shapes = [getattr(general.known(arg), "shape", None) or () for arg in program.function().args]
+    names = [*_names_in(chain.from_iterable(shapes)), *filter(None, [batch])]
+    leading = {*_names_in(shape[0] for shape in shapes if len(shape) > 1), batch}
     needed = [each.condition for each in constraints_of(general) if not each.conditional]
     seen = []
-    for first, step in _STARTS:
-        starts = {name: first + step * (index % 4) for index, name in enumerate(names)}
-        starts |= {batch: min(starts[batch], _SAMPLES)} if batch else {}
+    for starts in _starts(names, leading):
         found = _Search([*options.assume, *needed], starts).extended({})
         if found is None or found in seen:
             continue
@@ -48,6 +44,27 @@ def accepted(
             continue
         if not analysis.solution.errors:
             yield analysis, max(found[batch], 1) if batch else 1
+
+
+def _names_in(sizes: Iterable[Dim]) -> list[str]:
+    names = (sorted(map(str, dims.symbols_in(size))) for size in sizes)
+    return list(dict.fromkeys(chain.from_iterable(names)))
+
+
+def _starts(names: list[str], leading: Collection[str | None]) -> Iterator[dict[str, int]]:
+    """Where to search from. Sizes that differ show a mix-up of two. A batch stays small."""
+
+    def spread(first: int, step: int) -> dict[str, int]:
+        sizes = {name: first + step * (index % 4) for index, name in enumerate(names)}
+        return {n: min(size, _SAMPLES) if n in leading else size for n, size in sizes.items()}
+
+    yield from (spread(2, 1), spread(7, 2), spread(1, 0), spread(2, 0))
+    # A mask covers the past and the new tokens, though it only has to broadcast with them.
+    inner = [name for name in names if name not in leading]
+    sums = [(total, a, b) for a, b in combinations(inner, 2) for total in inner if a != total != b]
+    for sizes in (spread(2, 1), spread(7, 2)):
+        yield from (sizes | {total: sizes[a] + sizes[b]} for total, a, b in sums[:_MOST_SUMS])
+    yield from (spread(size, 0) for size in (16, 28, 64, 100, 224))
 
 
 class _Search:

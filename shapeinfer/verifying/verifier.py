@@ -43,9 +43,11 @@ class Verifier:
         self._original, self._options = original.copy(), options
         self._request, self._batch = request, batch
 
-    def _original_runs(self) -> list[_Run]:
+    def _original_runs(self, *, twice: bool) -> list[_Run]:
+        """With `twice`, only those that give the same when memory is laid out another way."""
         try:
             session = Session(self._reference())
+            second = Session(self._reference(), reuse_memory=False) if twice else None
         except RunError as error:
             raise self._cannot(f"onnxruntime does not load it: {error}") from None
         given = given_values(self._original.function().args, self._request).items()
@@ -54,7 +56,7 @@ class Verifier:
         defaults = self._original.defaults()
         unfed = {*values, *defaults.difference(options.inputs)}
         args = [arg for arg in program.function().args if arg.name not in unfed]
-        runs, reason = [], "no sizes were found that it accepts"
+        runs, failures = [], []
         for seed, (analysis, count) in enumerate(accepted(program, options, self._batch)):
             for samples in made_up(analysis, args, count, seed):
                 common = {
@@ -65,14 +67,19 @@ class Verifier:
                 try:
                     alone = [session.run(each | common) for each in samples]
                 except RunError as error:
-                    reason = f"it fails on made-up inputs, {described(samples[0])}: {error}"
+                    failures.append(f"it fails on made-up inputs, {described(samples[0])}: {error}")
                     continue
+                random = _random_outputs(analysis)
+                if second and _fault(second, [_Run(samples[0] | common, alone[0], random)]):
+                    failures.append(f"at {described(samples[0])} it gives no two results alike")
+                    break
                 results = {name: joined([each[name] for each in alone]) for name in alone[0]}
-                runs.append(_Run(feeds | common, results, _random_outputs(analysis)))
+                runs.append(_Run(feeds | common, results, random))
                 break
             if runs and seed + 1 >= RUNS:
                 break
         if not runs:
+            reason = failures[0] if failures else "no sizes were found that it accepts"
             raise self._cannot(f"{reason}; try `--input` or `--value`")
         return runs
 
@@ -89,11 +96,14 @@ class Verifier:
     def compare(self, refined: Program) -> Finding:
         """A note of what has been compared. Raises `ConflictError` if something differs."""
         assert isinstance(refined, OnnxProgram)
-        runs = self._original_runs()
+        runs = self._original_runs(twice=False)
         try:
-            fault = next(_faults(Session(refined), runs), None)
+            session = Session(refined)
+            if fault := _fault(session, runs):
+                # Some kernels leave their result unwritten when an operand is empty.
+                fault = _fault(session, runs := self._original_runs(twice=True))
         except RunError as error:
-            fault = f"onnxruntime runs the original, but not the refined model: {error}"
+            fault = f"onnxruntime loads the original, but not the refined model: {error}"
         if fault:
             help = "unless a rule of yours or an assumption is wrong, this is shapeinfer's fault"
             mismatch = Diagnostic("error", "mismatch", fault, help=help)
@@ -106,7 +116,14 @@ class Verifier:
         return finding_of(said, refined.name)
 
 
-def _faults(session: Session, runs: list[_Run]) -> Iterator[str]:
+def _fault(session: Session, runs: list[_Run]) -> str | None:
+    try:
+        return next(_differences(session, runs), None)
+    except RunError as error:
+        return f"onnxruntime runs the original, but not the refined model: {error}"
+
+
+def _differences(session: Session, runs: list[_Run]) -> Iterator[str]:
     for run in runs:
         results = session.run(run.feeds)
         for name, before in run.results.items():

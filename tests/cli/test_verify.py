@@ -73,6 +73,14 @@ def test_a_constant_that_prevents_another_size_is_named(verify):
     assert done.status == 1 and "element 1 of `flat` is 6" in done.err
 
 
+def test_it_finds_a_mask_as_long_as_two_inputs(verify):
+    text = """g (float[b, new] x, float[b, total] mask, float[b, past] cache) => (float[] y) {
+        both = Concat<axis = 1>(cache, x)
+        y = Mul(both, mask) }"""
+    done = verify(text, "--assume", "total > 1 and total != new and total != past")
+    assert done.status == 0 and "x=[2, 3], mask=[2, 8], cache=[2, 5]" in done.err
+
+
 def test_it_reads_external_weights(verify):
     text = "g (float[n, 2] x) => (float[] y) <float[2, 2] w = {1, 2, 3, 4}> { y = MatMul(x, w) }"
     assert verify(text, save_as_external_data=True, size_threshold=0).status == 0
