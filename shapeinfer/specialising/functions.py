@@ -57,9 +57,9 @@ def _cut(rewriter: Rewriter, outputs: Sequence[Value]) -> None:
     function, entry = rewriter.function, rewriter.body.blocks[0]
     for value in (value for value in outputs if value.type is UNSTATED):
         raise InputError(f"the text does not show the type of `{value.name}`")
-    returns = [op for op in rewriter.body.exits if (rule := rewriter.rule(op)) and rule.terminator]
+    returns = [op for op in rewriter.body.exits if _returns(rewriter, op)]
     if not returns:
-        raise InputError(f"`@{function.name}` does not return")
+        raise InputError(f"`@{function.name}` has no return that can be changed")
     *ops, last = entry.ops
     if last in returns:
         rewriter.set_operands(last, outputs)
@@ -82,6 +82,14 @@ def _cut(rewriter: Rewriter, outputs: Sequence[Value]) -> None:
     rewriter.flush()
     replace_results(function, [value.type for value in outputs])
     rewriter.signature_changed()
+
+
+def _returns(rewriter: Rewriter, last: Op) -> bool:
+    """One without a rule is known by what it takes."""
+    if rule := rewriter.rule(last):
+        return rule.terminator
+    takes_results = len(last.operands) == len(rewriter.function.result_types)
+    return takes_results and not (last.unread or last.results or last.regions)
 
 
 class _Effects:

@@ -184,6 +184,16 @@ def test_until_ends_a_function_of_several_blocks_in_its_first():
     assert "(%arg0: f32) -> f32" in made and "cf." not in made
 
 
+def test_until_with_a_return_that_has_no_rule():
+    text = """func.func @main(%x: f32) -> f32 {
+      %y = arith.negf %x : f32
+      %z = math.exp %y : f32
+      "acme.return"(%z) : (f32) -> ()
+    }"""
+    made = str(shapeinfer.refine(shapeinfer.parse(text), until="y"))
+    assert '"acme.return"(%y)' in made and "math.exp" not in made
+
+
 def test_values_of_torch_and_the_lines_of_the_file():
     text = sketch("""func.func @main(%x: T<[?],f32>, %to: Ints, %by: T<[?],si64>, %axis: Int) -> T {
       %y = torch.aten.view %x, %to : T<[?],f32>, Ints -> T
