@@ -29,7 +29,7 @@ def accepted(
     general = analyse(program, replace(options, assume=alone), Belief.NAMES)
     shapes = [getattr(general.known(arg), "shape", None) or () for arg in program.function().args]
     names = [*_names_in(chain.from_iterable(shapes)), *filter(None, [batch])]
-    leading = {*_names_in(shape[0] for shape in shapes if len(shape) > 1), batch}
+    leading = {*_names_in(shape[0] for shape in shapes if shape and shape[1:]), batch}
     needed = [each.condition for each in constraints_of(general) if not each.conditional]
     seen = []
     for starts in _starts(names, leading):
