@@ -131,7 +131,7 @@ def test_the_text_of_onnx_mlir_gets_no_op_of_torch(compiler):
       return %y : tensor<*xf32>
     }"""
     once = refined(text, Registry())
-    assert '"onnx.Constant"() {value = dense<[2, 3]> : tensor<2xi64>}' in once
+    assert '"onnx.Constant"() {value = dense<0.0> : tensor<2x3xf32>}' in once
     assert "torch" not in once
     assert "*" not in once
     assert compiler("mlir-opt-22", "--allow-unregistered-dialect", input=once).stderr == ""

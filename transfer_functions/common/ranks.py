@@ -8,5 +8,6 @@ def shape_at_rank(cx: Context, tensor: Tensor, rank: int, what: str) -> Shape:
     if tensor.shape is None:
         cx.may_fail()
         return cx.unknown_shape(rank)
-    cx.require_exactly(len(tensor.shape), rank, f"the rank of {what}")
+    if tensor.rank != rank:
+        cx.fail(f"the rank of {what} must be {rank}, but is {tensor.rank}")
     return tensor.shape

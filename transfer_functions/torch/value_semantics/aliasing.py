@@ -1,4 +1,12 @@
-"""Walks a function once, and notes who shares memory with whom, and who reads and writes when."""
+"""Walks a function once, and notes who shares memory with whom, and who reads and writes when.
+
+Each mutable tensor is a `View` of a `Memory`. An op that allocates makes a new memory; a view op
+adds a step to its operand's view; every read and write gets the time of its op. Where a tensor only
+may share memory, as after a `reshape`, through a list or out of a branch, the two memories are tied
+by a flow, and `sharing` later asks whether a write could be seen across it. It is incomplete on
+purpose: what an op without a rule does, and a view that cannot be inverted, are obstacles, and the
+tensors around an obstacle stay mutable.
+"""
 
 from collections.abc import Iterable, Sequence
 from math import inf
