@@ -146,6 +146,8 @@ class GraphWriter:
         inputs = self._inputs({each.name for op in ops if not op.operands for each in op.results})
         takes_new = self._result_types is not None and not self._lists_initializers
         outputs = {text(each.name) for each in self._source.output}
+        if self._result_types is None:  # those of an inner graph go by position, under any name
+            outputs = {each.name for each in last.operands}
         for op in ops:
             is_wanted = takes_new and all(each.name not in outputs for each in op.results)
             if (stored := _initializer(op, is_wanted=is_wanted)) is not None:

@@ -163,3 +163,57 @@ def test_inside_a_loop():
             on = Identity(go)  t = Transpose(c)  b = Add(a, t) }>(n, , x) }""")
     result = assert_refines_faithfully(proto, [feeds_for(proto)])
     assert "Transpose" not in [each.op_type for each in result.graph.node[0].attribute[0].g.node]
+
+
+def filled_many_times(numbers):
+    nodes = "  ".join(
+        f"c{at} = ConstantOfShape<value = float[1] {{{number}}}>(s)  a{at + 1} = Max(a{at}, c{at})"
+        for at, number in enumerate(numbers)
+    )
+    return model(f"""main (float[20,20] a0) => (float[20,20] y) {{
+        s = Shape(a0)  {nodes}  y = Neg(a{len(numbers)}) }}""")
+
+
+def test_many_constants_together_do_not_swell_the_file():
+    proto = filled_many_times(range(100))
+    result, feeds = refined(proto, budget=400), feeds_for(proto)
+    assert op_types(result).count("ConstantOfShape") == 100 - 64
+    np.testing.assert_equal(runner(result)(feeds), runner(proto)(feeds))
+
+
+def test_equal_constants_take_room_once():
+    assert "ConstantOfShape" not in op_types(refined(filled_many_times([2] * 100), budget=400))
+
+
+def test_a_cast_of_what_was_made_from_sizes_folds():
+    proto = model("""main (float[20,20] x) => (float[?,?] y) {
+        s = Shape(x)  a = ConstantOfShape<value = uint8[1] {1}>(s)  t = Transpose(a)
+        c = Cast<to=1>(t)  y = Add(x, c) }""")
+    assert op_types(assert_refines_faithfully(proto, [feeds_for(proto)])) == ["Add"]
+
+
+@pytest.mark.parametrize("cast", ["Cast<to=1>(t)", "CastLike(t, s)"])
+def test_a_weight_is_not_widened_after_another_fold(cast):
+    proto = with_weight(f"t = Transpose(w)  c = {cast}  y = Add(x, c)", "float16")
+    assert refined(proto, budget=100_000).ByteSize() < proto.ByteSize() + 1000
+
+
+@pytest.mark.parametrize(
+    ("node", "constant"),
+    [
+        ("ReduceMean(c)", "float[0] c = {}"),
+        ("NonZero(c)", "float c = {1}"),
+        ("Softplus(c)", "float[1] c = {1000}"),
+        ("LogSoftmax(c)", "float[2] c = {0, -10000}"),
+    ],
+)
+def test_what_the_reference_may_compute_otherwise_stays(node, constant):
+    proto = model(f"main (float[1] x) => (y) <{constant}> {{ y = {node} }}")
+    assert op_types(refined(proto)) == op_types(proto)
+
+
+def test_a_convolution_that_would_take_gigabytes_stays():
+    proto = model("""main (float[1] x) => (y)
+        <int64[4] a = {1, 1, 256, 256}, int64[4] b = {1, 1, 128, 128}> {
+        image = ConstantOfShape(a)  kernel = ConstantOfShape(b)  y = Conv(image, kernel) }""")
+    assert op_types(refined(proto)) == ["Conv"]

@@ -3,6 +3,7 @@ from math import prod
 from zlib import crc32
 
 import numpy as np
+import onnx
 import pytest
 
 from tests.frontends.onnx.models import (
@@ -185,3 +186,55 @@ def test_a_sequence_of_known_length_goes(nodes, opset):
     proto = model(text, opset)
     result = assert_refines_faithfully(proto, [feeds_for(proto, n=n) for n in (1, 3)])
     assert not [name for name in op_types(result) if "Sequence" in name]
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "z = BRANCH  t = Neg(k)  y = Add(z, t)",
+        "z = BRANCH  s = Shape(z)  n = Size(s)  t = Cast<to=1>(n)  y = Add(z, t)",
+    ],
+)
+def test_a_constant_does_not_take_the_name_of_a_value_in_an_earlier_subgraph(nodes):
+    branch = """If<then_branch = g () => (float[?] u) { t = Neg(x)  u = Mul(t, x) },
+                   else_branch = h () => (float[?] t) { t = Abs(x) }>(c)"""
+    proto = model(f"""main (float[n] x, bool c) => (float[?] y) <float[1] k = {{2}}> {{
+        {nodes.replace("BRANCH", branch)} }}""")
+    feeds = feeds_for(proto, n=2)
+    result = assert_refines_faithfully(proto, [feeds, feeds | {"c": np.array(False)}])
+    assert op_types(result) == ["If", "Add"]
+
+
+def test_an_output_does_not_hide_behind_a_value_in_a_subgraph():
+    side = "g () => (float[?] u) { y = Neg(r)  u = Mul(y, r) }"
+    proto = model(f"""main (float[n] x, bool c) => (float[?] y, float[?] z) {{
+        r = Relu(x)  z = If<then_branch = {side}, else_branch = {side}>(c)  y = Identity(r) }}""")
+    result, feeds = refined(proto), feeds_for(proto, n=4)
+    onnx.checker.check_model(result, full_check=True)
+    np.testing.assert_equal(runner(result)(feeds)["z"], -(np.maximum(feeds["x"], 0) ** 2))
+
+
+def test_a_graph_of_another_domain_keeps_the_names_of_its_outputs():
+    proto = model("""main (float[2] x) => (float[2] y) <float[2] k = {1, 2}> {
+        z = acme.Search<decoder = g (float[2] a) => (float[2] logits) { logits = Neg(a) }>(x)
+        logits = Neg(k)  y = Add(z, logits) }""")
+    result = refined(proto)
+    onnx.checker.check_model(result)
+    assert result.graph.node[0].attribute[0].g.output[0].name == "logits"
+
+
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_values_that_the_model_speaks_of_by_name_stay(is_trained):
+    proto = model("""main (float[2] x) => (float[2] y)
+        <float[2] w = {0, 0}, float[2] v = {0, 0}, float rate = {0.5}> {
+        t = Neg(w)  a = Add(x, t)  y = Add(a, v) }""")
+    if is_trained:
+        training = proto.training_info.add()
+        training.algorithm.node.add(op_type="Add", input=["w", "rate"], output=["next"])
+        training.update_binding.add(key="w", value="next")
+    else:
+        annotation = proto.graph.quantization_annotation.add(tensor_name="t")
+        annotation.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="rate")
+    result = refined(proto)
+    assert result.graph.node == proto.graph.node
+    assert result.graph.initializer == proto.graph.initializer

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.dialects import Rewriter, ir
-from shapeinfer.protobuf import FAMILY
+from shapeinfer.protobuf import FAMILY, schemas
 from shapeinfer.rules import (
     Abstract,
     FoldContext,
@@ -23,7 +23,11 @@ ANY_CONSTANT = 9  # the first opset whose Constant holds more than floats
 
 def is_written_back(cx: FoldContext) -> bool:
     """A function of a .onnx model is solved for each call, but has one text for them all."""
-    return in_mlir(cx.rewriter) or cx.rewriter.function.public
+    return in_mlir(cx.rewriter) or may_edit_graph(cx.rewriter)
+
+
+def may_edit_graph(rewriter: Rewriter) -> bool:
+    return rewriter.function.public and not schemas.names_its_values(rewriter.program)
 
 
 def new_op(

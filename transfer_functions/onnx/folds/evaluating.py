@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 from shapeinfer.protobuf import DTYPES, schemas
@@ -28,9 +29,13 @@ ROUNDED = frozenset(onnx("""
     ReduceLogSumExp Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish PRelu Selu Softsign Conv
     GlobalAveragePool InstanceNormalization RMSNormalization AffineGrid
 """))  # fmt: skip
+# Either zero may be the larger one to these.
+CHOICES = frozenset(onnx("Clip Max Min ReduceMax ReduceMin Relu"))
 GRIDS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")  # of a Resize
 # For these, our rules know every case in which runtimes agree. The reference would guess the rest.
 ONLY_BY_RULE = frozenset(onnx("Range ConstantOfShape OneHot"))
+MOST_COPIED = 2**23  # elements
+LARGEST_EXPONENT = 300  # a double holds `exp` of the difference of two such numbers
 
 
 def evaluated(op: Op, arrays: Sequence[Any]) -> list[Any] | None:
@@ -38,6 +43,8 @@ def evaluated(op: Op, arrays: Sequence[Any]) -> list[Any] | None:
     given = [array for array in arrays if array is not None]
     is_known = op.name in EXACT or op.name in ROUNDED
     if not is_known or op.name in ONLY_BY_RULE or not _runtimes_agree(op, given):
+        return None
+    if not _is_quick(op, given) or _misleads_the_reference(op, given[0]):
         return None
     if op.name == "onnx.Resize" and _is_uniform(given[0]):
         return [np.full(given[-1], given[0].flat[0])]
@@ -54,6 +61,14 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
     first = arrays[0]
     if op.name == "onnx.Resize":
         return _is_resized_alike(op, arrays)
+    if op.name in ROUNDED and not all(each.size for each in arrays):
+        return False  # the mean of nothing is 0 or NaN
+    if op.name == "onnx.NonZero" and not first.ndim:
+        return False  # onnxruntime takes a scalar for a list
+    if op.name in CHOICES and any(map(_has_negative_zero, arrays)):
+        return False
+    if op.name == "onnx.Clip" and np.isinf(first).any():
+        return False  # an omitted bound may be the largest finite number
     if op.name in ROUNDED:  # before opset 13, a Softmax flattens its input
         return first.dtype.kind == "f" and (not op.name.endswith("Softmax") or op.version >= 13)
     if op.name in ("onnx.Div", "onnx.Mod"):
@@ -68,6 +83,28 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
         axis = op.attrs.get("axis", 0) if op.name == "onnx.GatherElements" else slice(None)
         return bool(((arrays[1] >= 0) & (arrays[1] < np.max(first.shape[axis]))).all())
     return not any(each.dtype.kind == "f" and np.isnan(each).any() for each in arrays)
+
+
+def _has_negative_zero(array: Any) -> bool:
+    return array.dtype.kind == "f" and bool(np.signbit(array[array == 0]).any())
+
+
+def _misleads_the_reference(op: Op, first: Any) -> bool:
+    """Some releases of onnx that we support get these wrong."""
+    if op.name in ("onnx.Softplus", "onnx.LogSoftmax"):
+        return bool((np.abs(first) > LARGEST_EXPONENT).any())
+    if op.name == "onnx.Conv":
+        return bool(op.attrs.get("auto_pad", "NOTSET") != "NOTSET")
+    return op.name in ROUNDED and bool(op.attrs.get("noop_with_empty_axes"))
+
+
+def _is_quick(op: Op, arrays: Sequence[Any]) -> bool:
+    """The reference copies a convolution's input once for each element of the kernel."""
+    if op.name == "onnx.Conv":
+        image, kernel = arrays[:2]
+        spans = zip(kernel.shape[2:], op.attrs.get("dilations") or [1] * kernel.ndim)
+        return bool(image.size * prod(size * step for size, step in spans) <= MOST_COPIED)
+    return op.name != "onnx.Einsum" or len(arrays) <= 2  # more may need a loop over every index
 
 
 def _is_cast_alike(op: Op, arrays: Sequence[Any]) -> bool:

@@ -17,6 +17,7 @@ from transfer_functions.common.constants import LONGEST_LIST, numbers_in
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.folds.building import (
     is_output,
+    may_edit_graph,
 )
 from transfer_functions.onnx.folds.constants import is_quantizing
 from transfer_functions.onnx.node_inputs import in_mlir
@@ -26,10 +27,12 @@ Earlier = ChainMap[Hashable, Sequence[Value]]  # what a node can see, by all tha
 
 @ONNX.tidies
 def tidy(rewriter: Rewriter) -> int:
-    if in_mlir(rewriter) or not rewriter.function.public:
+    if in_mlir(rewriter) or not may_edit_graph(rewriter):
         return 0  # compilers merge ops themselves
     [block] = rewriter.body.blocks
-    return _merge(rewriter, block, ChainMap()) + _name_outputs(rewriter, block)
+    count = _merge(rewriter, block, ChainMap()) + _name_outputs(rewriter, block)
+    _keep_names_apart(rewriter, block, ChainMap())
+    return count
 
 
 def _merge(rewriter: Rewriter, block: ir.Block, earlier: Earlier) -> int:
@@ -108,3 +111,42 @@ def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:
             rewriter.set_type(source, output.type)
             count += 1
     return count
+
+
+def _keep_names_apart(rewriter: Rewriter, block: ir.Block, seen: ChainMap[str, Value]) -> None:
+    """A subgraph may use a name that is defined after it, until a fold moves that name up.
+
+    Constants are defined first, wherever they stand.
+    """
+    ops = list(rewriter.ops_in(block))
+    constants = (op.results[0] for op in ops if op.name == "onnx.Constant")
+    for value in (*block.args, *constants):
+        _define(rewriter, value, block, seen)
+    for op in ops:
+        for region in op.regions:
+            _keep_names_apart(rewriter, region.blocks[0], seen.new_child())
+        for value in op.results:
+            _define(rewriter, value, block, seen)
+
+
+def _define(rewriter: Rewriter, value: Value, block: ir.Block, seen: ChainMap[str, Value]) -> None:
+    outer = seen.get(value.name, value)
+    if value.name and outer is not value:
+        renamed = outer if _is_bound_by_name(rewriter, value, block) else value
+        if renamed is value or _is_our_constant(rewriter, outer):
+            renamed.name = rewriter.fresh_name(renamed.name)
+            rewriter.mark_edited(renamed)
+            seen[renamed.name] = renamed
+    seen[value.name] = value
+
+
+def _is_bound_by_name(rewriter: Rewriter, value: Value, block: ir.Block) -> bool:
+    """Only ONNX's own ops take the inputs and outputs of their graphs by position."""
+    holder = block.region.op if block.region else None
+    if holder is not rewriter.function.op and holder and holder.name.startswith("onnx."):
+        return False
+    return value.op is None or is_output(rewriter, value)
+
+
+def _is_our_constant(rewriter: Rewriter, value: Value) -> bool:
+    return bool(value.op and value.op.source is None and not is_output(rewriter, value))
