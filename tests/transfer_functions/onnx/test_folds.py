@@ -13,6 +13,7 @@ from tests.frontends.onnx.models import (
     op_types,
     refined,
     runner,
+    stated_shapes,
 )
 
 FRAME = """main (float[n,4] x, float[m,4] w) => (float[?,?] z)
@@ -238,3 +239,10 @@ def test_values_that_the_model_speaks_of_by_name_stay(is_trained):
     result = refined(proto)
     assert result.graph.node == proto.graph.node
     assert result.graph.initializer == proto.graph.initializer
+
+
+def test_merged_nodes_share_the_sizes_that_depend_on_contents():
+    proto = model("""main (float[n] x) => (int64[?,?] y, int64[?,?] z) {
+        a = NonZero(x)  b = NonZero(x)  y = Neg(a)  c = Abs(b)  z = Neg(c) }""")
+    shapes = stated_shapes(assert_refines_faithfully(proto, [feeds_for(proto, n=3)]))
+    assert shapes["a"] == shapes["c"]

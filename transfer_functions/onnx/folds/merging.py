@@ -61,10 +61,16 @@ def _merge_op(rewriter: Rewriter, op: Op, earlier: Earlier) -> bool:
     is_twin = earlier.get(_structure(op)) is same
     was_used = any(map(rewriter.is_used, op.results))
     for result, value in zip(op.results, same):
+        if _shape(rewriter, result) != _shape(rewriter, value):
+            rewriter.solve_again()  # sizes that depend on contents have turned out to be the same
         rewriter.replace(result, value, before=op)
     if is_twin:  # it fails only where the other does
         rewriter.erase(op)
     return is_twin or was_used
+
+
+def _shape(rewriter: Rewriter, value: Value) -> object:
+    return getattr(rewriter.known(value), "shape", None)
 
 
 def _structure(op: Op) -> Hashable:
