@@ -41,8 +41,7 @@ def constant_target(
     cx.rewriter.set_operands(cx.op, [cx.operands[0], integers(cx, entries, "shape")])
     if allowzero:
         del cx.op.attrs["allowzero"]
-    users = [user.name for user, _ in cx.rewriter.uses(cx.op.results[0])]
-    if cx.may_fail and users == ["onnx.Reshape"]:
+    if cx.may_fail:
         cx.rewriter.solve_again()  # which may show that it no longer checks anything
     return cx.op
 
