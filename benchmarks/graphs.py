@@ -49,6 +49,19 @@ def _sizes(model: Path) -> list[str]:
     return [f"{name}:{','.join(map(str, each['shapes'][0]))}" for name, each in inputs.items()]
 
 
+def _with_output_ranks(model: Path, folder: Path) -> Path:
+    """A copy that onnx's checker accepts, as onnxsim requires."""
+    truth, proto = model.with_suffix(".truth.json"), onnx.load(model)
+    values = json.loads(truth.read_text())["values"]
+    for output in proto.graph.output:
+        if output.name in values and not output.type.tensor_type.HasField("shape"):
+            sizes = [onnx.TensorShapeProto.Dimension()] * len(values[output.name]["shapes"][0])
+            output.type.tensor_type.shape.CopyFrom(onnx.TensorShapeProto(dim=sizes))
+    shutil.copy(truth, folder)
+    onnx.save(proto, folder / model.name)
+    return folder / model.name
+
+
 def _row(tool: str, models: list[Path], *, static: bool) -> list[object]:
     """A model on which the tool fails counts as it was."""
     total: Counter[str] = Counter()
@@ -70,10 +83,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, help="a folder or a .tar.xz of .onnx models")
     suite = parser.parse_args().suite
-    with TemporaryDirectory() as unpacked:
+    with TemporaryDirectory() as unpacked, TemporaryDirectory() as ready:
         if suite.is_file():
             shutil.unpack_archive(suite, unpacked)
-        models = sorted((Path(unpacked) if suite.is_file() else suite.resolve()).rglob("*.onnx"))
+        found = sorted((Path(unpacked) if suite.is_file() else suite).rglob("*.onnx"))
+        models = [_with_output_ranks(model, Path(ready)) for model in found]
         nodes = sum(nodes_in(onnx.load(model).graph) for model in models)
         size = sum(model.stat().st_size for model in models)
         print(f"{len(models)} models, {nodes:,} nodes, {size / 1e6:.2f} MB\n")

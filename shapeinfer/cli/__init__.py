@@ -20,7 +20,7 @@ def tune_process() -> None:
     """Savings that a library may not make, since the process is not its own."""
     gc.disable()  # `files` collects between files
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy starts one for each core
-    lazy.deferrable.add("sympy")
+    lazy.deferrable.update(["sympy", "onnx"])
 
 
 def run() -> NoReturn:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import onnx as pb
-
 from shapeinfer import ir
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.tensors import read_sparse_tensor, read_tensor, write_tensor
 from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
 from shapeinfer.frontends.onnx.weights import Weights

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import onnx as pb
-
 from shapeinfer.frontends.onnx.attributes import subgraphs
 from shapeinfer.frontends.onnx.codes import CODES
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.ir import DType
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
-import onnx as pb
+from shapeinfer.frontends.onnx.protos import pb
 
 LARGE_MODEL, LARGE_TENSOR = 1 << 20, 1 << 12  # bytes, below which a copy is cheaper than a search
 

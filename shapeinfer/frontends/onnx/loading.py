@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-import onnx as pb
 from onnx import defs
 
 from shapeinfer.frontends.onnx.codes import CODES
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.reader import CALL, CONSTANT
 from shapeinfer.frontends.onnx.types import text
 from shapeinfer.ir import DType, Op, Value

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import onnx as pb
-
 from shapeinfer.frontends.onnx.attributes import subgraphs
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.types import text
 from shapeinfer.ir import InputError, Location
 from shapeinfer.lazy import nx

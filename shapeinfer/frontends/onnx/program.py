@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-import onnx as pb
 from google.protobuf.message import DecodeError
 
 from shapeinfer import limits
 from shapeinfer.frontends.onnx.editing import graphs_within, stored_names
 from shapeinfer.frontends.onnx.inline import InlineWeights, Piece
 from shapeinfer.frontends.onnx.ordering import sorted_model
-from shapeinfer.frontends.onnx.protos import tensors_in
+from shapeinfer.frontends.onnx.protos import pb, tensors_in
 from shapeinfer.frontends.onnx.reader import MAIN, ModelReader, OutOfOrderError
 from shapeinfer.frontends.onnx.weights import Weights, relocate
 from shapeinfer.frontends.onnx.writer import serialized, written

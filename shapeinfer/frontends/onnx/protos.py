@@ -1,11 +1,20 @@
-"""Walks ONNX's protobuf messages."""
+"""ONNX's protobuf classes, without the rest of `onnx`, which costs as much as a large model."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import onnx as pb
 from google.protobuf.message import Message
+
+from shapeinfer.lazy import import_part
+
+if TYPE_CHECKING:
+    import onnx as pb
+else:
+    pb = import_part("onnx.onnx_pb")
+
+__all__ = ["messages_in", "pb", "tensors_in"]
 
 
 def messages_in(message: Message) -> Iterator[Message]:

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-import onnx as pb
-
 from shapeinfer import ir, limits
 from shapeinfer.frontends.onnx.attributes import Kind, graphs_in, read_attribute, subgraphs
 from shapeinfer.frontends.onnx.codes import OMITTED_TYPE
 from shapeinfer.frontends.onnx.ordering import node_name
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.tensors import read_sparse_tensor, read_tensor
 from shapeinfer.frontends.onnx.types import ANY_TENSOR, read_type, text
 from shapeinfer.frontends.onnx.weights import Weights

@@ -6,11 +6,11 @@ from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-import onnx as pb
 from google.protobuf.message import DecodeError
 
 from shapeinfer import ir, limits
 from shapeinfer.frontends.onnx.codes import CODES, DTYPES, FAMILY
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.types import text
 from shapeinfer.frontends.onnx.weights import UnavailableError, Weights, extent_of, is_external
 from shapeinfer.ir import dtypes

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import onnx as pb
-
 from shapeinfer import ir
 from shapeinfer.frontends.onnx.codes import CODES, DTYPES, FAMILY
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.ir.types import DeclaredSize
 
 ANY_TENSOR = ir.TensorType(FAMILY, None, None)

@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import onnx as pb
-
 from shapeinfer.frontends.onnx.inline import InlineWeights
-from shapeinfer.frontends.onnx.protos import tensors_in
+from shapeinfer.frontends.onnx.protos import pb, tensors_in
 from shapeinfer.frontends.onnx.types import text
 
 

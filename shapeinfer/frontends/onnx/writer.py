@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any, TypeVar
 
-import onnx as pb
-
 from shapeinfer import ir
 from shapeinfer.frontends.onnx.attributes import subgraphs, write_attribute
 from shapeinfer.frontends.onnx.codes import OMITTED_TYPE
+from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.reader import CALL, CONSTANT, OMITTED
 from shapeinfer.frontends.onnx.tensors import write_tensor
 from shapeinfer.frontends.onnx.types import is_writable, read_type, text, write_type
