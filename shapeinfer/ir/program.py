@@ -26,6 +26,7 @@ class Program(ABC):
     format: str
     value_prefix = ""  # what the name of a value starts with
     has_casts = False  # whether its types are checked, or else are only annotations
+    names_its_values = False  # whether it speaks of them outside its ops, so that they must stay
     mode = 0o666  # of a new file that it is saved to, less the umask
 
     def __init__(self, name: str) -> None:

@@ -50,7 +50,7 @@ class Rewriter:
             function.body,
         )
         self.solution, self.registry = solution, registry  # for the engine: a dialect asks below
-        self.format = program.format
+        self.format, self.names_its_values = program.format, program.names_its_values
         self.is_called = True  # whether an op of the module may call the function
         self.owns_signature = False  # whether its types may change without a word to anyone
         self.is_stale = False  # whether solving again may tell more

@@ -75,6 +75,7 @@ class OnnxProgram(Program):
         super().__init__(name)
         self._model, self._weights = model, Weights(path, inline)
         self._text_form: str | None = None
+        self.names_its_values = bool(model.training_info or model.graph.quantization_annotation)
         self._bytes_read = 0  # if it comes from a file
         try:
             with limits.deep_stack():

@@ -10,7 +10,6 @@ import onnx
 from onnx import defs, helper
 
 from shapeinfer import ir
-from shapeinfer.frontends.onnx.program import OnnxProgram
 from shapeinfer.frontends.onnx.reader import ModelReader, OutOfOrderError
 from shapeinfer.frontends.onnx.types import is_writable, write_type
 from shapeinfer.frontends.onnx.weights import Weights
@@ -73,14 +72,6 @@ def evaluate(op: ir.Op, arrays: Sequence[Any]) -> list[Any] | None:
             return [np.asarray(each) for each in ReferenceEvaluator(function).run(None, feeds, {})]
     except Exception:  # it raises whatever numpy does
         return None
-
-
-def names_its_values(program: ir.Program) -> bool:
-    """Whether the model speaks of values outside its nodes, so that each must stay as it is."""
-    if not isinstance(program, OnnxProgram):
-        return False
-    model = program._model
-    return bool(model.training_info or model.graph.quantization_annotation)
 
 
 def _definition(schema: Any, node: onnx.NodeProto, types: Sequence[ir.Type]) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.dialects import Rewriter, ir
-from shapeinfer.protobuf import FAMILY, schemas
+from shapeinfer.protobuf import FAMILY
 from shapeinfer.rules import (
     Abstract,
     FoldContext,
@@ -27,7 +27,7 @@ def is_written_back(cx: FoldContext) -> bool:
 
 
 def may_edit_graph(rewriter: Rewriter) -> bool:
-    return rewriter.function.public and not schemas.names_its_values(rewriter.program)
+    return rewriter.function.public and not rewriter.names_its_values
 
 
 def new_op(
