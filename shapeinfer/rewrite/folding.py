@@ -14,7 +14,7 @@ from shapeinfer.rewrite.dead_code import remove_dead_code
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.solution import Step
 from shapeinfer.solver.transfer import crash_report
-from shapeinfer.symbolic import Scope
+from shapeinfer.symbolic import Dim, Scope, dims
 
 
 class FoldContext:
@@ -40,6 +40,16 @@ class FoldContext:
     def budget(self) -> int:
         """The most elements of a constant that the user lets us make."""
         return budget.get()
+
+    def bounds(self, size: Dim) -> tuple[float, float]:
+        """As `dims.bounds`, but with what has been assumed of the function's inputs."""
+        facts = self.rewriter.solution.given.get(self.rewriter.function)
+        if not facts:
+            return dims.bounds(size)
+        scope = Scope()
+        for fact in facts:
+            scope.learn(fact)
+        return scope.bounds(size)
 
     def build(
         self,

@@ -96,6 +96,7 @@ class _Run:
             solver.hinted_sizes = inputs.hinted_sizes()
         if function not in calls.sites:
             self.solution.symbols[function] = inputs.symbols
+            self.solution.given[function] = list(solver.scope.facts)
         return [solver.read(arg) for arg in args]
 
     def _passed(

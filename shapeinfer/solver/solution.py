@@ -78,6 +78,7 @@ class Solution:
     # Mutable tensors whose shape may change after their definition, where `values` describes them.
     unstable: dict[Value, Cause] = field(default_factory=dict)
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
+    given: dict[Function, list[Fact]] = field(default_factory=dict)  # what holds of those inputs
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)

@@ -7,6 +7,7 @@ from typing import Any
 from shapeinfer.rules import Context, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx import ONNX
@@ -190,6 +191,10 @@ def clip(
     max: Tensor | float | None = None,
 ) -> Tensor:
     """The limits are attributes before opset 11. If they cross, `max` wins."""
+    if (min is None or max is None) and input.dtype and input.dtype.is_float:
+        array = numbers_in(input)
+        if array is not None and np.isinf(array).any():
+            return input.without_data()  # an omitted limit may be the largest finite number
     for kernel, limit in ((elements.MAXIMUM, min), (elements.MINIMUM, max)):
         if isinstance(limit, float):
             limit = filled(cx, input.with_shape(()), limit)

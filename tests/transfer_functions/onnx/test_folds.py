@@ -246,3 +246,19 @@ def test_merged_nodes_share_the_sizes_that_depend_on_contents():
         a = NonZero(x)  b = NonZero(x)  y = Neg(a)  c = Abs(b)  z = Neg(c) }""")
     shapes = stated_shapes(assert_refines_faithfully(proto, [feeds_for(proto, n=3)]))
     assert shapes["a"] == shapes["c"]
+
+
+def test_a_size_that_is_assumed_not_to_be_0_lets_another_be_free():
+    proto = model("""main (float[n,m,64] x) => (float[?,?,?] y)
+        <int64[1] two = {2}, int64[1] half = {32}> {
+        b = Shape<end=1>(x)  s = Shape<start=1, end=2>(x)  d = Mul(s, two)
+        t = Concat<axis=0>(b, d, half)  y = Reshape(x, t) }""")
+    assert "Shape" in op_types(refined(proto))
+    runs = [feeds_for(proto, n=2, m=m) for m in (0, 3)]
+    assert op_types(assert_refines_faithfully(proto, runs, assume=["n >= 1"])) == ["Reshape"]
+
+
+def test_an_infinity_is_not_clipped_ahead_of_time():
+    proto = model("""main (float[1] x) => (float[1] y) <float[1] one = {1}, float zero = {0}> {
+        far = Div(one, zero)  c = Clip(far, zero)  y = Min(c, c) }""")
+    assert "Clip" in op_types(assert_refines_faithfully(proto, [feeds_for(proto)]))

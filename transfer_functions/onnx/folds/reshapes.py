@@ -35,7 +35,7 @@ def constant_target(
         return None
     entries = None if allowzero else _with_copies(data, shape)
     if entries is None and not in_mlir(cx.rewriter) and not _checks_another_input(cx, data, shape):
-        entries = _spelled(data, result.shape)
+        entries = _spelled(cx, data, result.shape)
     if entries is None:
         return None
     cx.rewriter.set_operands(cx.op, [cx.operands[0], integers(cx, entries, "shape")])
@@ -60,14 +60,14 @@ def _checks_another_input(cx: FoldContext, data: Ranked, shape: Sequence[Dim]) -
     return cx.may_fail and not all(dims.symbols_in(entry) <= own for entry in shape)
 
 
-def _spelled(data: Ranked, sizes: Sequence[Dim]) -> list[int] | None:
+def _spelled(cx: FoldContext, data: Ranked, sizes: Sequence[Dim]) -> list[int] | None:
     """A target that gives these sizes. A free one cannot be worked out beside a size of 0."""
     entries: list[int] = []
     for axis, size in enumerate(sizes):
         is_copy = data.shape[axis : axis + 1] == (size,)
         entries.append(size if isinstance(size, int) and size else COPY if is_copy else FREE)
     others = (size for size, entry in zip(sizes, entries) if entry != FREE)
-    if FREE in entries and (entries.count(FREE) > 1 or any(dims.bounds(n)[0] < 1 for n in others)):
+    if FREE in entries and (entries.count(FREE) > 1 or any(cx.bounds(n)[0] < 1 for n in others)):
         return None
     return entries
 
@@ -83,7 +83,7 @@ def twice(cx: FoldContext, data: Ranked, shape: Sequence[Dim]) -> Op | None:
         return None
     source = getattr(step.operands[0], "shape", None) or ()
     for axis, entry in enumerate(shape):
-        low, high = dims.bounds(entry)
+        low, high = cx.bounds(entry)
         if low <= COPY <= high:
             if cx.op.attrs.get("allowzero"):
                 return None  # a free size beside a 0 depends on where the input has its own
