@@ -88,6 +88,8 @@ PROVED = {
     "normalized": (X, floats("w", 6) + "l = LayerNormalization(x, w) y = PRelu(l, w)"),
     "attention": (IMAGE, f"""{floats("mask", 4, 4)} {floats("c", 1, 4, 2)}
         q = RotaryEmbedding(x, c, c) y = Attention(q, x, x, mask)""", 23),
+    "sum that does not broadcast": (X, floats("c", 1, 4, 6) + "y = Sum(x, c)", 7),
+    "max that does not broadcast": (X, floats("c", 1, 4, 6) + "y = Max(c, x)", 7),
     "old softmax": (X, "t = Transpose<perm = [1, 2, 0]>(x) y = Softmax(t)", 11),
     "attributes": (X, """s = Slice<starts = [1], ends = [3], axes = [1]>(x)
         p = Pad<pads = [0, 1, 0, 0, 0, 2]>(s) y = Squeeze<axes = [0]>(p)""", 9),
@@ -112,7 +114,32 @@ def test_each_sample_gives_what_it_gave_alone(name):
     assert_samples_stay_apart(original, batched)
 
 
+SCALES = "s = Constant<value = float[3] {1, 1, 2}>()"
+
+
+@pytest.mark.parametrize(
+    ("body", "opset"),
+    [
+        (ints("s", 1, 4, 9) + 'y = Resize<mode = "linear">(x, , , s)', 18),
+        (ints("s", 9) + 'y = Resize<mode = "linear", axes = [2]>(x, , , s)', 18),
+        (SCALES + 'y = Resize<mode = "linear">(x, , s)', 13),
+        (SCALES + 'y = Resize<mode = "linear">(x, s)', 10),
+        ('y = Upsample<mode = "linear", scales = [1.0, 1.0, 2.0]>(x)', 7),
+    ],
+)
+def test_interpolation_keeps_a_nan_in_its_sample(body, opset):
+    original = graph_of(X, body, opset)
+    batched = freed(original)
+    assert_samples_stay_apart(original, batched)
+    x = np.ones((3, 4, 6), "f")
+    x[1] = np.nan
+    assert np.isfinite(runtime.run(batched, {"x": x})[0][::2]).all()
+
+
 REFUSED = {
+    "Resize": ints("m", 4, 6)
+    + ints("s", 9)
+    + 'r = Reshape(x, m) y = Resize<mode = "linear", axes = [1]>(r, , , s)',
     "ReduceMean": "m = ReduceMean(x) y = Sub(x, m)",
     "NonZero": "y = NonZero(x)",
     "DynamicQuantizeLinear": "y, scale, zero = DynamicQuantizeLinear(x)",

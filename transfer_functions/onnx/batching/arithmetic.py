@@ -40,8 +40,11 @@ def dropout(node: Node) -> None:
 
 @batches(*onnx(BROADCASTING))
 def broadcasting(node: Node) -> None:
+    """The ops that take any number of operands broadcast them only from opset 8 on."""
     operands, axes = range(len(node.operands)), range(-len(node.result_shape()), 0)
-    follow(node, (Lane(dict.fromkeys(operands, axis), [axis], operands) for axis in axes))
+    is_strict = node.op.version < 8 and node.op.name in onnx("Max Mean Min Sum")
+    broadcast = () if is_strict else operands
+    follow(node, (Lane(dict.fromkeys(operands, axis), [axis], broadcast) for axis in axes))
 
 
 @batches("onnx.PRelu")
@@ -98,6 +101,8 @@ def running_sum(node: Node) -> None:
 @batches("onnx.MeanVarianceNormalization")
 def standardize(node: Node) -> None:
     axes = [axis % node.rank for axis in node.attr("axes", [0, 2, 3])]
+    if not axes:
+        raise UnprovedError("it reduces over all axes, and so would mix the samples")
     follow(node, same_axes(node, all_but(node.rank, *axes)))
 
 

@@ -1,5 +1,6 @@
 """The layers of networks, most of which have an axis for the batch by definition."""
 
+from shapeinfer.rules import dtypes
 from transfer_functions.onnx.batching.lanes import Lane, follow, same_axes
 from transfer_functions.onnx.batching.layouts import UnprovedError
 from transfer_functions.onnx.batching.nodes import Node, batches
@@ -91,18 +92,41 @@ def resize(node: Node) -> None:
     if mode not in PLAIN_COORDINATES.split():
         raise UnprovedError(f"under `{mode}`, it may read between two samples")
     axes = [axis % node.rank for axis in node.attr("axes", range(node.rank))]
-    if 0 not in axes:
-        batch_first(node)
+    has_sizes = node.has(3) and node.shape(3) != (0,)
+    amounts = 3 if has_sizes else 1 if len(node.operands) <= 2 else 2
+    if 0 in axes:
+        if has_sizes:
+            is_kept = node.attr("keep_aspect_ratio_policy", "stretch") == "stretch"
+            is_kept &= node.result_shape()[0] == node.shape()[0]
+        else:
+            scales = node.listed("scales", amounts)
+            is_kept = bool(scales and scales[axes.index(0)] == 1)
+        if not is_kept or node.rank < 3:
+            raise UnprovedError("it resizes axis 0 too")
+    if node.rank < 4 and node.attr("mode", "nearest") != "nearest":
+        _resize_stacked(node, axes, amounts)
         return
-    at, has_sizes = axes.index(0), node.has(3) and node.shape(3) != (0,)
-    if has_sizes:
-        is_kept = node.attr("keep_aspect_ratio_policy", "stretch") == "stretch"
-        is_kept &= node.result_shape()[0] == node.shape()[0]
-    else:
-        scales = node.listed("scales", 1 if len(node.operands) == 2 else 2)
-        is_kept = bool(scales and scales[at] == 1)
-    if not is_kept or node.rank < 3:
-        raise UnprovedError("it resizes axis 0 too")
     batch_first(node)
-    if has_sizes:
-        node.use(3, node.build.with_entry_scaled(node.operands[3], len(axes), at))
+    if has_sizes and 0 in axes:
+        node.use(3, node.build.with_entry_scaled(node.operands[3], len(axes), axes.index(0)))
+
+
+def _resize_stacked(node: Node, axes: list[int], amounts: int) -> None:
+    """Below rank 4, onnxruntime interpolates along axis 0 too, and a weight of 0 lets NaN through.
+
+    The operand `amounts` has the scales or the sizes.
+    """
+    if node.rank < 3:
+        raise UnprovedError("a runtime may interpolate between the rows of a matrix")
+    node.require_shared(*range(1, len(node.operands)))
+    build, attrs = node.build, dict(node.op.attrs)
+    operands = [node.stacked(0), *node.operands[1:]]
+    if "axes" in attrs:
+        attrs["axes"] = [axis + 1 for axis in axes]
+    elif "scales" in attrs:
+        attrs["scales"] = [1.0, *attrs["scales"]]
+    else:
+        first = build.batch() if amounts == 3 else build.constant([1], dtypes.FLOAT32)
+        operands[amounts] = build.node("Concat", first, operands[amounts], axis=0)
+    resized = build.node(node.op.name.removeprefix("onnx."), *operands, **attrs)
+    node.becomes(build.unstacked(resized, node.result_shape()))
