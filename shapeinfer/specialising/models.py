@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from shapeinfer.frontends.onnx import editing
 from shapeinfer.frontends.onnx.program import OnnxProgram
-from shapeinfer.ir import Program
+from shapeinfer.ir import InputError, Program
 from shapeinfer.solver import Options
+from shapeinfer.solver.inputs import matches
 from shapeinfer.specialising.literals import tensor_for
 from shapeinfer.specialising.request import Request, given_values, outputs_named
 
@@ -20,6 +21,11 @@ def changed(program: Program, options: Options, request: Request) -> Program:
     main = program.function()
     given = given_values(main.args, request).items()
     arrays = {arg.name: tensor_for(arg, literal, options)[0] for arg, literal in given}
+    frozen = program.defaults().difference(arrays) if request.freeze_defaults else set()
+    for arg in main.args:
+        if arg.name in frozen and any(matches(name, arg) for name in options.inputs):
+            fault = f"`--freeze-defaults` makes `{arg.name}` a constant, so it takes no `--input`"
+            raise InputError(f"{fault}; give it other contents with `--value`")
     outputs = [value.name for value in outputs_named(program, [main], request).get(main, ())]
 
     def change(model: ModelProto) -> None:

@@ -120,6 +120,12 @@ def test_frozen_defaults_yield_to_a_value():
     assert names(refined(text, freeze_defaults=True).graph.input) == ["x"]
 
 
+def test_a_type_for_a_frozen_default_is_not_ignored():
+    text = "g (float[2] w = {1, 2}) => (float[] y) { y = Neg(w) }"
+    with pytest.raises(shapeinfer.InputError, match="makes `w` a constant"):
+        refined(text, freeze_defaults=True, inputs={"w": [3]})
+
+
 @pytest.mark.parametrize("keep", [False, True])
 def test_until_drops_what_is_not_needed_and_types_the_rest(keep):
     made = refined(
