@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shapeinfer.frontends.onnx import editing
+from shapeinfer.frontends.onnx.editing import graphs_within
 from shapeinfer.frontends.onnx.program import OnnxProgram
 from shapeinfer.ir import InputError, Program
 from shapeinfer.solver import Options
@@ -33,7 +34,15 @@ def changed(program: Program, options: Options, request: Request) -> Program:
             editing.fix_input(model.graph, name, array, keep_input=request.keep_inputs)
         if request.freeze_defaults:
             editing.freeze_defaults(model.graph, but=arrays)
+            _free_initializers(model)
         if outputs:
             editing.cut(model, outputs, keep_inputs=request.keep_inputs)
 
     return program.edited(change)
+
+
+def _free_initializers(model: ModelProto) -> None:
+    """Version 3 lists each as an input. In version 4, those of a subgraph would be arguments."""
+    inner = (graph for graph in graphs_within(model.graph) if graph is not model.graph)
+    if model.ir_version == 3 and not any(graph.initializer for graph in inner):
+        model.ir_version = 4

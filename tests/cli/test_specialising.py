@@ -120,6 +120,14 @@ def test_frozen_defaults_yield_to_a_value():
     assert names(refined(text, freeze_defaults=True).graph.input) == ["x"]
 
 
+def test_frozen_defaults_leave_the_inputs_of_an_old_file_too():
+    old = model("g (float[2] x, float[2] w = {1, 2}) => (float[2] y) { y = Add(x, w) }")
+    old.ir_version, old.opset_import[0].version = 3, 8
+    made = shapeinfer.refine(shapeinfer.load(old), freeze_defaults=True).to_model()
+    onnx.checker.check_model(made, full_check=True)
+    assert names(made.graph.input) == ["x"]
+
+
 def test_a_type_for_a_frozen_default_is_not_ignored():
     text = "g (float[2] w = {1, 2}) => (float[] y) { y = Neg(w) }"
     with pytest.raises(shapeinfer.InputError, match="makes `w` a constant"):
