@@ -181,5 +181,5 @@ def test_a_model_is_not_written_to_a_terminal():
 
 
 def test_a_fault_of_ours_is_one_line(monkeypatch):
-    monkeypatch.setattr("shapeinfer.cli.infer.Analysis", lambda *_: 1 / 0)
+    monkeypatch.setattr("shapeinfer.cli.infer.analyse", lambda *_: 1 / 0)
     assert_refused(run("infer", ATTENTION), "internal-error", ATTENTION, "ZeroDivisionError")
