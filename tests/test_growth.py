@@ -108,7 +108,8 @@ def test_a_long_list_shows_an_item_that_was_reshaped():
 def test_a_long_sequence_gets_the_type_of_the_items_that_are_left():
     nodes = [f"a = SequenceConstruct({', '.join(['x'] * 40)})", "b = SequenceInsert(a, odd)"]
     nodes += ["c = SequenceErase(b)", "y = ConcatFromSequence<axis=0>(c)"]
-    refined = shapeinfer.refine(from_onnx(onnx_text("float[2, 4] x, float[3, 4] odd", nodes)))
+    program = from_onnx(onnx_text("float[2, 4] x, float[3, 4] odd", nodes))
+    refined = shapeinfer.refine(program, fold=False)
     types = {
         each.name: each.type.sequence_type.elem_type for each in refined.to_model().graph.value_info
     }

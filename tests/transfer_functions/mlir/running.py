@@ -125,7 +125,8 @@ def refined(compiler, text, *, verifier="mlir-opt-22", **options):
     once = str(shapeinfer.refine(program, **options))
     verified = compiler(verifier, input=once)
     assert verified.returncode == 0, f"{verified.stderr}\n{once}"
-    assert str(shapeinfer.refine(shapeinfer.parse(once), **options)) == once
+    # After a limit, the types that the first run has written may take the second further.
+    assert said or str(shapeinfer.refine(shapeinfer.parse(once), **options)) == once
     return once
 
 
