@@ -111,6 +111,8 @@ def constant_tensor(cx: FoldContext) -> Value | None:
         return None
     if not (_is_harmless(cx) and _continues_a_chain(op)):
         return None
+    if known.short_name(op) in _RANGES and result.static_shape == (1,) and cx.rewriter.input_sizes:
+        return None  # a dynamic model keeps its other ranges, and one number is not worth numpy
     if (literal := known_literal(result, most_in_text(cx), signed=True)) is None:
         return None
     type = ir.TensorType(TORCH, literal.type.shape, dtype)
