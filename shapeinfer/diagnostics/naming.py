@@ -10,7 +10,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer.diagnostics.slots import shape_elements
-from shapeinfer.domain import Abstract, Constant, Items, Maybe, Scalar, Tensor, Tuple, varies
+from shapeinfer.domain import Abstract, Constant, Items, Maybe, Scalar, Tensor, Tuple
 from shapeinfer.ir import Function, Value
 from shapeinfer.solver import Solution
 from shapeinfer.symbolic import Dim, Fact, dims
@@ -127,7 +127,7 @@ class SizeNames:
             if value.kind == "bool" and isinstance(number, int):
                 return f"bool {str(bool(number)).lower()}"
             if value.kind in ("int", "bool") and dims.is_symbolic(number):
-                number = None if number is varies() else self.size(number)
+                number = None if number is Items.varies() else self.size(number)
             return value.kind if number is None else f"{value.kind} {number}"
         if isinstance(value, Items) and value.element:
             return f"list of {self.text(value.length)} {self.value(value.element)}"

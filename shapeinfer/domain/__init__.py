@@ -13,11 +13,9 @@ from shapeinfer.domain.values import (
     Tuple,
     Unknown,
     abstract,
-    position,
-    varies,
 )
 
 __all__ = [
     "NONE", "Abstract", "Constant", "Heap", "Items", "Maybe", "Ranked", "Ref", "Scalar", "Tensor",
-    "Tuple", "Unknown", "abstract", "position", "varies",
+    "Tuple", "Unknown", "abstract",
 ]  # fmt: skip

@@ -21,7 +21,6 @@ from shapeinfer.domain.values import (
     Tuple,
     Unknown,
     is_varying,
-    varies,
 )
 from shapeinfer.ir import Cause
 from shapeinfer.symbolic import Dim, Shape, dims
@@ -197,7 +196,7 @@ class Summary(Join):
 
     def sizes(self, a: Dim, b: Dim) -> Dim:
         fresh = any(symbol.birth > self.since for symbol in dims.symbols_in(a))
-        return a if a == b and not fresh else varies()
+        return a if a == b and not fresh else Items.varies()
 
     def refs(self, a: Ref, b: Ref) -> Abstract:
         self.heap.escape(Tuple((a, b)), self.cause)

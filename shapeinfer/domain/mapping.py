@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from shapeinfer.domain.data import Data
-from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple, varies
+from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple
 from shapeinfer.symbolic import Dim, Ratio, dims
 
 
@@ -47,6 +47,6 @@ class Renaming:
 
     def __call__(self, dim: Dim) -> Dim:
         for old in sorted(dims.symbols_in(dim), key=lambda symbol: symbol.birth):
-            if old.birth > self._mark and old not in self._new and old is not varies():
+            if old.birth > self._mark and old not in self._new and old is not Items.varies():
                 self._new[old] = dims.symbol(None, old.low, old.high, old.origin)
         return dims.substitute(dim, self._new)

@@ -15,7 +15,6 @@ from shapeinfer.domain.values import (
     Tuple,
     Unknown,
     is_varying,
-    varies,
 )
 from shapeinfer.symbolic import Dim, dims
 
@@ -24,7 +23,7 @@ def any_of_type(type: ir.Type, cause: ir.Cause | None, *, listed: bool = False) 
     """All that is known of a value of this type. `listed` asks for the `element` of a list."""
 
     def number(low: float = 0, high: float = inf) -> Dim:
-        return varies() if listed else dims.symbol(None, low, high, cause)
+        return Items.varies() if listed else dims.symbol(None, low, high, cause)
 
     if isinstance(type, ir.TensorType):
         shape = None
@@ -55,9 +54,9 @@ def any_item(element: Abstract, cause: ir.Cause | None) -> Abstract:
 
     if isinstance(element, Tensor) and element.shape is not None:
         return Tensor(map(number, element.shape), element.dtype, None, element.cause)
-    if isinstance(element, Scalar) and element.value is varies():
+    if isinstance(element, Scalar) and element.value is Items.varies():
         limits = (0, 1) if element.kind == "bool" else (-inf, inf)
-        return Scalar(element.kind, number(varies(), *limits), element.dtype)
+        return Scalar(element.kind, number(Items.varies(), *limits), element.dtype)
     if isinstance(element, Items):
         if element.items is None:
             return Items(None, number(element.length), element.element)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shapeinfer import limits
-from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple, Unknown, varies
+from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple, Unknown
 from shapeinfer.symbolic import Dim, dims
 
 _NO_RANK_OR_DTYPE = limits.RANK + 1  # worse than any number of unknown sizes
@@ -15,7 +15,7 @@ def vagueness(value: Abstract, mark: int, counter: Dim = 0) -> int:
 
     def of_size(size: object) -> int:
         symbols = dims.symbols_in(size) - dims.symbols_in(counter)
-        return any(symbol.birth > mark or symbol is varies() for symbol in symbols)
+        return any(symbol.birth > mark or symbol is Items.varies() for symbol in symbols)
 
     def of_value(value: Abstract) -> int:
         if isinstance(value, Tensor):

@@ -345,18 +345,8 @@ class Unknown(Abstract):
     cause: Cause | None = None
 
 
-def varies() -> Dim:
-    """In a list's `element`, a size that differs from item to item."""
-    return dims.placeholder("varies")
-
-
 def is_varying(size: Dim) -> bool:
-    return not isinstance(size, int) and varies() in size.symbols
-
-
-def position() -> Dim:
-    """In a list's `indexed`, the index of the item."""
-    return dims.placeholder("position")
+    return not isinstance(size, int) and Items.varies() in size.symbols
 
 
 def abstract(value: object) -> Abstract:

@@ -7,7 +7,7 @@ from operator import add
 from typing import NoReturn
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract, position
+from shapeinfer.domain import Abstract, Items, Ref, Tensor, Unknown, abstract
 from shapeinfer.domain.allocation import allocated
 from shapeinfer.domain.join import Join, Summary
 from shapeinfer.domain.mapping import map_sizes
@@ -130,7 +130,7 @@ class Context(Checks):
         if items.items is None and any(_is_mutable(result.type) for result in self.op.results):
             self.may_fail()  # which also marks the result as an object that we could not tell
         if items.indexed:
-            at = {position(): index}
+            at = {Items.position(): index}
             return map_sizes(items.indexed, lambda size: self.simplify(dims.substitute(size, at)))
         if items.items is None:
             return self.any_item(items)

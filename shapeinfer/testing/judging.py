@@ -17,8 +17,6 @@ from shapeinfer.domain import (
     Tensor,
     Tuple,
     Unknown,
-    position,
-    varies,
 )
 from shapeinfer.symbolic import Dim, Fact, Ratio, Scope, dims
 from shapeinfer.testing.disguise import contents_of, dtype_of, is_array
@@ -45,7 +43,7 @@ class Judge:
             exactly = isinstance(claimed, int) and isinstance(real, int)
             close = claimed == real or (not exactly and _close(np.array(claimed), np.array(real)))
             assert close, f"{what} is {real}, not {claimed}"
-        elif varies() not in claimed.symbols:
+        elif Items.varies() not in claimed.symbols:
             holds = self._scope.learn(Fact("==", self._known(claimed) - int(real)))
             assert holds, f"{what} is {real}, not {claimed}"
 
@@ -76,7 +74,7 @@ class Judge:
             for axis, total in enumerate(claim.totals or ()):
                 self._number(total, sum(each.shape[axis] for each in real), "a sum of sizes")
             for index, each in enumerate(real if claim.indexed else ()):
-                self._truth[position()] = index
+                self._truth[Items.position()] = index
                 self.value(claim.indexed or Unknown(), each)
         elif isinstance(claim, Tuple):
             self.value(Items.of(claim.items), real)

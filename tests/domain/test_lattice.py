@@ -5,7 +5,7 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shapeinfer.domain import NONE, Items, Maybe, Scalar, Tensor, Unknown, varies
+from shapeinfer.domain import NONE, Items, Maybe, Scalar, Tensor, Unknown
 from shapeinfer.domain.join import Join
 from shapeinfer.domain.meet import meet
 from shapeinfer.ir import Cause, dtypes
@@ -98,5 +98,5 @@ def test_none_and_a_value_make_an_optional():
 
 def test_lists_of_different_lengths_do_not_claim_that_their_items_agree():
     joined = join(Items.of([tensor("f32[2, 3]")]), Items.of([tensor("f32[4, 3]")] * 2))
-    assert joined.element.shape == (varies(), 3)
+    assert joined.element.shape == (Items.varies(), 3)
     assert dims.bounds(joined.length) == (1, 2)

@@ -53,12 +53,13 @@ def _merge(rewriter: Rewriter, block: ir.Block, earlier: Earlier) -> int:
 
 
 def _merge_op(rewriter: Rewriter, op: Op, earlier: Earlier) -> bool:
-    keys = [key for key in (_contents(rewriter, op), _structure(op)) if key]
+    structure = _structure(op)
+    keys = [key for key in (_contents(rewriter, op), structure) if key]
     same = next((earlier[key] for key in keys if key in earlier), None)
     if same is None or any(is_output(rewriter, result) for result in op.results):
         earlier.update(dict.fromkeys(keys, same or op.results))
         return False
-    is_twin = earlier.get(_structure(op)) is same
+    is_twin = earlier.get(structure) is same
     was_used = any(map(rewriter.is_used, op.results))
     for result, value in zip(op.results, same):
         if _shape(rewriter, result) != _shape(rewriter, value):
