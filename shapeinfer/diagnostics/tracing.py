@@ -92,8 +92,8 @@ class Tracer:
     def _changed(self, source: Source, defined: Any) -> Origin:
         """Since the value was defined, some op has taught a fact about it, or written into it."""
         analysis = self.analysis
-        for fact, op, *_ in analysis.solution.constraints:
-            if dims.symbols_in(fact.size) & dims.symbols_in(defined):
+        for (fact, *others), op, *_ in analysis.solution.constraints:
+            if not others and dims.symbols_in(fact.size) & dims.symbols_in(defined):
                 said = (
                     f"after this, {self.show(defined)} is known to be {self.show(source.content)}"
                 )

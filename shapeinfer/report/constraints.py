@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from shapeinfer.diagnostics import Analysis, Remark
 from shapeinfer.solver import Belief, solution
@@ -32,13 +33,17 @@ class Constraint(Remark):
 def constraints_of(analysis: Analysis) -> list[Constraint]:
     """In program order. They rest on no hint and no condition."""
     needed = analysis.solutions.best(Belief.NAMES).constraints
-    return _stated(analysis, [each for each in needed if _is_of_inputs(each.fact)])
+    return _stated(analysis, [each for each in needed if all(map(_is_of_inputs, each.facts))])
 
 
 def conditions_of(analysis: Analysis, solved: solution.Solution | None = None) -> list[Constraint]:
     """What the answers rest on. The message of each says why."""
     conditions = (solved or analysis.solution).conditions.values()
-    stated = [solution.Constraint(*each, False) for each in conditions if _is_of_inputs(each.fact)]
+    stated = [
+        solution.Constraint((fact,), op, reason, False)
+        for fact, op, reason in conditions
+        if _is_of_inputs(fact)
+    ]
     return list({each.condition: each for each in _stated(analysis, stated)}.values())
 
 
@@ -54,7 +59,11 @@ def _stated(analysis: Analysis, needed: Sequence[solution.Constraint]) -> list[C
         return []
     from shapeinfer.symbolic.restating import restated
 
-    parts = [(tuple(group), each) for each in needed for group in restated(each.fact)]
+    parts = [
+        (sum(groups, ()), each)
+        for each in needed
+        for groups in product(*(map(tuple, restated(fact)) for fact in each.facts))
+    ]
     found: dict[object, Constraint] = {}
     for group, each in _news(_news(parts)[::-1])[::-1]:
         condition = " or ".join(map(analysis.names.fact, group))

@@ -118,13 +118,27 @@ class Checks:
         fact = Fact(fact.relation, scope.simplify(fact.size))
         if not scope.learn(fact):
             return False
-        self._record.requirements.append((fact, what))
+        self._record.requirements.append(((fact,), what))
         return True
 
     def require(self, flag: Dim, what: str) -> None:
         """Here `what` is a whole sentence: "the kernel must fit the input"."""
         if not self._holds(Fact("!=", flag), what):
             raise Conflict(what)
+
+    def require_one_of(self, *flags: Dim, what: str) -> None:
+        """One of the conditions must hold. `what` is a whole sentence."""
+        facts = [Fact("!=", flag) for flag in flags]
+        decided = list(map(self._scope.decide, facts))
+        if True in decided:
+            return
+        open_ones = [flag for flag, holds in zip(flags, decided) if holds is None]
+        if len(open_ones) < 2:
+            self.require(open_ones[0] if open_ones else 0, what)
+            return
+        self._record.may_fail = True  # a choice is nothing that could be learned
+        choices = tuple(Fact("!=", self.simplify(flag)) for flag in open_ones)
+        self._record.requirements.append((choices, what))
 
     def require_equal(self, a: Dim, b: Dim, what: str) -> Dim:
         """Returns the size that both then are."""
@@ -186,9 +200,23 @@ class Checks:
         """The op fails in every run. `sides` are the sizes or dtypes at fault."""
         raise Conflict(message, *sides)
 
-    def may_fail(self) -> None:
-        """The op checks something that no `require` says, so it must not be folded away."""
+    def may_fail(self, why: str = "it makes a check that its rule does not state") -> None:
+        """The op may fail for some size, in a way that no `require` says. `why` is a clause.
+
+        It is then not folded away, and `summary` lists it as unchecked.
+        """
         self._record.may_fail = True
+        self._record.unchecked = self._record.unchecked or why
+
+    def may_fail_on_contents(self) -> None:
+        """The op checks the elements that it is given, and some pass whatever the sizes are."""
+        self._record.may_fail = True
+
+    # Cost
+
+    def multiply_adds(self, *factors: Dim) -> None:
+        """The op does the product of these many multiply-adds, beside any that it has stated."""
+        self._record.products.append(factors)
 
     # What cannot be known
 

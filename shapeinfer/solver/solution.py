@@ -39,7 +39,7 @@ class Step(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    fact: Fact
+    facts: tuple[Fact, ...]  # one of them must hold
     op: Op
     what: str
     conditional: bool  # needed only by the runs that reach the op
@@ -56,13 +56,18 @@ class Condition(NamedTuple):
 class Record:
     """All that one call of a rule says. The solver commits it when the call ends."""
 
-    __slots__ = ("asked", "conditions", "may_fail", "requirements", "results")
+    __slots__ = (
+        "asked", "conditions", "may_fail", "products", "requirements", "results", "unchecked",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self.results: list[Abstract] = []
-        self.requirements: list[tuple[Fact, str]] = []  # each with what it is needed for
+        # One fact of each must hold. With it is what it is needed for.
+        self.requirements: list[tuple[tuple[Fact, ...], str]] = []
         self.conditions: list[Condition] = []
         self.may_fail = False
+        self.unchecked: str | None = None  # why it may fail for a size that meets the requirements
+        self.products: list[tuple[Dim, ...]] = []  # whose sum is its multiply-adds
         self.asked: Belief | None = None
 
 
@@ -82,6 +87,7 @@ class Solution:
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)
+    unchecked: dict[Op, str] = field(default_factory=dict)  # why each may fail for some size
     conditions: dict[Fact, Condition] = field(default_factory=dict)
     # What was believed of the file, in words; each with the `--assume` that would say it, if any.
     assumptions: dict[str, list[str]] = field(default_factory=dict)

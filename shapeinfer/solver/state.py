@@ -103,8 +103,10 @@ class SolverState(Reader, ABC):
     def commit_record(self, op: Op, record: Record) -> None:
         solution = self.solution
         self.checks |= record.may_fail
-        for fact, what in record.requirements if self.reporting else ():
-            solution.constraints.append(Constraint(fact, op, what, self.uncertainty > 0))
+        for facts, what in record.requirements if self.reporting else ():
+            solution.constraints.append(Constraint(facts, op, what, self.uncertainty > 0))
+        if record.unchecked and self.reporting:
+            solution.unchecked.setdefault(op, record.unchecked)
         if record.asked:
             solution.asked |= record.asked
             for condition in record.conditions:  # of trial passes too: an invariant rests on them

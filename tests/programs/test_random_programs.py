@@ -90,8 +90,8 @@ class Claims:
         truth = {self.symbols[name]: size for name, size in sizes.items() if name in self.symbols}
         for conflict in self.solution.errors:
             assert conflict.op not in recorder.ops, f"it runs, but: {conflict.message}"
-        needed = [each.fact for each in self.solution.constraints if not each.conditional]
-        Judge(truth).facts(needed)
+        needed = [each.facts for each in self.solution.constraints if not each.conditional]
+        Judge(truth).facts([facts[0] for facts in needed if len(facts) == 1])
         [(_, trace)] = recorder.trace
         self._check_block(trace, truth, Judge(truth), sizes)
 
