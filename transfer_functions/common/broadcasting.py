@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Shape, dims
 
+UNRANKED = "it broadcasts a tensor whose rank is unknown"
+
 
 def broadcast_size(cx: Context, a: Dim, b: Dim, what: str = "the sizes") -> Dim:
     if a == b or b == 1:
@@ -25,7 +27,8 @@ def broadcast_size(cx: Context, a: Dim, b: Dim, what: str = "the sizes") -> Dim:
     b_stays = b_is_one is False or _is_one_only_with(cx, b, a)
     if a_stays and b_stays:
         return cx.require_equal(a, b, what)
-    cx.may_fail()  # `a == b or a == 1 or b == 1` is nothing that could be learned
+    ones = [dims.equals(size, 1) for size, stays in ((a, a_stays), (b, b_stays)) if not stays]
+    cx.require_one_of(dims.equals(a, b), *ones, what=f"{what} must agree, or be 1 on one side")
     return a if a_stays else b if b_stays else dims.broadcast(a, b)
 
 
@@ -40,7 +43,7 @@ def broadcast_shapes(cx: Context, *shapes: Shape | None) -> Shape | None:
     result: Shape = ()
     for shape in shapes:
         if shape is None:
-            cx.may_fail()
+            cx.may_fail(UNRANKED)
             return None
         if not result or shape == result:
             result = shape
@@ -68,7 +71,8 @@ def require_stretchable(cx: Context, size: Dim, target: Dim, what: str) -> None:
     elif same is False or cx.equal(target, 1):
         cx.require_exactly(size, 1, what)
     elif not (is_one or same):
-        cx.may_fail()
+        choices = dims.equals(size, target), dims.equals(size, 1)
+        cx.require_one_of(*choices, what=f"{what} must be 1, or the size that it is broadcast to")
 
 
 def require_broadcastable(
@@ -76,7 +80,7 @@ def require_broadcastable(
 ) -> None:
     """The shape must broadcast to the target, which does not grow."""
     if shape is None or target is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return
     if len(shape) > len(target):
         cx.fail(f"{what} has rank {len(shape)}, and cannot be broadcast to rank {len(target)}")
