@@ -10,7 +10,7 @@ from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, Shape, dims
-from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
+from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_named
 
 BELIEVED = "the types that the file stores after an op without a rule are true"
 
@@ -76,7 +76,7 @@ def _filled_size(solver: SolverState, size: Dim, stated: int | str | None) -> Di
     if isinstance(stated, int):
         return stated
     with suppress(KeyError, SizeSyntaxError):
-        found = named[stated] if stated in named else parse_size(stated, named.__getitem__)
+        found = named[stated] if stated in named else parse_named(stated, named)
         if dims.bounds(found)[1] >= 0 and not stated.isdigit():
             return solver.scope.simplify(found)
     return size

@@ -18,7 +18,7 @@ from shapeinfer.solver.input_types import is_symbol_name, parse_input
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact, dims
-from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
+from shapeinfer.symbolic.parsing import SizeSyntaxError, names_in, parse_named, parse_size
 
 EXPORTED_LEAST = 2  # `torch.export` gives every dynamic size this least value, needed or not
 MOST_READINGS = 1024  # of one `--assume`, whose names each stand on several axes
@@ -218,14 +218,16 @@ class Inputs:
 
         What is said of a label is said of each axis that bears it.
         """
-        names = sorted(_names_in([text]))
+        names = names_in(text, {*self.symbols, *self._replaced})
         meanings = {name: sizes for name in names if (sizes := self._meanings(name))}
         for reading in islice(product(*meanings.values()), MOST_READINGS):
             try:
-                flag = parse_size(text, dict(zip(meanings, reading)).__getitem__)
+                flag = parse_named(text, self.symbols | dict(zip(meanings, reading)))
             except KeyError:
                 return False
             except SizeSyntaxError as error:
+                if any("." in name and name not in meanings for name in names):
+                    return False  # a name like the file's own, but misspelled
                 raise ir.InputError(f"`{text}` is not a condition: {error}") from error
             if not self.solver.scope.learn(Fact("!=", flag)):
                 raise ir.InputError(f"the assumption `{text}` cannot hold")
@@ -236,11 +238,11 @@ class Inputs:
             return list(dict.fromkeys(self._replaced.get(name, ())))
         size = self.symbols[name]
         groups = (each for each in self._labelled.values() if each[0] == size)
-        return list(dict.fromkeys(next(groups, [size]) if name == str(size) else [size]))
+        is_label = name == str(size) or name in self._labelled
+        return list(dict.fromkeys(next(groups, [size]) if is_label else [size]))
 
 
 def unknown_assumption(text: str, known: list[str]) -> ir.InputError:
-    names = [name for name in known if is_symbol_name(name)]
-    words = re.findall(r"[^\W\d]\w*", text)
-    missing = next((w for w in words if w not in names and is_symbol_name(w)), text)
+    names = [name for name in known if not re.fullmatch(r".* (_dim\d+)?", name)]  # our own keys
+    missing = next((name for name in names_in(text, names) if name not in names), text)
     return ir.InputError(f"in `{text}`, " + no_such("size named", missing, names))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import keyword
 import operator
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import reduce
 
 from shapeinfer.symbolic import dims
@@ -17,6 +18,8 @@ _ALLOWED = "it may hold only integers, names, + - * // %, min, max and compariso
 # Python warns of odd escapes in strings and of `1if`, and only the whole process can silence that.
 _QUOTE = re.compile("['\"]")
 _NUMBER_BEFORE_KEYWORD = re.compile(r"\b(\d[\w.]*?)(?=and|else|for|i[fns]|not|or)")
+_WORD = re.compile(r"(?<![\w.])[^\W\d](?:[\w.]*\w)?(?![\w(])")
+_OWN_WORDS = ("and", "or", "not", "if", "else", "in")
 _parsing = threading.Lock()  # some releases of Python count the depth of all threads' trees as one
 
 Binary = Callable[[Dim, Dim], Dim]
@@ -58,6 +61,59 @@ def parse_size(text: str, symbol: Callable[[str], Dim]) -> Dim:
         raise SizeSyntaxError("it divides by 0") from error
     except RecursionError as error:
         raise SizeSyntaxError("it is nested too deeply") from error
+
+
+def parse_named(text: str, sizes: Mapping[str, Dim]) -> Dim:
+    """As `parse_size`, with names as a file has them. Raises KeyError for one that is not there.
+
+    A name such as `seq len` or `batch-size` stands as it is, or in quotes. Only in quotes if it
+    could also be arithmetic on other names, as `past + 1` is where there is a `past`.
+    """
+    plain, meant = _with_identifiers(text, sizes)
+    return parse_size(plain, lambda name: sizes[meant.get(name, name)])
+
+
+def names_in(text: str, known: Collection[str]) -> list[str]:
+    """The names that `parse_named` would look up, whether they are known or not."""
+    plain, meant = _with_identifiers(text, known)
+    words = (word for word in _WORD.findall(plain) if word not in _OWN_WORDS)
+    return list(dict.fromkeys(meant.get(word, word) for word in words))
+
+
+def respelled(text: str, names: Mapping[str, str]) -> str:
+    """A printed size, with the file's own `names` in the place of our identifiers."""
+
+    def spelling(word: re.Match[str]) -> str:
+        name = names.get(word[0], word[0])
+        return name if word[0] == text or re.fullmatch(r"[\w.]+", name) else f"({name})"
+
+    return _WORD.sub(spelling, text)
+
+
+def _with_identifiers(text: str, known: Collection[str]) -> tuple[str, dict[str, str]]:
+    """The text with a new identifier for each known name in it, and what those stand for."""
+    found = sorted((name for name in known if name.strip() and name in text), key=len, reverse=True)
+    quoted = [f"{quote}{re.escape(name)}{quote}" for name in found for quote in "'\"`"]
+    bare = [rf"(?<![\w.]){re.escape(n)}(?![\w.(])" for n in found if _may_stand_bare(n, known)]
+    stem, meant = "n", {}
+    while stem in text:
+        stem += "_"
+
+    def identifier(name: re.Match[str]) -> str:
+        meant[made := f"{stem}{len(meant)}"] = name[0] if name[0] in known else name[0][1:-1]
+        return f" {made} "
+
+    return (re.sub("|".join(quoted + bare), identifier, text) if found else text), meant
+
+
+def _may_stand_bare(name: str, known: Collection[str]) -> bool:
+    """Whether it can mean nothing else, and is not read rightly as it is."""
+    if name.isidentifier():
+        is_plain = name.isascii() and not keyword.iskeyword(name) and name not in _FUNCTIONS
+        return not is_plain and name not in _OWN_WORDS
+    is_arithmetic = re.fullmatch(r"[\w\s()+\-*/%,<>=!]+", name) and not re.search(r"\w\s+\w", name)
+    others = re.findall(r"\w+", name)
+    return not (is_arithmetic and all(w in known or w in _FUNCTIONS or w.isdigit() for w in others))
 
 
 def _size(node: ast.expr, symbol: Callable[[str], Dim]) -> Dim:
