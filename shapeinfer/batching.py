@@ -16,6 +16,7 @@ from shapeinfer.rewrite.batching import free_batch_in_place
 from shapeinfer.solver import Options, Solution, Solutions
 from shapeinfer.solver.input_types import is_symbol_name, parse_input
 from shapeinfer.solver.inputs import unknown_assumption
+from shapeinfer.symbolic.parsing import names_in
 
 Refined = tuple[Refinement, list[Finding]]
 
@@ -58,9 +59,10 @@ def _check_names(program: Program, solution: Solution, name: str, of_batch: list
     if name in taken:
         message = f"the inputs already have a size named `{name}`: give `--free-batch` another name"
         raise InputError(f"{message}, or make that size 1 with `--input`", file=program.name)
+    known = [name, *taken]
     for text in of_batch:
-        if any(is_symbol_name(word) and word not in (name, *taken) for word in _words(text)):
-            raise unknown_assumption(text, [name, *taken])
+        if any(word not in known for word in names_in(text, known)):
+            raise unknown_assumption(text, known)
 
 
 def _batched_type(arg: Value, analysis: Analysis, name: str) -> str:

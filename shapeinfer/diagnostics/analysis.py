@@ -10,6 +10,7 @@ from functools import cached_property
 from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.naming import SizeNames
 from shapeinfer.diagnostics.places import Places
+from shapeinfer.diagnostics.remarks import Remark
 from shapeinfer.domain import Abstract, Tensor, Unknown
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import (
@@ -23,6 +24,7 @@ from shapeinfer.ir import (
     Value,
 )
 from shapeinfer.solver import Solution, Solutions
+from shapeinfer.symbolic.parsing import respelled
 
 
 class Analysis:
@@ -30,7 +32,7 @@ class Analysis:
         self.program, self.solutions, self.solution = solutions.program, solutions, solution
         self.options = replace(solutions.options, beliefs=solution.beliefs)
         self.names = SizeNames(self.solution)
-        self.remark = Places(self.program).remark
+        self._places = Places(self.program)
 
     # Values
 
@@ -120,6 +122,31 @@ class Analysis:
         return (op for op, callee in self.callees.items() if callee is function)
 
     # Wording
+
+    @cached_property
+    def _own_names(self) -> dict[str, str]:
+        """The file's names for sizes, by the identifiers that had to be made for them."""
+        labels, given = self.solution.labels, self.solution.symbols.values()
+        pairs = (pair for sizes in given for pair in sizes.items())
+        own = {str(size): name for name, size in pairs if labels.get(size) == name != str(size)}
+        for value in self.values() if own else ():
+            own.pop(value.name, None)  # a message could mean either
+        return own
+
+    def in_own_names(self, message: str) -> str:
+        """With sizes named as the file names them. An option that is offered stays as it works."""
+        if not self._own_names:
+            return message
+        parts = message.split("`")
+        return "`".join(p if p.startswith("--") else respelled(p, self._own_names) for p in parts)
+
+    def reworded(self, finding: Finding) -> Finding:
+        own = self.in_own_names
+        notes, help = tuple(map(own, finding.notes)), finding.help and own(finding.help)
+        return replace(finding, message=own(finding.message), notes=notes, help=help)
+
+    def remark(self, op: Op | None, message: str, value: Value | None = None) -> Remark:
+        return self._places.remark(op, self.in_own_names(message), value)
 
     def finding(self, diagnostic: Diagnostic) -> Finding:
         """What the engine has reported, as it stands."""

@@ -59,7 +59,7 @@ def reported(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> list[Find
         else:
             groups[found] = []
             earlier += [found] * (each.kind in ("internal-error", "limit") or bool(found.cause))
-    return [_with_repeats(first, repeats) for first, repeats in groups.items()]
+    return [analysis.reworded(_with_repeats(*group)) for group in groups.items()]
 
 
 def _share_a_step(a: Finding, b: Finding) -> bool:

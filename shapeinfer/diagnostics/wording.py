@@ -58,7 +58,7 @@ def word(
     help = help_for(analysis, root)
     diagnostic = Diagnostic(severity, kind, _headline(analysis, root), op, notes=notes, help=help)
     effects = [_remark(analysis, starved) for starved in list(root.starved.values())[:2]]
-    return finding_of(
+    found = finding_of(
         diagnostic,
         analysis.program.name,
         analysis.remark(op, _LABELS.get(kind, ""), _argument(cause)),
@@ -66,6 +66,7 @@ def word(
         effects=[*effects, *(_at_return(analysis, root) if severity == "error" else ())],
         affected=len(root.values),
     )
+    return analysis.reworded(found)
 
 
 def sides(analysis: Analysis, root: Root) -> list[Remark]:

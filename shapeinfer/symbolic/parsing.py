@@ -90,6 +90,12 @@ def respelled(text: str, names: Mapping[str, str]) -> str:
     return _WORD.sub(spelling, text)
 
 
+def in_identifiers(text: str, identifiers: Mapping[str, str]) -> str:
+    """The reverse of `respelled`: a user's text, with identifiers for the file's names."""
+    plain, meant = _with_identifiers(text, identifiers)
+    return respelled(plain, {made: identifiers[name] for made, name in meant.items()})
+
+
 def _with_identifiers(text: str, known: Collection[str]) -> tuple[str, dict[str, str]]:
     """The text with a new identifier for each known name in it, and what those stand for."""
     found = sorted((name for name in known if name.strip() and name in text), key=len, reverse=True)

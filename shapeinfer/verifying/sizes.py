@@ -13,7 +13,7 @@ from shapeinfer.ir import InputError, Program
 from shapeinfer.report.constraints import constraints_of
 from shapeinfer.solver import Belief, Options
 from shapeinfer.symbolic import Dim, dims
-from shapeinfer.symbolic.parsing import SizeSyntaxError, parse_size
+from shapeinfer.symbolic.parsing import SizeSyntaxError, in_identifiers, parse_size
 
 _NEARBY, _MOST_TRIES, _MOST_SUMS, _SAMPLES = 64, 20_000, 12, 3
 
@@ -27,13 +27,16 @@ def accepted(
     """
     alone = [text for text in options.assume if batch not in re.findall(r"\w+", text)]
     general = analyse(program, replace(options, assume=alone), Belief.NAMES)
-    shapes = [getattr(general.known(arg), "shape", None) or () for arg in program.function().args]
+    function = program.function()
+    shapes = [getattr(general.known(arg), "shape", None) or () for arg in function.args]
     names = [*_names_in(chain.from_iterable(shapes)), *filter(None, [batch])]
     leading = {*_names_in(shape[0] for shape in shapes if shape and shape[1:]), batch}
     needed = [each.condition for each in constraints_of(general) if not each.conditional]
+    spellings = {name: str(size) for name, size in general.solution.symbols[function].items()}
+    assumed = [in_identifiers(text, spellings) for text in options.assume]
     seen = []
     for starts in _starts(names, leading):
-        found = _Search([*options.assume, *needed], starts).extended({})
+        found = _Search([*assumed, *needed], starts).extended({})
         if found is None or found in seen:
             continue
         seen.append(found)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
+from shapeinfer.protobuf import respelled
 from shapeinfer.rules import Dim, dims
 
 # A symbol of another origin stands only for what we failed to find, and gets no name.
@@ -24,10 +25,15 @@ class SizeNames:
         self._texts: dict[Dim, str | None] = {}  # of sizes as they are in ordinary runs
         self._names: dict[Dim, str] = {}  # of sizes as they are proved
         self._bearers: dict[str, int] = {}  # how many of those have each text
+        self._own: dict[str, str] = {}  # the inputs' names, by our identifiers for them
+        self._stated: set[Any] = set()  # the symbols that the inputs speak of
 
     def keep(self, proved: Dim, ordinary: Dim, name: str) -> None:
         """An input's name stays, as it was written."""
         self._texts.setdefault(ordinary, name)
+        self._stated |= dims.symbols_in(proved) | dims.symbols_in(ordinary)
+        if ordinary in dims.symbols_in(ordinary):
+            self._own.setdefault(str(ordinary), name)
         if proved != ordinary and proved in dims.symbols_in(proved):  # a name on a second axis
             self._spellings[proved] = dims.symbol(str(ordinary))
         if name not in self._bearers and proved not in self._names:
@@ -50,8 +56,9 @@ class SizeNames:
                 for each in sorted(size.symbols, key=lambda symbol: symbol.birth):
                     if not each.name and each not in self._spellings:
                         self._spellings[each] = dims.symbol(self._free_name(), each.low)
-                text = str(dims.substitute(size, self._spellings))
-                self._texts[size] = text if len(text) <= LONGEST else self._free_name()
+                text = respelled(str(dims.substitute(size, self._spellings)), self._own)
+                dangles = any(each.name and each not in self._stated for each in size.symbols)
+                self._texts[size] = self._free_name() if dangles or len(text) > LONGEST else text
         return self._texts[size]
 
     def _free_name(self) -> str:

@@ -40,8 +40,10 @@ class ValueInfo:
         self._types: dict[object, ir.TensorType] = {}
         self._elements: dict[object, ir.TensorType] = {}  # of the sequences so far
         for value in rewriter.function.args:
-            for proved, ordinary, _ in _axes(*self._known(value), value.type):
-                if not isinstance(proved, int):  # `batch size` and `past+seq` stay as they were
+            is_written = rewriter.owns_signature or _is_replaced(value.type, self._known(value)[0])
+            for proved, ordinary, stated in _axes(*self._known(value), value.type):
+                # `batch size` and `past+seq` stay as they were
+                if not isinstance(proved, int) and (is_written or rewriter.label(proved) == stated):
                     self._names.keep(proved, ordinary, rewriter.label(proved))
         for value in outputs:
             for _, ordinary, name in _axes(*self._known(value), value.type):
@@ -186,15 +188,18 @@ def write_value_info(rx: Retyper, op: Op) -> None:
     for value in rewriter.body.values():
         if rewriter.is_reached(value) and value not in untouched:
             type = info.of_edge(value) if value in edges else info.of_inner(value)
-            if rewriter.owns_signature or value not in function.args or _clash(value.type, type):
+            is_kept = value in function.args and not rewriter.owns_signature
+            if not is_kept or _is_replaced(value.type, rewriter.to_state(value)[0]):
                 value.type = type
     if rewriter.owns_signature:
         function.result_types = [value.type for value in op.operands]
 
 
-def _clash(old: ir.Type, new: ir.Type) -> bool:
+def _is_replaced(old: ir.Type, known: Abstract) -> bool:
     """Whether the user has replaced an input's type by one that a runtime would refuse."""
-    if not (isinstance(old, ir.TensorType) and isinstance(new, ir.TensorType)):
+    if not (isinstance(old, ir.TensorType) and isinstance(known, Tensor)):
         return False
+    sizes = tuple(size if isinstance(size, int) else None for size in known.shape or ())
+    new = ir.TensorType(FAMILY, None if known.shape is None else sizes, known.dtype)
     freed = (isinstance(a, int) and a != b for a, b in zip(_stated(old), _stated(new)))
     return not old.is_compatible(new) or any(freed)
