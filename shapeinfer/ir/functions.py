@@ -19,8 +19,10 @@ class Function:
     public: bool = True
     result_trust: Trust = "promise"
     # What the file says of arguments apart from their types: bounds, and names for their sizes.
+    # An argument of another type, such as a handle, is described as a tensor if it has an entry.
     bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
     symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
+    can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
 
     @property
     def body(self) -> Region | None:

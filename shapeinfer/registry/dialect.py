@@ -58,7 +58,8 @@ class Dialect(Family):
     def has_syntax(self) -> bool:
         """Whether it may bear on how a text is read."""
         is_lazy = bool(self._modules or self._rare)
-        return is_lazy or any(kind in ("syntax", "type", "annotate") for kind, _ in self.declared)
+        of_reading = ("syntax", "type", "annotate", "link")
+        return is_lazy or any(kind in of_reading for kind, _ in self.declared)
 
     def entries(self, *kinds: str) -> Iterator[Entry]:
         """The declarations of these kinds, for any name."""
@@ -188,6 +189,10 @@ class Dialect(Family):
     def annotates(self, annotate: F) -> F:
         """Declare `f(function)`, which notes what a function that has been read says of itself."""
         return self._hook("annotate", "")(annotate)
+
+    def links(self, link: F) -> F:
+        """Declare `f(module)`, which relates the parts of a module once all have been read."""
+        return self._hook("link", "")(link)
 
     def rewrites(self, rewrite: F) -> F:
         """Declare `f(rewriter) -> changed`, which runs on a function before it gets new types."""

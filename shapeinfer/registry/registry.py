@@ -187,6 +187,9 @@ class Registry:
         """Of the dialects that have been met. Others have nothing to say of a function."""
         return [entry.function for entry in self._declared("annotate", "")]
 
+    def linkers(self) -> list[Any]:
+        return [entry.function for entry in self._declared("link", "")]
+
     def reads_like(self, other: object) -> bool:
         """Whether the other would make the same of any text."""
 

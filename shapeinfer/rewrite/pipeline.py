@@ -201,7 +201,8 @@ def _retype(rewriter: Rewriter, signatures: Signatures) -> bool:
             if isinstance(op.results[0].type, (ScalarType, OtherType)):
                 continue  # a constant, with no type to refine
         rule = find_rule(op)
-        if rule and rule.calls:
+        # An op that lists its callees passes them its operands in a way of its own.
+        if rule and rule.calls and not isinstance(op.attrs.get(rule.calls), list):
             signatures.match_call(retyper, op, op.attrs.get(rule.calls))
         else:
             retyper.visit(op)

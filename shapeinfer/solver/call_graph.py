@@ -114,7 +114,7 @@ class CallGraph:
 
     def entries(self) -> set[Function]:
         """The functions that only the user calls, so that their word on the arguments holds."""
-        uncalled = {function for function in self._functions if not self._has_caller(function)}
+        uncalled = {f for f in self._functions if f.can_be_entry and not self._has_caller(f)}
         return {each for each in uncalled if each.public or each in self.mentioned} or uncalled
 
     def _has_caller(self, function: Function) -> bool:

@@ -10,14 +10,14 @@ no mutable object. Past the limits on depth and steps, or without a body, a call
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
 from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.mapping import Renaming, map_sizes
-from shapeinfer.ir import Cause, Function, Op
+from shapeinfer.ir import Cause, Function, Op, Value
 from shapeinfer.solver.blocks import run_region
 from shapeinfer.solver.reconciling import as_declared
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
@@ -31,8 +31,9 @@ def run_function(
     function: Function,
     args: list[Abstract],
     answer_recursion: AnswerCall | None = None,
+    also: Sequence[Value] = (),
 ) -> list[Abstract]:
-    """The function's results, with what its signature adds to them."""
+    """The function's results, with what its signature adds to them; then the values `also`."""
     assert function.body
     saved = solver.function, solver.env, solver.settled
     if any(active.function is function for active in solver.stack):
@@ -41,6 +42,7 @@ def run_function(
     solver.stack.append(Activation(function, solver.uncertainty, answer_recursion))
     try:
         results = run_region(solver, function.body, args)
+        inner = [solver.env.get(value) or Unknown() for value in also]
     finally:
         solver.stack.pop()
         solver.function, solver.env, solver.settled = saved
@@ -54,10 +56,12 @@ def run_function(
             checked.append(as_declared(solver, at, result, type, function.result_trust, what))
         except Conflict as conflict:
             checked.append(Unknown(solver.conflict(at, conflict)))
-    return checked
+    return checked + inner
 
 
-def call(solver: SolverState, op: Op, name: str, args: list[Abstract]) -> list[Abstract]:
+def call(
+    solver: SolverState, op: Op, name: str, args: list[Abstract], also: Sequence[Value] = ()
+) -> list[Abstract]:
     function = solver.module.functions.get(name)
     if function is None or function.body is None:
         raise GiveUp(f"the body of `@{name}` is not in the file", "external-function")
@@ -68,22 +72,23 @@ def call(solver: SolverState, op: Op, name: str, args: list[Abstract]) -> list[A
     if solver.failures is None:
         solver.surely_called.add(function)
     outer = [active for active in solver.stack if active.function is function]
+    unseen = [Unknown()] * len(also)  # a fixpoint keeps no values of the body
     for active in outer:
         if active.answer_recursion:
-            return active.answer_recursion(args)
+            return [*active.answer_recursion(args), *unseen]
     if len(solver.stack) > limits.CALL_DEPTH:
         raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
     if solver.recording and op in solver.sole_calls and _are_steady(args):
-        return _recorded(solver, function, args)
+        return _recorded(solver, function, args, also)
     if outer and _needs_fixpoint(solver, outer):
-        return Recursion(solver, op, function, args).solve()
-    key = (function, solver.scope.stamp, *args) if _are_immutable(args) else None
+        return [*Recursion(solver, op, function, args).solve(), *unseen]
+    key = (function, solver.scope.stamp, *args, *also) if _are_immutable(args) else None
     if key in solver.call_memo:
         return solver.call_memo[key]
     stamp, time = solver.scope.stamp, clock.now
     outer_checks, solver.checks = solver.checks, False
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
-        results = run_function(solver, function, args)
+        results = run_function(solver, function, args, also=also)
     same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
     if key and same_again and _are_immutable(results):
         rests_on_guess = any(active.answer_recursion for active in solver.stack)
@@ -99,12 +104,15 @@ def _needs_fixpoint(solver: SolverState, outer: list[Activation]) -> bool:
     return is_undecided or len(outer) > limits.CALL_DEPTH // 4
 
 
-def _recorded(solver: SolverState, function: Function, args: list[Abstract]) -> list[Abstract]:
+def _recorded(
+    solver: SolverState, function: Function, args: list[Abstract], also: Sequence[Value]
+) -> list[Abstract]:
     """This run covers all of the callee's, so a chain of calls is not solved again at each link."""
     solver.solution.internal.add(function)
     with solver.own_mutable_types():
-        results = run_function(solver, function, args)
-    solver.solution.returned[function] = [solver.read(result) for result in results]
+        results = run_function(solver, function, args, also=also)
+    returned = results[: len(function.result_types)]
+    solver.solution.returned[function] = [solver.read(result) for result in returned]
     return results
 
 

@@ -264,9 +264,12 @@ class Context(Checks):
         """Say that a terminator goes to this successor only where the flag holds, and with what."""
         self._solver.jumps[successor] = flag, args
 
-    def call(self, name: str, args: Values) -> tuple[Abstract, ...]:
-        """Solve a function of the module for these arguments."""
-        return tuple(calls.call(self._solver, self.op, name, list(args)))
+    def call(self, name: str, args: Values, also: Sequence[Value] = ()) -> tuple[Abstract, ...]:
+        """Solve a function of the module for these arguments.
+
+        After its results come `also` these values of its body, as they were in this call.
+        """
+        return tuple(calls.call(self._solver, self.op, name, list(args), also))
 
     def unreachable(self) -> NoReturn:
         """The program raises here, on purpose."""

@@ -28,10 +28,6 @@ def matches(given: str, arg: ir.Value) -> bool:
     return arg.name in (given, f"%{given}")
 
 
-def _may_be_tensor(arg: ir.Value) -> bool:
-    return isinstance(arg.type, ir.TensorType) or arg.type is ir.UNSTATED
-
-
 def _not_a_tensor(arg: ir.Value) -> NoReturn:
     is_int = isinstance(arg.type, ir.ScalarType) and arg.type.kind == "int"
     way_out = "; give its value with `--assume`" if is_int else ""
@@ -55,7 +51,7 @@ class Inputs:
         self.symbols: dict[str, Dim] = {}
         given = solver.options.inputs.items() if is_entry else ()
         self._given = {
-            arg: parse_input(name, text) if _may_be_tensor(arg) else _not_a_tensor(arg)
+            arg: parse_input(name, text) if self._may_be_tensor(arg) else _not_a_tensor(arg)
             for name, text in given
             for arg in function.args
             if matches(name, arg)
@@ -67,6 +63,10 @@ class Inputs:
         self._replaced: dict[str, list[Dim]] = {}  # and of those that bore it
         self._is_resized = False
         self._yielding = self._exported_sizes_given()
+
+    def _may_be_tensor(self, arg: ir.Value) -> bool:
+        is_typed_so = isinstance(arg.type, ir.TensorType) or arg.type is ir.UNSTATED
+        return is_typed_so or arg in self.function.bounds
 
     def _statements(self, arg: ir.Value) -> list[ir.TensorType]:
         """What is said of a tensor, the user's word first, since its names win."""
@@ -113,7 +113,7 @@ class Inputs:
         untyped = ir.Cause("untyped-argument", self.function.op, message, arg)
         if isinstance(arg.type, ir.ScalarType) and arg.type.kind == "int":
             return Scalar("int", self._invent(arg, "", -inf), arg.type.dtype)
-        if not _may_be_tensor(arg):
+        if not self._may_be_tensor(arg):
             return any_of_type(arg.type, untyped)
         if arg.trust == "default" and isinstance(arg.type, ir.TensorType):
             return self._replacing(arg, arg.type, untyped)

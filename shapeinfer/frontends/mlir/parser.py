@@ -31,6 +31,7 @@ class Parser(OperandParser, ABC):
     def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
         super().__init__(text, start, end, dialects)
         self.syntax_of, self._annotators = dialects.syntax_of, dialects.annotators
+        self._linkers = dialects.linkers
         self.modules: list[ir.Module] = []
         self._functions: dict[Op, ir.Function] = {}  # those that no module has claimed yet
         self._blocks: dict[str, tuple[Block, int]] = {}
@@ -47,6 +48,8 @@ class Parser(OperandParser, ABC):
             if by_name.setdefault(function.name, function) is not function:
                 raise ParseError(f"`@{function.name}` is defined twice", function.op.start)
         self.modules.append(ir.Module(body, by_name, self.mentioned))
+        for link in self._linkers():
+            link(self.modules[-1])
 
     def attr_dict(self, op: Op, keyword: str | None = None) -> None:
         """The op's optional `{...}`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from shapeinfer.ir import Family, Function, Op, Region, Type
+from shapeinfer.ir import Family, Function, Module, Op, Region, Type
 from shapeinfer.ir.user_code import guarded
 
 # An op's text after its name. A region stands for itself, and is written with its braces.
@@ -55,6 +55,8 @@ class Dialects(Protocol):
     def type_reader(self, family: str) -> Callable[[Any, str], Type] | None: ...
 
     def annotators(self) -> list[Callable[[Function], None]]: ...
+
+    def linkers(self) -> list[Callable[[Module], None]]: ...
 
     def reads_like(self, other: object) -> bool: ...
 
