@@ -20,6 +20,7 @@ class Literal:
     load: Callable[[], NDArray[Any] | None]
     is_splat: bool = False
     is_external: bool = False  # whether its bytes lie in a file of their own
+    text_bytes: int | None = None  # of all its elements, if they are strings
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from shapeinfer.ir.attributes import Literal
 from shapeinfer.ir.ops import Block, Op, Region, Trust, Value
 from shapeinfer.ir.types import TensorType, Type
 from shapeinfer.ir.uses import Uses
@@ -23,6 +24,7 @@ class Function:
     bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
     symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
     can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
+    defaults: dict[Value, Literal] = field(default_factory=dict)  # that arguments have
 
     @property
     def body(self) -> Region | None:

@@ -28,6 +28,9 @@ class Dialect(Family):
 
     With `short_names`, a declaration for `x.y` also serves the op `NAME.x.y`. `contracts` are those
     that it declares. The first is the default for a program that has its types.
+
+    Where a rule is skipped, the program's multiply-adds are unknown. To narrow that, `multiplying`
+    names the only ones among its modules and packages whose rules may state some.
     """
 
     def __init__(
@@ -38,11 +41,12 @@ class Dialect(Family):
         rare: Sequence[str] = (),
         short_names: bool = False,
         contracts: Sequence[str] = (),
+        multiplying: Sequence[str] | None = None,
     ) -> None:
         super().__init__(name)
         self.namespaces = frozenset([name, *namespaces])
         self.short_names, self.contracts = short_names, tuple(contracts)
-        self._modules, self._rare = modules, rare
+        self._modules, self._rare, self._multiplying = modules, rare, multiplying
         self._loaded: set[bool] = set()
         # For each kind and name, in the order of their declaration.
         self.declared: dict[tuple[str, str], list[Any]] = {}
@@ -65,6 +69,13 @@ class Dialect(Family):
         """The declarations of these kinds, for any name."""
         for (kind, _), declared in list(self.declared.items()):
             yield from declared if kind in kinds else ()
+
+    def _may_multiply(self, function: Callable[..., Any]) -> bool:
+        if self._multiplying is None:
+            return True
+        home = f"{getattr(function, '__module__', '')}."
+        is_own = any(home.startswith(f"{name}.") for name in (*self._modules, *self._rare))
+        return not is_own or any(home.startswith(f"{name}.") for name in self._multiplying)
 
     def _add(self, kind: str, names: Iterable[str], declared: object) -> None:
         for name in names:
@@ -138,6 +149,7 @@ class Dialect(Family):
                 calls=calls,
                 terminator=terminator,
                 routes=(routes,) if isinstance(routes, Route) else tuple(routes),
+                may_multiply=self._may_multiply(function),
             )
 
         return self._decorator("rule", names, make)

@@ -49,6 +49,7 @@ class Rule(Entry):
     calls: str | None = None
     terminator: bool = False
     routes: tuple[Route, ...] = ()
+    may_multiply: bool = True  # so that the multiply-adds are unknown if it is skipped
 
     @cached_property
     def fallback(self) -> Signature | None:

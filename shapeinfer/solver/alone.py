@@ -1,13 +1,16 @@
-"""Runs one op's rule apart from its program, as on operands that it never had."""
+"""Runs one op's rule, or one function, apart from its program: on operands that it never had."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from shapeinfer.domain import Abstract
-from shapeinfer.ir import Block, Module, Op, Value
-from shapeinfer.solver.signals import Conflict
+from shapeinfer.domain.data import budget
+from shapeinfer.ir import Block, Function, Module, Op, Value
+from shapeinfer.solver.calls import run_function
+from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Options, Solution
 from shapeinfer.solver.solver import Solver
 
@@ -34,3 +37,20 @@ def run_alone(
     except Exception:  # the operands are invented, so that a failure says nothing of the program
         return None
     return Rerun(results, solver.solution)
+
+
+def solve_call(
+    function: Function, args: list[Abstract], module: Module, options: Options, whole: Solution
+) -> Solution:
+    """The function's body for these arguments. The `whole` knows what stands beside it."""
+    beside = (value for op in module.body.ops for value in op.results if value in whole.values)
+    solution = Solution(values={value: whole.values[value] for value in beside})
+    solution.work[function] = []
+    solver, token = Solver(module, options, solution), budget.set(options.budget)
+    try:
+        with suppress(Unreachable):
+            run_function(solver, function, args)
+    finally:
+        budget.reset(token)
+    solver.settle_mutable_types()
+    return solution

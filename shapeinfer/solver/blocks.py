@@ -24,6 +24,7 @@ from shapeinfer.lazy import nx
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.widening import Widening
+from shapeinfer.solver.work import Branched
 from shapeinfer.symbolic import Fact, Scope
 
 
@@ -120,13 +121,14 @@ class Flow:
         solver.checks = True
         solver.uncertainty += 1
         try:
-            with solver.avoidable():
+            with solver.avoidable(), solver.work_apart() as work:
                 self._run_all(self.order[1:], arrivals)
                 if None not in arrivals:
                     raise Unreachable
         finally:
             self.path.leave()
             solver.uncertainty -= 1
+        solver.work.append(Branched(self.entry.ops[-1], None, work, ()))
         return list(self._joined(arrivals[None]).args)
 
     def _joined(self, edges: list[Edge]) -> Edge:

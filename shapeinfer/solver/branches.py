@@ -17,6 +17,7 @@ from shapeinfer.domain.join import Join
 from shapeinfer.ir import Cause, Op
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.state import SolverState
+from shapeinfer.solver.work import Branched, Work
 from shapeinfer.symbolic import Dim, Fact, Scope, dims
 
 Side = Callable[[], Sequence[Abstract]]
@@ -27,6 +28,7 @@ class Outcome(NamedTuple):
     results: Sequence[Abstract]
     facts: list[Fact]
     heap: Snapshot
+    work: list[Work]
 
 
 class Choice(Join):
@@ -91,7 +93,10 @@ def either_side(
             raise Unreachable
         solver.checks = True
         solver.commit(only.facts, only.heap)
+        solver.work += only.work
         return only.results
+    if left.work or right.work:
+        solver.work.append(Branched(op, flag, left.work, right.work))
     cause = Cause("disagreement", op, "the branches disagree")
     join = Choice(cause, solver.heap, solver.scope, flag, left, right)
     results = list(map(join.values, left.results, right.results))
@@ -108,9 +113,10 @@ def _attempt(solver: SolverState, condition: Fact, side: Side) -> Outcome | None
         with solver.scope.trial() as facts, solver.heap.trial() as heap:
             if not solver.scope.learn(condition):
                 return None
-            results = side()
+            with solver.work_apart() as work:
+                results = side()
     except Unreachable:
         return None
     finally:
         solver.uncertainty -= 1
-    return Outcome(results, facts, heap)
+    return Outcome(results, facts, heap, work)

@@ -23,6 +23,7 @@ from shapeinfer.solver.reconciling import as_declared
 from shapeinfer.solver.signals import Conflict, GiveUp, Unreachable
 from shapeinfer.solver.state import Activation, AnswerCall, SolverState
 from shapeinfer.solver.widening import Widening
+from shapeinfer.solver.work import Called
 from shapeinfer.symbolic.clock import clock
 
 
@@ -41,7 +42,10 @@ def run_function(
     solver.function = function
     solver.stack.append(Activation(function, solver.uncertainty, answer_recursion))
     try:
-        results = run_region(solver, function.body, args)
+        with solver.work_apart() as work:
+            results = run_region(solver, function.body, args)
+        if solver.recording:
+            solver.solution.work[function] = work
         inner = [solver.env.get(value) or Unknown() for value in also]
     finally:
         solver.stack.pop()
@@ -67,8 +71,10 @@ def call(
         raise GiveUp(f"the body of `@{name}` is not in the file", "external-function")
     if len(args) != len(function.args):
         raise Conflict(f"`@{name}` takes {len(function.args)} arguments, but is given {len(args)}")
+    is_sole = solver.recording and op in solver.sole_calls and _are_steady(args)
     if solver.recording:
-        solver.arguments[op] = [solver.read(arg) for arg in args]
+        solver.arguments[op] = seen = [solver.read(arg) for arg in args]
+        solver.work.append(Called(op, function, seen, None if is_sole else clock.now))
     if solver.failures is None:
         solver.surely_called.add(function)
     outer = [active for active in solver.stack if active.function is function]
@@ -78,7 +84,7 @@ def call(
             return [*active.answer_recursion(args), *unseen]
     if len(solver.stack) > limits.CALL_DEPTH:
         raise GiveUp(f"the calls are nested deeper than the limit of {limits.CALL_DEPTH}", "limit")
-    if solver.recording and op in solver.sole_calls and _are_steady(args):
+    if is_sole:
         return _recorded(solver, function, args, also)
     if outer and _needs_fixpoint(solver, outer):
         return [*Recursion(solver, op, function, args).solve(), *unseen]

@@ -218,6 +218,10 @@ class Checks:
         """The op does the product of these many multiply-adds, beside any that it has stated."""
         self._record.products.append(factors)
 
+    def multiply_adds_unknown(self, why: str) -> None:
+        """The op multiplies, but its rule cannot say how often. `why` is a sentence."""
+        self._record.products.append(Cause("unknown-operand", self.op, why))
+
     # What cannot be known
 
     def give_up(self, reason: str, kind: str = "unknown-operand") -> NoReturn:

@@ -30,6 +30,7 @@ from shapeinfer.solver import blocks, branches, calls, loops, peeling
 from shapeinfer.solver.checks import Checks
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.solution import Record
+from shapeinfer.solver.work import Entered
 from shapeinfer.symbolic import Dim, Fact, dims
 
 Values = Sequence[Abstract]
@@ -210,12 +211,20 @@ class Context(Checks):
 
     # Control flow
 
-    def run(self, region: int | Region, args: Sequence[object] = ()) -> list[Abstract]:
-        """Solve one of the op's regions, and return the operands of its terminator."""
+    def run(
+        self, region: int | Region, args: Sequence[object] = (), *, counts: bool = True
+    ) -> list[Abstract]:
+        """Solve one of the op's regions, and return the operands of its terminator.
+
+        If this stands for no run of the program, say that it `counts` for nothing in the cost.
+        """
         if isinstance(region, int) and region >= len(self.op.regions):
             self.fail(f"the op lacks its region {region}")
         chosen = self.op.regions[region] if isinstance(region, int) else region
-        found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+        with self._solver.work_apart() as work:
+            found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
+        if counts:
+            self._solver.work.append(Entered(chosen, work))
         for last in chosen.exits if self.op.results and not found else ():
             if last.operands and not last.results and not self._solver.options.registry.rule(last):
                 message = f"there is no rule for `{last.name}`, which ends a region"

@@ -24,6 +24,7 @@ from shapeinfer.ir import Cause, Op
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.widening import Widening
+from shapeinfer.solver.work import Repeated, Work
 from shapeinfer.symbolic import Dim, Fact, dims
 
 Values = Sequence[Abstract]
@@ -74,9 +75,16 @@ class Loop:
         elif (trips := self._trips_until_it_stops()) is not None:
             counted = type(self)(solver, self.op, self._going_on, self.initial, trips, self.start)
             return counted.solve()
+        number, work = self.widening.round, list[Work]()
         if solver.reporting:
-            with suppress(Unreachable), self._round(self.widening.round):
-                self.body(self.widening.round, self.carried)
+            with suppress(Unreachable), self._round(number), solver.work_apart() as work:
+                self.body(number, self.carried)
+        carried, rounds = self._outcome()
+        solver.work.append(Repeated(self.op, rounds, number, self.widening.mark, work))
+        return carried, rounds
+
+    def _outcome(self) -> Outcome:
+        solver = self.solver
         if solver.recording and (unrolled := self._unrolled()):
             return unrolled
         if self.is_counted and isinstance(self.trips, int) and self.trips > limits.UNROLLED_ROUNDS:

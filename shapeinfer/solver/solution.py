@@ -11,6 +11,7 @@ from shapeinfer.domain import Abstract
 from shapeinfer.ir import Cause, Diagnostic, Function, Op, Value
 from shapeinfer.registry import Registry
 from shapeinfer.solver.beliefs import Belief
+from shapeinfer.solver.work import Work
 from shapeinfer.symbolic import Dim, Fact
 
 
@@ -67,7 +68,7 @@ class Record:
         self.conditions: list[Condition] = []
         self.may_fail = False
         self.unchecked: str | None = None  # why it may fail for a size that meets the requirements
-        self.products: list[tuple[Dim, ...]] = []  # whose sum is its multiply-adds
+        self.products: list[tuple[Dim, ...] | Cause] = []  # whose sum is its multiply-adds
         self.asked: Belief | None = None
 
 
@@ -80,6 +81,7 @@ class Solution:
     values: dict[Value, Abstract] = field(default_factory=dict)
     steps: dict[Op, Step] = field(default_factory=dict)
     returned: dict[Function, list[Abstract]] = field(default_factory=dict)
+    work: dict[Function, list[Work]] = field(default_factory=dict)  # for what each costs
     # Mutable tensors whose shape may change after their definition, where `values` describes them.
     unstable: dict[Value, Cause] = field(default_factory=dict)
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name

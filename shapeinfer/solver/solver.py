@@ -3,10 +3,10 @@
 For each op it reads the operands under the present facts, applies the rule, holds each result
 against its declared type, and binds it. An op with regions or a callee comes back here through its
 rule, so straight code takes one pass. Loops, calls and cycles of blocks run a block many times. A
-pure op that ran in such a pass, learned nothing and touched no mutable object is `settled`: it is
-skipped until the facts change, or until an operand does, whose users the function's SSA graph
-names. The walk only goes forward: what a later op requires does not sharpen an earlier value. The
-regions of an op without a rule are not entered.
+pure op that ran in such a pass, learned nothing, stated no cost and touched no mutable object is
+`settled`: it is skipped until the facts change, or until an operand does, whose users the
+function's SSA graph names. The walk only goes forward: what a later op requires does not sharpen an
+earlier value. The regions of an op without a rule are not entered.
 """
 
 from __future__ import annotations
@@ -118,7 +118,7 @@ class Solver(SolverState):
 
     def _run_op(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> Step:
         outer_checks, self.checks = self.checks, False
-        stamp, time = self.scope.stamp, clock.now
+        stamp, time, work = self.scope.stamp, clock.now, len(self.work)
         seen = [self._read_operand(operand, value) for operand, value in zip(op.operands, raw)]
         try:
             results = apply_rule(self, op, rule, raw, seen)
@@ -145,7 +145,7 @@ class Solver(SolverState):
         self.settled.pop(op, None)
         if not self.recording:
             repeatable = rule and rule.is_pure and not (step.checks or op.regions)
-            unchanged = stamp == self.scope.stamp and time == clock.now
+            unchanged = (stamp, time, work) == (self.scope.stamp, clock.now, len(self.work))
             values = (*raw, *(self.env[result] for result in op.results))
             if repeatable and unchanged and not any(any(refs_in(value)) for value in values):
                 self.settled[op] = stamp, step

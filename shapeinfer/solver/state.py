@@ -21,6 +21,7 @@ from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.reading import Reader
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Constraint, Options, Record, Solution, Step
+from shapeinfer.solver.work import Multiplied, Work
 from shapeinfer.symbolic import Dim, Fact, Shape
 
 # By the index of a successor: when it is taken, and its arguments.
@@ -63,6 +64,7 @@ class SolverState(Reader, ABC):
         self.stack: list[Activation] = []
         self.arguments: dict[Op, list[Abstract]] = {}  # of each recorded call
         self.jumps: Jumps = {}
+        self.work: list[Work] = []  # of the code at hand
         self.changing_loops: set[Op] = set()
         self.call_memo: dict[Any, list[Abstract]] = {}
         self.valid_shapes: dict[tuple[int, Shape], Shape] = {}  # by the stamp of the facts
@@ -88,10 +90,21 @@ class SolverState(Reader, ABC):
         before = self.recording, self.reporting, self.in_trial
         self.recording, self.reporting = False, reporting and self.reporting
         self.in_trial |= trial
+        work, self.work = self.work, []
         try:
             yield
         finally:
             self.recording, self.reporting, self.in_trial = before
+            self.work = work
+
+    @contextmanager
+    def work_apart(self) -> Iterator[list[Work]]:
+        """The work that is done inside. It counts only if the caller notes it."""
+        outer, self.work = self.work, []
+        try:
+            yield self.work
+        finally:
+            self.work = outer
 
     def commit(self, facts: Sequence[Fact], heap: Snapshot) -> None:
         """Keep, after all, what a trial has taken back."""
@@ -107,6 +120,8 @@ class SolverState(Reader, ABC):
             solution.constraints.append(Constraint(facts, op, what, self.uncertainty > 0))
         if record.unchecked and self.reporting:
             solution.unchecked.setdefault(op, record.unchecked)
+        for product in record.products:
+            self.work.append(product if isinstance(product, Cause) else Multiplied(op, product))
         if record.asked:
             solution.asked |= record.asked
             for condition in record.conditions:  # of trial passes too: an invariant rests on them

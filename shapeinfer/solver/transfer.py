@@ -183,6 +183,8 @@ def _partial(
     solver.checks = True
     if solver.recording:
         solver.solution.skipped[op] = cause
+    if rule.may_multiply:
+        solver.work.append(cause)
     if rule.fallback:
         try:
             results = _call(solver, op, rule.otherwise, rule.fallback, raw, seen)
@@ -247,6 +249,7 @@ def _opaque(solver: SolverState, op: Op, raw: Values, cause: Cause) -> list[Abst
     solver.checks = True
     if solver.recording:
         solver.solution.skipped[op] = cause
+    solver.work.append(cause)
     inner = (operand for each in op.walk() if each is not op for operand in each.operands)
     captured = [solver.env[value] for value in inner if value in solver.env]
     solver.heap.escape(Tuple((*raw, *captured)), cause)

@@ -186,9 +186,11 @@ class BodyReader:
         has_defaults = self._model.model.ir_version >= 4
         for each in proto.input:
             if has_defaults or each.name not in stored:
-                stored.pop(each.name, None)
+                default = stored.pop(each.name, None)
                 block.args.append(self._define(each.name, self._model.type(each.type), block))
                 block.args[-1].trust = "default" if is_main else "hint"
+                if default and is_main:
+                    self._model.module.functions[MAIN].defaults[block.args[-1]] = default[1]
         for name, (source, literal) in stored.items():
             op = Op(CONSTANT, [], {"value": literal})
             op.source, op.label, op.version = source, text(name), self._opsets.get("onnx", 0)

@@ -44,7 +44,8 @@ def read_tensor(tensor: pb.TensorProto, weights: Weights) -> ir.Literal:
         weights.locations[extent_of(tensor).location] = None
     type = tensor_type(tensor.dims, tensor.data_type)
     load = partial(_elements, tensor, type.dtype, weights)
-    return ir.Literal(type, load, is_external=is_external(tensor))
+    text_bytes = sum(map(len, tensor.string_data)) if type.dtype is dtypes.STRING else None
+    return ir.Literal(type, load, is_external=is_external(tensor), text_bytes=text_bytes)
 
 
 def read_sparse_tensor(sparse: pb.SparseTensorProto, weights: Weights) -> ir.Literal:

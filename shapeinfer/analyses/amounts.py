@@ -1,0 +1,73 @@
+"""A cost, and the arithmetic on costs. On numbers, none of it imports sympy."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from shapeinfer.ir import Cause, Op
+from shapeinfer.lazy import LazyModule
+from shapeinfer.symbolic import Dim, Scope, dims
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic import algebra, sums
+    from shapeinfer.symbolic.nodes import Symbol
+else:
+    algebra = LazyModule("shapeinfer.symbolic.algebra")
+    sums = LazyModule("shapeinfer.symbolic.sums")
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A `size`; or the greatest of several `choices`; or neither, and the `cause` of that."""
+
+    size: Dim | None
+    cause: Cause | None = None
+    choices: tuple[Dim, ...] = ()
+
+
+class UncountedError(Exception):
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause.message)
+        self.cause = cause
+
+
+def total(sizes: Iterable[Dim]) -> Dim:
+    return weighted(Counter(sizes).items())
+
+
+def weighted(counted: Iterable[tuple[Dim, int]]) -> Dim:
+    """The sum of each size times its count."""
+    pairs = list(counted)
+    numbers = [size * count for size, count in pairs if isinstance(size, int)]
+    return sum(numbers) if len(numbers) == len(pairs) else sums.total(pairs)
+
+
+def simplified(size: Dim, scope: Scope) -> Dim:
+    return size if isinstance(size, int) or not scope.facts else sums.simplified(size, scope)
+
+
+def greatest(sizes: Iterable[Dim], scope: Scope) -> list[Dim]:
+    """A few of the sizes, whose maximum is that of all."""
+    listed = list(sizes)
+    numbers = dims.numbers(listed)
+    return sums.greatest(listed, scope) if numbers is None else [max(numbers, default=0)]
+
+
+def substituted(size: Dim, values: Mapping[Any, Dim]) -> Dim:
+    """Put sizes in the place of symbols, behind abbreviations too."""
+    return size if isinstance(size, int) else algebra.evaluate(size, lambda s: values.get(s, s))
+
+
+def leaves(sizes: Iterable[Dim]) -> list[Symbol]:
+    """The symbols on which the sizes rest."""
+    symbolic = (size for size in dict.fromkeys(sizes) if not isinstance(size, int))
+    return list(dict.fromkeys(symbol for size in symbolic for symbol in sums.leaves(size)))
+
+
+def cause_of(symbol: Symbol, op: Op | None) -> Cause:
+    """Why a cost that rests on this symbol cannot be told."""
+    origin: Cause | None = symbol.origin
+    return origin or Cause("unknown-operand", op, "a size cannot be told")

@@ -1,0 +1,128 @@
+"""What one run of a function costs: multiply-adds, weights, and memory at its peak."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from shapeinfer import limits
+from shapeinfer.analyses.amounts import (
+    Amount,
+    UncountedError,
+    cause_of,
+    greatest,
+    leaves,
+    simplified,
+    substituted,
+    total,
+)
+from shapeinfer.analyses.callees import Callees
+from shapeinfer.analyses.memory import Memory
+from shapeinfer.analyses.multiply_adds import MultiplyAdds
+from shapeinfer.analyses.weights import weight_bytes
+from shapeinfer.diagnostics import Analysis
+from shapeinfer.ir import Cause, Function, Op
+from shapeinfer.symbolic import Dim, Scope, dims
+
+__all__ = ["Amount", "Costs", "costs_of", "heaviest"]
+
+TYPICAL_SIZE = 128  # of each symbol, when costs are ranked
+_SHOWN = ("data-dependent", "disagreement")  # the origins of symbols that reports have names for
+_NUMBER = re.compile(r"(?<![A-Za-z0-9])\d+(?![A-Za-z0-9])")
+
+
+@dataclass(frozen=True)
+class Costs:
+    """`by_op` has each op's multiply-adds in all its calls and rounds, if `macs` is known."""
+
+    macs: Amount
+    weight_bytes: Amount
+    peak_bytes: Amount
+    by_op: dict[Op, Dim]
+
+
+@limits.on_deep_stack
+def costs_of(analysis: Analysis, function: Function) -> Costs:
+    solution, options = analysis.solution, analysis.options
+    module = next(m for m in analysis.program.modules if function in m.functions.values())
+    weights = _amount(lambda: [weight_bytes(module, solution)], function)
+    if function not in solution.returned:
+        never = Amount(None, Cause("unreachable", function.op, "no run of the function ends"))
+        return Costs(never, weights, never, {})
+    scope, callees = _facts(analysis, function), Callees(module, options, solution)
+    by_op: dict[Op, Dim] = {}
+
+    def multiply_adds() -> list[Dim]:
+        counts = MultiplyAdds(callees).of_function(solution, function)
+        simple = {count: simplified(count, scope) for count in set(counts.values())}
+        by_op.update((op, simple[count]) for op, count in counts.items())
+        return [total(by_op.values())]
+
+    def peaks() -> list[Dim]:
+        points = Memory(callees, options.registry, scope).of_entry(solution, function)
+        return greatest((simplified(point, scope) for point in points), scope)
+
+    macs = _amount(multiply_adds, function)
+    return Costs(macs, weights, _amount(peaks, function), {} if macs.cause else by_op)
+
+
+def _facts(analysis: Analysis, function: Function) -> Scope:
+    """What holds in each run that succeeds, and that meets the conditions."""
+    solution, scope = analysis.solution, Scope()
+    needed = (
+        each.facts[0]
+        for each in solution.constraints
+        if len(each.facts) == 1 and not each.conditional
+        if analysis.function_of(each.op) is function
+    )
+    stated = (fact for fact in solution.conditions if all(s.name for s in leaves([fact.size])))
+    for fact in (*solution.given.get(function, ()), *needed, *stated):
+        scope.learn(fact)
+    return scope
+
+
+def _amount(find: Callable[[], Sequence[Dim]], function: Function) -> Amount:
+    try:
+        sizes = find()
+    except UncountedError as error:
+        return Amount(None, error.cause)
+    for symbol in leaves(sizes):
+        if symbol.name is None and not (symbol.origin and symbol.origin.kind in _SHOWN):
+            return Amount(None, cause_of(symbol, function.op))
+    return Amount(sizes[0]) if len(sizes) == 1 else Amount(None, None, tuple(sizes))
+
+
+def heaviest(costs: Costs, count: int) -> list[tuple[str, int, Dim]]:
+    """The layers that cost most: for each a label, its number of ops, and their multiply-adds.
+
+    Ops are one layer if their names differ only in numbers; or, if the names say nothing of where
+    they stand, if they are of one kind and cost the same.
+    """
+    groups: dict[object, list[Op]] = {}
+    for op, macs in costs.by_op.items():
+        pattern = _NUMBER.sub("*", op.label or "")
+        is_scoped = "/" in pattern or "." in pattern
+        groups.setdefault(pattern if is_scoped else (op.name, macs), []).append(op)
+    layers = [
+        (_label(ops), len(ops), total(costs.by_op[op] for op in ops)) for ops in groups.values()
+    ]
+    typical = {macs: _typically(macs) for macs in {macs for _, _, macs in layers}}
+    return sorted(layers, key=lambda layer: -typical[layer[2]])[:count]
+
+
+def _label(ops: Sequence[Op]) -> str:
+    """The ops' name, with a star for each number in which they differ."""
+    first = ops[0]
+    name = first.label or ""
+    if len({_NUMBER.sub("*", op.label or "") for op in ops}) > 1 or not name:
+        where = first.label or next((result.name for result in first.results), "")
+        return f"{first.name} {where}{', ...' * (len(ops) > 1)}".strip()
+    columns = zip(*(_NUMBER.findall(op.label or "") for op in ops))
+    return _NUMBER.sub(lambda found: found[0] if len(set(next(columns))) == 1 else "*", name)
+
+
+def _typically(size: Dim) -> float:
+    """With each symbol as near to a typical size as its range allows."""
+    values = {each: int(max(min(TYPICAL_SIZE, each.high), each.low)) for each in leaves([size])}
+    return dims.bounds(substituted(size, values))[0]
