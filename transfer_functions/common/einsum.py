@@ -39,8 +39,13 @@ def _term(cx: Context, text: str) -> str:
     return before + ELLIPSIS + after if ellipsis else before
 
 
-def einsum_shape(cx: Context, text: str, shapes: Sequence[Shape | None]) -> Shape | None:
-    """Between operands a label broadcasts, and so do the ellipses. None is an unknown rank."""
+def einsum_shape(
+    cx: Context, text: str, shapes: Sequence[Shape | None], *, counts_outer: bool = True
+) -> Shape | None:
+    """Between operands a label broadcasts, and so do the ellipses. None is an unknown rank.
+
+    It states its multiply-adds: also those of a product without a sum, if it `counts_outer`.
+    """
     inputs, output = parse_equation(cx, text)
     if len(inputs) != len(shapes):
         cx.fail(f"the equation has {len(inputs)} operands, but the op has {len(shapes)}")
@@ -52,11 +57,29 @@ def einsum_shape(cx: Context, text: str, shapes: Sequence[Shape | None]) -> Shap
         for label, size in labelled.items():
             sizes[label] = broadcast_size(cx, sizes.get(label, 1), size, f"the label `{label}`")
     batch = broadcast_shapes(cx, *batches)
+    _count(cx, Equation(inputs, output), sizes, batch, counts_outer)
     before, ellipsis, after = output.partition(ELLIPSIS)
     middle = batch if ellipsis else ()
     if middle is None:
         return None
     return (*(sizes[label] for label in before), *middle, *(sizes[label] for label in after))
+
+
+def _count(
+    cx: Context, equation: Equation, sizes: dict[str, Dim], batch: Shape | None, outer: bool
+) -> None:
+    """Operands are multiplied from the left. A label that only one has is summed before that."""
+    held = set(equation.inputs[0])
+    for at, term in enumerate(equation.inputs[1:], 2):
+        needed = set(equation.output).union(*equation.inputs[at:])
+        summed = (held & set(term)) - needed
+        held = (held | set(term)) & needed
+        if summed or outer:
+            labels = held | summed
+            if ELLIPSIS in labels and batch is None:
+                cx.multiply_adds_unknown("the rank of an operand is not known")
+            factors = (size for label, size in sizes.items() if label in labels)
+            cx.multiply_adds(*factors, *(batch or () if ELLIPSIS in labels else ()))
 
 
 def _labelled(cx: Context, term: str, shape: Shape | None) -> tuple[dict[str, Dim], Shape | None]:

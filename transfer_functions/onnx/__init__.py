@@ -2,4 +2,13 @@
 
 from shapeinfer.dialects import Dialect
 
-ONNX = Dialect("onnx", "com", "ai", modules=[__name__], rare=[f"{__name__}.batching"])
+_MULTIPLYING = "attention contrib linear recurrent training windows"
+
+ONNX = Dialect(
+    "onnx",
+    "com",
+    "ai",
+    modules=[__name__],
+    rare=[f"{__name__}.batching"],
+    multiplying=[f"{__name__}.{name}" for name in _MULTIPLYING.split()],
+)

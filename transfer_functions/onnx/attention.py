@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.common.costs import NOT_COUNTED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import microsoft, size_at
@@ -60,6 +61,7 @@ def attention(
     cx.may_fail()
     output = query._replace(width=value.width)
     keys, values = after_past(cx, past_key, key), after_past(cx, past_value, value)
+    count_attention(cx, query[:3], keys.length, query.width, value.width)
     return (
         q.with_shape(None if q.shape is None else output.packed if q.rank == 3 else output),
         q.with_shape(keys),
@@ -73,7 +75,9 @@ def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """Its graphs change the scores and the probabilities, and keep their types."""
     query = Heads(*shape_at_rank(cx, q, 4, "the queries"))
     cx.may_fail()
-    return q.with_shape(query._replace(width=size_at(cx, v, 3)))
+    width = size_at(cx, v, 3)
+    count_attention(cx, query[:3], size_at(cx, k, 2), query.width, width)
+    return q.with_shape(query._replace(width=width))
 
 
 @ONNX.rule("onnx.LinearAttention", since=27, dtype_from="query")
@@ -94,6 +98,7 @@ def linear_attention(
     key_width = cx.require_divisible(hidden, q_num_heads, "dim 2 of the queries")
     width = cx.require_divisible(size_at(cx, value, 2), heads, "dim 2 of the values")
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     state = past_state or query
     return (
         query.with_shape([batch, length, max(q_num_heads, heads) * width]),

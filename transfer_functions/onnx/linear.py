@@ -173,8 +173,9 @@ def grouped_matmul(
         shape_at_rank(cx, input, 2, "the input"),
         shape_at_rank(cx, weights, 3, "the weights"),
     )
-    rows, columns = gemm_shape(cx, matrix, stack[1:], transpose_b=transB)
     tokens, selections = shape_at_rank(cx, group_indices, 2, "the indices")
+    left, right = (selections, *matrix), (selections, *stack[1:])
+    _, rows, columns = gemm_shape(cx, left, right, transpose_b=transB)
     cx.may_fail()
     rows = cx.require_equal(rows, tokens, "the number of tokens")
     return input.with_shape([rows, selections, columns])

@@ -1,9 +1,12 @@
 """Recurrent layers."""
 
 from shapeinfer.rules import Context, Dim, Tensor
+from transfer_functions.common.costs import NOT_COUNTED, count_recurrence
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import onnx, size_at
+
+_GATES = {"onnx.RNN": 1, "onnx.GRU": 3}  # an LSTM has 4
 
 
 @ONNX.rule(*onnx("RNN GRU LSTM"), dtype_from="x")
@@ -27,6 +30,8 @@ def recurrent(
 def contributed_lstm(
     cx: Context, x: Tensor, *, hidden_size: int, direction: str = "forward"
 ) -> tuple[Tensor, Tensor, Tensor]:
+    if cx.op.name.endswith("AttnLSTM"):
+        cx.multiply_adds_unknown(NOT_COUNTED)
     return _states(cx, x, hidden_size, direction, False)
 
 
@@ -34,7 +39,8 @@ def _states(
     cx: Context, x: Tensor, hidden: Dim, direction: str, batch_first: bool
 ) -> tuple[Tensor, Tensor, Tensor]:
     directions = 2 if direction == "bidirectional" else 1
-    first, second, _ = shape_at_rank(cx, x, 3, "the input")
+    first, second, features = shape_at_rank(cx, x, 3, "the input")
+    count_recurrence(cx, (first, second, directions), _GATES.get(cx.op.name, 4), features, hidden)
     state = (first, directions, hidden) if batch_first else (directions, second, hidden)
     steps = (first, second, directions, hidden) if batch_first else (first, *state)
     cx.may_fail()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.costs import count_convolution
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.ratios import IS_EXACT
@@ -102,6 +103,7 @@ def convolution(
         x, w = given.get(0, Tensor()), given.get(weight, Tensor())
         chosen = given.get(dtype, Tensor()).dtype if isinstance(dtype, int) else dtype
         if not (kernel_shape or x.shape or w.shape):
+            cx.multiply_adds_unknown("the rank of the input is not known")
             return Tensor(None, chosen)
         if weight_last and w.shape:
             w = w.with_shape([w.shape[0], w.shape[-1], *w.shape[1:-1]])
@@ -112,6 +114,7 @@ def convolution(
             cx.require_equal(channels, size_at(cx, given[bias], 0), "the channels and the biases")
         each = zip(sides, windows(cx, filters[2:], strides, pads, dilations, auto_pad))
         counts = [_convolved(cx, size, window, auto_pad) for size, window in each]
+        count_convolution(cx, [batch], counts, filters)
         return Tensor(arranged(batch, channels, counts, channels_last), chosen)
 
     return infer
@@ -144,6 +147,7 @@ def conv_transpose(
     axes = len(filters) - 2
     batch, channels, sides = image_of(cx, x, axes, False)
     channels = convolved_channels(cx, channels, filters, group, transposed=True)
+    count_convolution(cx, [batch], sides, filters)
     extras = per_axis(cx, output_padding or [0] * axes, axes, "`output_padding`")
     each = zip(sides, windows(cx, filters[2:], strides, pads, dilations, auto_pad), extras)
     if output_shape:  # some exporters list the batch and the channels too
@@ -259,5 +263,6 @@ def causal_conv(
     filters, _, kernel = shape_at_rank(cx, weight, 3, "the weight")
     channels = cx.require_equal(channels, filters, "the channels of the input and of the weight")
     cx.may_fail()
+    count_convolution(cx, [batch], [length], [channels, kernel])
     state = [batch, channels, (kernel - 1) * dilation]
     return input.with_shape([batch, channels, length]), input.with_shape(state)
