@@ -8,6 +8,7 @@ Sizes = Sequence[Dim]
 
 NOT_COUNTED = "the rule of this op does not count its multiply-adds"
 BY_CONTENTS = "the multiply-adds of this op depend on the contents of a tensor"
+UNRANKED = "the rank of an operand is not known"
 
 
 def count_convolution(cx: Context, batch: Sizes, places: Sizes, weight: Sizes) -> None:
