@@ -2,6 +2,7 @@
 
 from shapeinfer.rules import Context, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.costs import NOT_COUNTED
 from transfer_functions.onnx import ONNX
 
 TRAINING = "ai.onnx.preview.training"
@@ -21,4 +22,5 @@ def optimiser(cx: Context, rate: Tensor, step: Tensor, *inputs: Tensor) -> tuple
 
 @ONNX.rule(f"{TRAINING}.Gradient")
 def gradient(cx: Context, *inputs: Tensor) -> tuple[Tensor, ...]:
+    cx.multiply_adds_unknown(NOT_COUNTED)
     return tuple(each.without_data() for each in inputs)

@@ -11,12 +11,17 @@ _RARE = """
     nn.gradients nn.kernels nn.losses nn.masked_gradients nn.quantization nn.quantized_layers
     nn.recurrent nn.resampling nn.vision value_semantics
 """
+_MULTIPLYING = """
+    linalg.contractions linalg.einsum linalg.norms linalg.products nn.attention nn.convolution
+    nn.gradients nn.kernels nn.masked_gradients nn.quantized_layers nn.recurrent nn.vision
+"""
 
 TORCH = Dialect(
     "torch",
     *_NAMESPACES.split(),
     modules=[__name__],
     rare=[f"{__name__}.{name}" for name in _RARE.split()],
+    multiplying=[f"{__name__}.{name}" for name in _MULTIPLYING.split()],
     short_names=True,
     contracts=["torch-backend"],
 )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from shapeinfer.dialects import Retyper
-from shapeinfer.rules import Abstract, Context, Op, Ranked, Tensor, dims
+from shapeinfer.rules import Abstract, Context, Op, Ranked, Shape, Tensor, dims
+from transfer_functions.common.costs import UNRANKED, count_attention
 from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import solve_body
 from transfer_functions.mlir.linalg import winograd
@@ -27,7 +28,18 @@ _WHOLE = (
 def like_outs(cx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
     cx.may_fail()
     solve_body(cx, ())
+    if cx.op.name == "tm_tensor.attention":
+        _count_attention(cx, *(each.shape for each in operands[:3]))
     return tuple(each.without_data() for each in operands[len(operands) - len(cx.op.results) :])
+
+
+def _count_attention(cx: Context, *shapes: Shape | None) -> None:
+    ranked = [shape for shape in shapes if shape and len(shape) >= 2]
+    if len(ranked) < 3:
+        cx.multiply_adds_unknown(UNRANKED)
+    else:
+        query, key, value = ranked
+        count_attention(cx, query[:-1], key[-2], query[-1], value[-1])
 
 
 def _static_shapes(rx: Retyper, op: Op) -> dict[int, Sequence[int]] | None:

@@ -20,6 +20,7 @@ from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import is_nonempty, solve_body
 from transfer_functions.mlir.linalg.contents import SCALAR_OPS, with_contents
 from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, is_windowed, loop_of
+from transfer_functions.mlir.linalg.products import products_at_each_point
 from transfer_functions.mlir.op_parts import dtype_of
 from transfer_functions.mlir.size_lists import fold_sizes
 from transfer_functions.mlir.type_steps import best_sizes, give_shape, seen
@@ -73,6 +74,8 @@ def structured(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
     counts = _loop_counts(cx, maps, shapes)
     _check_reach(cx, maps, shapes, counts)
     _check_dtypes(cx)
+    if products := products_at_each_point(cx.op, maps):
+        cx.multiply_adds(products, *counts)
     solve_body(cx, counts, [each if isinstance(each, Scalar) else None for each in known])
     first = len(known) - len(cx.op.results)
     results = [

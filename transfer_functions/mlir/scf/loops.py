@@ -71,7 +71,7 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         return flag, [*state, *handed]
 
     cx.may_fail()  # it may never end
-    _, *first = cx.run(0, initial)
+    _, *first = cx.run(0, initial, counts=False)
     return cx.loop(body, [*initial, *first])[0][count:]
 
 

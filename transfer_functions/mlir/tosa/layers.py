@@ -6,6 +6,7 @@ from typing import Any
 from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Tuple
 from transfer_functions.common.broadcasting import require_stretchable
+from transfer_functions.common.costs import count_convolution
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.windows import per_axis, transposed_size, window_count, window_extent
@@ -34,15 +35,15 @@ def _windows(
 
 def _convolved(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor, rank: int
-) -> tuple[Dim, Dims, Dims, Dim]:
-    """The batch, the image, the kernel, and the channels of the result."""
+) -> tuple[Dim, Dims, Dims, Dim, Dims]:
+    """The batch, the image, the kernel, the channels of the result, and the weight's shape."""
     batch, *image, channels = shape_at_rank(cx, input, rank, "the input")
-    filters, *kernel, taken = shape_at_rank(cx, weight, rank, "the weight")
+    filters, *kernel, taken = weights = shape_at_rank(cx, weight, rank, "the weight")
     if cx.op.name == "tosa.depthwise_conv2d":
         kernel, taken, filters = [filters, kernel[0]], kernel[1], kernel[1] * taken
     cx.require_equal(channels, taken, "the channels of the input and of the weight")
     require_stretchable(cx, shape_at_rank(cx, bias, 1, "the bias")[0], filters, "the bias")
-    return batch, image, kernel, filters
+    return batch, image, kernel, filters, weights
 
 
 @TOSA.rule(*names("conv2d conv3d depthwise_conv2d"))
@@ -57,8 +58,10 @@ def conv(
     dilation: Dims,
 ) -> Tensor:
     rank = 5 if cx.op.name == "tosa.conv3d" else 4
-    batch, image, kernel, filters = _convolved(cx, input, weight, bias, rank)
-    return made(cx, (batch, *_windows(cx, image, kernel, stride, pad, dilation), filters))
+    batch, image, kernel, filters, weights = _convolved(cx, input, weight, bias, rank)
+    places = _windows(cx, image, kernel, stride, pad, dilation)
+    count_convolution(cx, [batch], places, weights)
+    return made(cx, (batch, *places, filters))
 
 
 @TOSA.rule("tosa.conv2d_block_scaled")
@@ -81,7 +84,8 @@ def transpose_conv(
     cx: Context, input: Tensor, weight: Tensor, bias: Tensor, *, out_pad: Dims, stride: Dims
 ) -> Tensor:
     """Older versions could state the result's sizes in `out_shape`, which then decided."""
-    batch, image, kernel, filters = _convolved(cx, input, weight, bias, 4)
+    batch, image, kernel, filters, weights = _convolved(cx, input, weight, bias, 4)
+    count_convolution(cx, [batch], image, weights)
     per_axis(cx, out_pad, 4, "`out_pad`")
     axes = zip(image, kernel, per_axis(cx, stride, 2, "`stride`"), out_pad[::2], out_pad[1::2])
     found = [transposed_size(n, k, step, -before, -after, 1) for n, k, step, before, after in axes]

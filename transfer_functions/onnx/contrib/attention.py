@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.costs import BY_CONTENTS, NOT_COUNTED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx import attention as standard
@@ -36,10 +37,14 @@ def attention(
     """The cache stacks the keys and the values on a first axis."""
     batch, length, features = shape_at_rank(cx, input, 3, "the input")
     cx.require_equal(features, size_at(cx, weights, 0), "the size of the input and of its weights")
-    _, key, value = _projected(cx, weights, qkv_hidden_sizes)
+    query, key, value = _projected(cx, weights, qkv_hidden_sizes)
     width = cx.require_divisible(key, num_heads, "the hidden size")
     cx.may_fail()
     total = (size_at(cx, past, 3) if past else 0) + (0 if past_present_share_buffer else length)
+    cx.multiply_adds(batch, length, features, query + key + value)
+    count_attention(cx, (batch, length), total, key, value)
+    if past_present_share_buffer:
+        cx.multiply_adds_unknown(BY_CONTENTS)
     present = input.with_shape([2, batch, num_heads, total, width])
     return input.with_shape([batch, length, value]), present
 
@@ -69,12 +74,14 @@ def packed_attention(
     """The tokens of all sequences stand on one axis, without padding."""
     tokens, _ = shape_at_rank(cx, input, 2, "the input")
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     return input.with_shape([tokens, _projected(cx, weights, qkv_hidden_sizes)[2]])
 
 
 @ONNX.rule("com.microsoft.LongformerAttention", dtype_from="input")
 def longformer_attention(cx: Context, input: Tensor) -> Tensor:
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     return input.with_shape(shape_at_rank(cx, input, 3, "the input"))
 
 
@@ -113,6 +120,9 @@ def multi_head_attention(
     if past_key and past_sequence_length:
         keys, values = keys._replace(length=0), values._replace(length=0)
     keys, values = after_past(cx, past_key, keys), after_past(cx, past_value, values)
+    count_attention(cx, queries[:3], keys.length, queries.width, values.width)
+    if past_sequence_length:
+        cx.multiply_adds_unknown(BY_CONTENTS)
     scores = queries._replace(width=cx.unknown_size() if past_sequence_length else keys.length)
     return tuple(map(query.with_shape, (output, keys, values, scores)))
 
@@ -134,6 +144,7 @@ def decoder_masked_attention(
     if not key:
         hidden = cx.require_divisible(hidden, 3, "dim 2 of the queries")
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     cache = query.with_shape(past_key.shape if past_key else cx.unknown_shape(4))
     scores = Tensor([batch, num_heads, length, cx.unknown_size()])
     return query.with_shape([batch, length, hidden]), cache, cache, scores
@@ -144,6 +155,7 @@ def packed_multi_head_attention(
     cx: Context, query: Tensor, key: Tensor | None = None, value: Tensor | None = None
 ) -> Tensor:
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     if value:
         return query.with_shape([size_at(cx, query, 0), size_at(cx, value, 1)])
     tokens, heads, _, width = shape_at_rank(cx, query, 4, "the stacked queries, keys and values")
@@ -185,6 +197,7 @@ def group_query_attention(
         held = held if sliding_window_cache else dims.maximum(held, total)
         return past.with_shape([batch, kv_num_heads, held, stored_width])
 
+    count_attention(cx, (batch, num_heads, length), total, width, width)
     output = query.with_shape([batch, length, num_heads * width])
     scores = query.with_shape([batch, num_heads, length, total])
     return output, present(past_key), present(past_value), scores
@@ -212,6 +225,7 @@ def buffered_attention(
     else:
         width = v_head_size or _head_width(cx, hidden, key, num_heads, kv_num_heads)
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     output = query.with_shape([*query.shape[:-1], num_heads * width])
     return output, past_key.without_data(), (past_value or past_key).without_data()
 
@@ -243,6 +257,7 @@ def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Te
     length, batch, hidden = shape_at_rank(cx, query, 3, "the queries")
     width = cx.require_divisible(hidden, num_heads, "the hidden size")
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     cache = query.with_shape([batch, num_heads, cx.unknown_size(), width])
     return query.with_shape([length, batch, hidden]), cache, cache
 
@@ -267,4 +282,5 @@ def gated_relative_position_bias(
     tokens = next(filter(None, others[5:]), query_layer)
     batch, length = size_at(cx, tokens, 0), size_at(cx, tokens, 1)
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     return query_layer.with_shape([batch, num_heads, length, length])

@@ -1,6 +1,7 @@
 """The fused layers of transformers, other than attention."""
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
+from transfer_functions.common.costs import BY_CONTENTS, NOT_COUNTED, UNRANKED
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import microsoft, size_at, size_in
@@ -42,17 +43,30 @@ def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
     )
 
 
-@ONNX.rule(
-    *microsoft("MoE QMoE GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x"
-)
-@ONNX.rule(
-    *microsoft("MoEPacked HyperConnectionPostMix QOrderedLongformerAttention"), dtype_from="x"
-)
-@ONNX.rule(*microsoft("QOrderedGelu QOrderedLayerNormalization QOrderedAttention"), dtype_from="x")
+@ONNX.rule(*microsoft("GatedRMSNorm BranchwiseRMSNorm GatedAdd ScaledSiLU"), dtype_from="x")
+@ONNX.rule(*microsoft("QOrderedGelu QOrderedLayerNormalization"), dtype_from="x")
 def same_shape(cx: Context, x: Tensor) -> Tensor:
     """The other operands are weights, gates and scales."""
     cx.may_fail()
     return x.without_data()
+
+
+@ONNX.rule(*microsoft("QMoE MoEPacked HyperConnectionPostMix"), dtype_from="x")
+@ONNX.rule(*microsoft("QOrderedAttention QOrderedLongformerAttention"), dtype_from="x")
+def same_shape_after_products(cx: Context, x: Tensor) -> Tensor:
+    cx.multiply_adds_unknown(NOT_COUNTED)
+    return same_shape(cx, x)
+
+
+@ONNX.rule("com.microsoft.MoE", dtype_from="x")
+def experts(cx: Context, x: Tensor, *others: Tensor | None, k: int = 1) -> Tensor:
+    """Each token goes through the two or three matrices of `k` experts."""
+    for weights in filter(None, others[1:6:2]):
+        if x.shape is None or weights.shape is None:
+            cx.multiply_adds_unknown(UNRANKED)
+        else:
+            cx.multiply_adds(*x.shape[:-1], k, *weights.shape[1:])
+    return same_shape(cx, x)
 
 
 @ONNX.rule("com.microsoft.BiasSplitGelu", dtype_from="x", rank_from="x")
@@ -92,6 +106,7 @@ def causal_conv(
 ) -> tuple[Tensor, Tensor]:
     """The state has many layouts, and keeps the one in which it came."""
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     shape = (*input.shape[:-1], input_channels) if input_channels else input.shape
     return input.with_shape(shape), input.with_shape(past_state.shape if past_state else None)
 
@@ -117,6 +132,7 @@ def gated_delta_net(
 ) -> tuple[Tensor, Tensor]:
     """Without keys and values, `query` holds all three, and only the state tells their heads."""
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     if initial_state:
         state = initial_state.with_shape(shape_at_rank(cx, initial_state, 4, "the state"))
         heads = size_at(cx, state, 1), size_at(cx, state, 2)
@@ -142,6 +158,7 @@ def ngram_hashes(
 @ONNX.rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)
 def generate(cx: Context, input_ids: Tensor, max_length: Dim | Tensor) -> Tensor:
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     return Tensor([size_at(cx, input_ids, 0), size_in(cx, max_length)], INDEX)
 
 
@@ -156,6 +173,7 @@ def beam_search(
 ) -> tuple[Tensor, Tensor]:
     """The sequences and their scores, whose dtype is the decoder's."""
     cx.may_fail()
+    cx.multiply_adds_unknown(BY_CONTENTS)
     found = size_at(cx, input_ids, 0), size_in(cx, num_return_sequences)
     return Tensor([*found, size_in(cx, max_length)], INDEX), Tensor(found)
 

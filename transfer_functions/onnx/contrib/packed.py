@@ -20,6 +20,7 @@ def matmul_bnb4(cx: Context, a: Ranked, *, K: int, N: int, transB: bool = True) 
 @ONNX.rule("com.microsoft.MatMulNBitsMlp", dtype_from=("a", "a"))
 def gated_projection(cx: Context, a: Ranked, *, K: int, N: int) -> tuple[Tensor, Tensor]:
     """The last result is the sum of the input and the residual."""
+    cx.multiply_adds(*a.shape, N)  # the gate has a projection of its own
     return matmul_packed(cx, a, K=K, N=N), a.without_data()
 
 
@@ -35,6 +36,7 @@ def attention_projections(
 )
 def matmul_by_rows(cx: Context, a: Ranked, b: Tensor) -> Tensor:
     cx.may_fail()
+    cx.multiply_adds(*a.shape, size_at(cx, b, 0))
     return a.with_shape([*a.shape[:-1], size_at(cx, b, 0)])
 
 

@@ -10,6 +10,7 @@ from transfer_functions.common.broadcasting import (
     require_broadcastable,
     with_rank,
 )
+from transfer_functions.common.costs import NOT_COUNTED, UNRANKED
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
@@ -30,9 +31,10 @@ def tensordot(
 ) -> Tensor:
     cx.require_equal(len(dims_self), len(dims_other), "the numbers of contracted dims")
     left, right = cx.normalize_axes(dims_self, self.rank), cx.normalize_axes(dims_other, other.rank)
-    for a, b in zip(left, right):
-        broadcast_size(cx, self.shape[a], other.shape[b], "the contracted sizes")
+    pairs = ((self.shape[a], other.shape[b]) for a, b in zip(left, right))
+    summed = [broadcast_size(cx, a, b, "the contracted sizes") for a, b in pairs]
     shape = (*reduced(self.shape, left, False), *reduced(other.shape, right, False))
+    cx.multiply_adds(*shape, *summed)
     return Tensor(shape, shared_dtype(cx, self, other))
 
 
@@ -42,10 +44,12 @@ def inner(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     dtype = result_type(self, other)
     if self.shape is None or other.shape is None:
         cx.may_fail()
+        cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     if not self.shape or not other.shape:
         return Tensor(self.shape or other.shape, dtype)
     cx.require_equal(self.shape[-1], other.shape[-1], "the last sizes")
+    cx.multiply_adds(*self.shape, *other.shape[:-1])
     return Tensor((*self.shape[:-1], *other.shape[:-1]), shared_dtype(cx, self, other))
 
 
@@ -54,6 +58,10 @@ def vecdot(cx: Context, x: Tensor, y: Tensor, dim: Dim = -1) -> Tensor:
     if x.rank == y.rank == 1:  # two vectors do not broadcast
         return inner(cx, x, y)
     products = Tensor(broadcast_shapes(cx, x.shape, y.shape))
+    if products.shape is None:
+        cx.multiply_adds_unknown(UNRANKED)
+    else:
+        cx.multiply_adds(*products.shape)
     return Tensor(reduction(cx, products, dim, 0).shape, shared_dtype(cx, x, y))
 
 
@@ -101,6 +109,8 @@ def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Ten
 def chain_matmul(cx: Context, matrices: Sequence[Tensor]) -> Tensor:
     cx.require_at_least(len(matrices), 1, "the number of matrices")
     shapes = [shape_at_rank(cx, each, 2, "`each matrix`") for each in matrices]
+    if len(shapes) > 2:
+        cx.multiply_adds_unknown("PyTorch chooses the order in which the matrices are multiplied")
     return Tensor(reduce(lambda a, b: gemm_shape(cx, a, b), shapes), shared_dtype(cx, *matrices))
 
 
@@ -129,6 +139,7 @@ def bilinear(
     a, b = shape_at_rank(cx, input1, rank, "`input1`"), shape_at_rank(cx, input2, rank, "`input2`")
     cx.require_same_shape((a[-1], b[-1]), tuple(features), "the features of the inputs and weight")
     cx.may_fail()
+    cx.multiply_adds(*b, outputs, a[-1] + 1)  # the weight by the first input, then by the second
     return input1.with_shape((*cx.require_same_shape(a[:-1], b[:-1], "the batches"), outputs))
 
 
@@ -154,6 +165,7 @@ def trilinear(
         require_min_rank(cx, operand, "each operand", rank - len(added))
         sizes.update(zip((axis for axis in range(rank) if axis not in added), operand.shape))
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     shape = tuple(sizes.values())
     return i1.with_shape(reduced(shape, cx.normalize_axes(sumdim, rank), False))
 

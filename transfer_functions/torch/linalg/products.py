@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Maybe, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.costs import NOT_COUNTED, UNRANKED
 from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
 from transfer_functions.common.ranks import shape_at_rank
@@ -30,6 +31,7 @@ def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     dtype = widened_dtype(cx, self, other) or shared_dtype(cx, self, other, lenient=True)
     if self.shape is None or other.shape is None:
         cx.may_fail()
+        cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     return _multiplied(Tensor(matmul_shape(cx, self.shape, other.shape), dtype), self, other)
 
@@ -116,9 +118,14 @@ def scaled_mm(
     out_dtype: Dim | None = None,
 ) -> Tensor:
     cx.may_fail()
-    rows = shape_at_rank(cx, self, 2, "`self`")[0]  # the inner sizes may count packed pairs
+    rows, inner = shape_at_rank(cx, self, 2, "`self`")  # the inner sizes may count packed pairs
+    columns = shape_at_rank(cx, mat2, 2, "`mat2`")[1]
+    if self.dtype and self.dtype.name.startswith("float8"):
+        cx.multiply_adds(rows, inner, columns)
+    else:
+        cx.multiply_adds_unknown(NOT_COUNTED)
     dtype = self.dtype if out_dtype is None else dtype_of_code(cx, out_dtype)
-    return Tensor((rows, shape_at_rank(cx, mat2, 2, "`mat2`")[1]), dtype)
+    return Tensor((rows, columns), dtype)
 
 
 @TORCH.rule("aten._scaled_mm_v2")
@@ -158,6 +165,8 @@ def grouped_mm(
     if self.rank == mat2.rank == 2:
         groups = shape_at_rank(cx, offs or cx.fail("`offs` must be given"), 1, "`offs`")
     shape = (*groups, self.shape[-2], mat2.shape[-1])
+    batch = groups if self.rank == 3 else ()  # what is cut is multiplied once
+    cx.multiply_adds(*batch, *self.shape[-2:], mat2.shape[-1])
     return Tensor(shape, chosen_dtype(cx, out_dtype, self.dtype))
 
 
@@ -169,6 +178,7 @@ def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor
     cx.require_equal(inner, wanted, "the inner size")
     cx.require_equal(shape_at_rank(cx, offs, 1, "`offs`")[0], experts, "the number of experts")
     cx.may_fail()
+    cx.multiply_adds(rows, inner, columns)
     return input.with_shape((rows, columns))
 
 
@@ -179,6 +189,7 @@ def linear(
     dtype = widened_dtype(cx, input, weight) or shared_dtype(cx, input, weight, lenient=True)
     if input.shape is None or weight.shape is None:
         cx.may_fail()
+        cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     require_rank(cx, weight, "weight", 1, 2)
     shape = matmul_shape(cx, input.shape, weight.shape[::-1])

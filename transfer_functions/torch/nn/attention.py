@@ -1,7 +1,8 @@
 """Scaled dot-product attention: the general op, and the fused kernels behind it."""
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.costs import NOT_COUNTED, UNRANKED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
@@ -33,6 +34,8 @@ def _attended(
     weights = (*scored, query.shape[-2], key.shape[-2])
     if mask is not None:
         require_broadcastable(cx, mask.shape, weights, "the mask")
+    cx.multiply_adds(*weights, query.shape[-1])
+    cx.multiply_adds(*whole, *weights[-2:], value.shape[-1])
     return (*whole, query.shape[-2], value.shape[-1]), weights
 
 
@@ -67,6 +70,15 @@ def _empty_or_not(
     return tuple(sizes)
 
 
+def _counted(cx: Context, shape: Shape | None, key: Ranked, dtype: DType | None) -> Tensor:
+    """The result of an attention, whose multiply-adds are stated."""
+    if shape is None or key.rank < 2:
+        cx.multiply_adds_unknown(UNRANKED)
+    else:
+        count_attention(cx, shape[:-1], key.shape[-2], key.shape[-1], shape[-1])
+    return Tensor(shape, dtype)
+
+
 def _outline(cx: Context, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     ranks = [operand.rank for operand in (query, key, value)]
     same = ranks[0] is not None and all(rank is not None and rank <= ranks[0] for rank in ranks)
@@ -91,11 +103,11 @@ def scaled_dot_product_attention(
         if (empty := is_empty(cx, query, key, value)) is False:
             return Tensor(_attended(cx, query, key, value, attn_mask, enable_gqa)[0], dtype)
         if empty is None:
-            return Tensor(_empty_or_not(cx, query, key, value, attn_mask), dtype)
+            return _counted(cx, _empty_or_not(cx, query, key, value, attn_mask), key, dtype)
     # With an empty operand, PyTorch checks and broadcasts nothing.
     require_min_rank(cx, query, "query", 2)
     require_min_rank(cx, value, "value", 2)
-    return Tensor((*query.shape[:-1], value.shape[-1]), dtype)
+    return _counted(cx, (*query.shape[:-1], value.shape[-1]), key, dtype)
 
 
 @TORCH.rule("aten._scaled_dot_product_attention_math", dtype_from="query")
@@ -117,9 +129,11 @@ def attention_math(
 
 def _fused(cx: Context, query: Tensor, value: Tensor) -> tuple[Tensor, Shape]:
     """A kernel's result, `[batch, heads, length, size]`; and the shape of its rows."""
-    rows = shape_at_rank(cx, query, 4, "`query`")[:3]
+    *rows, width = shape_at_rank(cx, query, 4, "`query`")
+    _, _, keys, value_width = shape_at_rank(cx, value, 4, "`value`")
+    count_attention(cx, rows, keys, width, value_width)
     cx.may_fail()
-    return query.with_shape((*rows, shape_at_rank(cx, value, 4, "`value`")[3])), rows
+    return query.with_shape((*rows, value_width)), tuple(rows)
 
 
 def _bookkeeping(cx: Context, *results: Tensor) -> tuple[Abstract, ...]:
@@ -166,6 +180,7 @@ def attention_forward(
 ) -> tuple[Abstract, ...]:
     """The heads follow the positions here, and sequences may be packed without a batch."""
     cx.may_fail()
+    cx.multiply_adds_unknown(NOT_COUNTED)
     return _bookkeeping(cx, query.with_shape((*query.shape[:-1], *value.shape[-1:])))
 
 
@@ -199,6 +214,8 @@ def native_multi_head_attention(
     cx.require_exactly(size, embed_dim, "the last dim of `query`")
     cx.require_divisible(embed_dim, num_head, "`embed_dim`")
     cx.may_fail()
+    cx.multiply_adds(4, batch, length, size, size)  # the projections
+    count_attention(cx, (batch, length), length, size, size)
     result = query.with_shape((batch, length, size))
     if not need_weights or not cx.proves(dims.at_least(batch * length, 1)):
         return result, query.with_shape(None)
@@ -206,10 +223,16 @@ def native_multi_head_attention(
     return result, query.with_shape((batch, *heads, length, length))
 
 
-@TORCH.rule("aten._transformer_encoder_layer_fwd", "onnx.rotary_embedding")
+@TORCH.rule("onnx.rotary_embedding")
 def like_source(cx: Context, src: Tensor) -> Tensor:
     cx.may_fail()
     return src.with_shape(src.shape)
+
+
+@TORCH.rule("aten._transformer_encoder_layer_fwd")
+def encoder_layer(cx: Context, src: Tensor) -> Tensor:
+    cx.multiply_adds_unknown(NOT_COUNTED)
+    return like_source(cx, src)
 
 
 @TORCH.rule("aten._transform_bias_rescale_qkv", dtype_from="qkv")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common import windows
+from transfer_functions.common.costs import count_convolution
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
@@ -55,13 +56,17 @@ def convolved(
         for step in stride:
             cx.require_exactly(step, 1, "the stride, with the padding `same`,")
         cx.may_fail()
+        count_convolution(cx, batch, sizes, weight)
         return (*batch, made, *sizes)
     if isinstance(padding, str):
         if padding != "valid":
             cx.fail(f"the padding must be `same` or `valid`, but is `{padding}`")
         padding = (0,)
     if output_padding is None:
-        return (*batch, made, *fitting_windows(cx, sizes, kernel, stride, padding, dilation))
+        places = fitting_windows(cx, sizes, kernel, stride, padding, dilation)
+        count_convolution(cx, batch, places, weight)
+        return (*batch, made, *places)
+    count_convolution(cx, batch, sizes, weight)
     cx.may_fail()
     pads = repeated(cx, padding, count, "padding")
     steps, gaps = repeated(cx, stride, count, "stride"), repeated(cx, dilation, count, "dilation")
@@ -207,7 +212,9 @@ def conv_tbc(cx: Context, self: Tensor, weight: Tensor, bias: Tensor, pad: Dim =
     kernel, taken, made = shape_at_rank(cx, weight, 3, "`weight`")
     cx.require_equal(channels, taken, "the channels of the input and of the weight")
     require_shape(cx, bias, (made,), "bias")
-    return self.with_shape((time + 2 * pad - kernel + 1, batch, made))
+    places = time + 2 * pad - kernel + 1
+    count_convolution(cx, [batch], [places], [kernel, taken, made])
+    return self.with_shape((places, batch, made))
 
 
 def _pair(cx: Context, values: Sizes, name: str) -> Sizes:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.costs import NOT_COUNTED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
@@ -122,12 +123,17 @@ def _like_operands(*positions: int) -> Callable[..., tuple[Tensor, ...]]:
     return like_operands
 
 
-TORCH.rule(
+@TORCH.rule(
     *_names("""
     conv_tbc _scaled_dot_product_flash_attention _scaled_dot_product_flash_attention_for_cpu
     _scaled_dot_product_cudnn_attention _flash_attention
     """)
-)(_like_operands(1, 2, 3))
+)
+def of_three_factors(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
+    cx.multiply_adds_unknown(NOT_COUNTED)
+    return _like_operands(1, 2, 3)(cx, *operands)
+
+
 TORCH.rule(*_names("_weight_norm_interface _weight_norm_differentiable"))(_like_operands(1, 2))
 TORCH.rule(*_names("matrix_exp fake_quantize_per_tensor_affine_cachemask"))(_like_operands(0))
 TORCH.rule(*_names("fake_quantize_per_channel_affine_cachemask _masked_softmax"))(_like_operands(0))

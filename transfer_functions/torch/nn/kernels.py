@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.common.costs import count_recurrence
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
@@ -122,9 +123,10 @@ def mkldnn_rnn_layer(
     cell: Tensor,
 ) -> Results:
     """One direction of one layer of an LSTM. Its scratch space comes last."""
-    steps = shape_at_rank(cx, input, 3, "`input`")[:2]
+    *steps, features = shape_at_rank(cx, input, 3, "`input`")
     size = hx.shape[-1] if hx.shape else cx.unknown_size()
     cx.may_fail()
+    count_recurrence(cx, steps, 4, features, size)
     states = hx.with_shape(hx.shape), cell.with_shape(cell.shape)
     return input.with_shape((*steps, size)), *states, Tensor(cx.unknown_shape(1), dtypes.UINT8)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor
+from transfer_functions.common.costs import NOT_COUNTED
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import is_half
@@ -38,13 +39,23 @@ def convolution_backward(
     stride: Abstract,
     padding: Abstract,
     dilation: Abstract,
-    transposed: Abstract,
+    transposed: bool | Abstract,
     output_padding: Abstract,
     groups: Abstract,
     output_mask: Mask | Items,
 ) -> tuple[Abstract, ...]:
+    places = (input if transposed else grad_output).shape if isinstance(transposed, bool) else None
+    _count(cx, output_mask, places and (places[0], *places[2:]), weight)
     bias = weight.with_shape(_channels(cx, grad_output))
     return _masked(cx, output_mask, input, weight, bias)
+
+
+def _count(cx: Context, mask: Mask | Items, places: Shape | None, weight: Tensor) -> None:
+    """The gradient of the input, and that of the weight, each cost what the layer did."""
+    if isinstance(mask, Items) or places is None or weight.shape is None:
+        cx.multiply_adds_unknown(NOT_COUNTED)
+    else:
+        cx.multiply_adds(sum(mask[:2]), *places, *weight.shape)
 
 
 def _channels(cx: Context, tensor: Tensor) -> Shape:
@@ -150,6 +161,7 @@ def efficient_attention_backward(
     dropout_p: Abstract,
     grad_input_mask: Mask | Items,
 ) -> tuple[Abstract, ...]:
+    cx.multiply_adds_unknown(NOT_COUNTED)
     return _masked(cx, grad_input_mask, query, key, value, attn_bias or Tensor())
 
 
@@ -158,4 +170,5 @@ def linear_backward(
     cx: Context, self: Tensor, grad_output: Tensor, weight: Tensor, output_mask: Mask | Items
 ) -> tuple[Abstract, ...]:
     bias = weight.with_shape(shape_at_rank(cx, weight, 2, "`weight`")[:1])
+    _count(cx, output_mask, self.shape and self.shape[:-1], weight)
     return _masked(cx, output_mask, self, weight, bias)

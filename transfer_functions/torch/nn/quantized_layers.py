@@ -58,6 +58,7 @@ def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
     require_min_rank(cx, X, "X", 1)
     cx.require_equal(X.shape[-1], W_prepack.weight[1], "the features of the input and the weight")
     cx.may_fail()
+    cx.multiply_adds(*X.shape, W_prepack.weight[0])
     return X.with_shape((*X.shape[:-1], W_prepack.weight[0]))
 
 
@@ -65,7 +66,9 @@ def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
 def packed_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     """`mat2` has a row for each column of the result."""
     cx.may_fail()
-    rows, columns = shape_at_rank(cx, self, 2, "`self`")[0], shape_at_rank(cx, mat2, 2, "`mat2`")[0]
+    rows, inner = shape_at_rank(cx, self, 2, "`self`")
+    columns = shape_at_rank(cx, mat2, 2, "`mat2`")[0]
+    cx.multiply_adds(rows, inner, columns)
     return self.with_shape((rows, columns))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.costs import NOT_COUNTED, UNRANKED, count_recurrence
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import require_min_rank
@@ -13,6 +14,18 @@ State = Sequence[Tensor] | Tensor  # an LSTM's is its hidden state and its cell
 
 def _states(hx: State) -> Sequence[Tensor]:
     return [hx] if isinstance(hx, Tensor) else hx
+
+
+def _count(cx: Context, steps: Shape, params: Sequence[Tensor] | Abstract) -> None:
+    """Each matrix is used once at each step. Quantized ones are packed out of sight."""
+    if "quantized" in cx.op.name or not isinstance(params, Sequence):
+        cx.multiply_adds_unknown(NOT_COUNTED)
+        return
+    for each in params:
+        if each.shape is None:
+            cx.multiply_adds_unknown(UNRANKED)
+        elif each.rank == 2:
+            cx.multiply_adds(*steps, *each.shape)
 
 
 def _run(
@@ -58,6 +71,7 @@ def recurrent_layer(
     if isinstance(params, Sequence) and params and params[0].rank == 2:
         taken = shape_at_rank(cx, params[0], 2, "`params`")[1]
         cx.require_equal(features, taken, "the features of the input and of the first weight")
+    _count(cx, (first, second), params)
     batch = dims.select(batch_first, first, second)
     return _run(cx, input, (first, second), batch, hx, num_layers, bidirectional)
 
@@ -68,7 +82,7 @@ def packed_recurrent_layer(
     data: Tensor,
     batch_sizes: Tensor,
     hx: State,
-    params: Abstract,
+    params: Sequence[Tensor] | Abstract,
     has_biases: Abstract,
     num_layers: Dim,
     dropout: Abstract,
@@ -76,6 +90,7 @@ def packed_recurrent_layer(
     bidirectional: Dim,
 ) -> tuple[Tensor, ...]:
     steps = shape_at_rank(cx, data, 2, "`data`")[:1]
+    _count(cx, steps, params)
     return _run(cx, data, steps, None, hx, num_layers, bidirectional)
 
 
@@ -85,9 +100,12 @@ def packed_recurrent_layer(
     dtype_from="input",
 )
 def recurrent_cell(cx: Context, input: Tensor, hx: State) -> tuple[Tensor, ...]:
-    batch = shape_at_rank(cx, input, 2, "`input`")[0]
+    batch, features = shape_at_rank(cx, input, 2, "`input`")
     cx.may_fail()
-    sizes = (shape_at_rank(cx, state, 2, "`hx`")[1] for state in _states(hx))
+    sizes = [shape_at_rank(cx, state, 2, "`hx`")[1] for state in _states(hx)]
+    gates = 4 if "lstm" in cx.op.name else 3 if "gru" in cx.op.name else 1
+    for hidden in sizes[:1]:
+        count_recurrence(cx, [batch], gates, features, hidden)
     return tuple(input.with_shape((batch, size)) for size in sizes)
 
 

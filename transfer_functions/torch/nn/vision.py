@@ -1,6 +1,7 @@
 """The ops of torchvision."""
 
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
+from transfer_functions.common.costs import count_convolution
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.nn.convolution import fitting_windows
@@ -74,4 +75,5 @@ def deform_conv2d(
     sizes = fitting_windows(cx, image, kernel, *geometry)
     require_shape(cx, offset, (batch, 2 * offset_groups * dims.product(kernel), *sizes), "offset")
     cx.may_fail()
+    count_convolution(cx, [batch], sizes, [made, taken, *kernel])
     return input.with_shape((batch, made, *sizes))
