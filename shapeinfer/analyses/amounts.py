@@ -21,7 +21,10 @@ else:
 
 @dataclass(frozen=True)
 class Amount:
-    """A `size`; or the greatest of several `choices`; or neither, and the `cause` of that."""
+    """A `size`; or the greatest of several `choices`; or neither, and the `cause` of that.
+
+    The choice that is greatest at typical sizes comes first.
+    """
 
     size: Dim | None
     cause: Cause | None = None

@@ -61,7 +61,8 @@ def costs_of(analysis: Analysis, function: Function) -> Costs:
 
     def peaks() -> list[Dim]:
         points = Memory(callees, options.registry, scope).of_entry(solution, function)
-        return greatest((simplified(point, scope) for point in points), scope)
+        left = greatest((simplified(point, scope) for point in points), scope)
+        return sorted(left, key=_typically, reverse=True)
 
     macs = _amount(multiply_adds, function)
     return Costs(macs, weights, _amount(peaks, function), {} if macs.cause else by_op)
@@ -125,4 +126,7 @@ def _label(ops: Sequence[Op]) -> str:
 def _typically(size: Dim) -> float:
     """With each symbol as near to a typical size as its range allows."""
     values = {each: int(max(min(TYPICAL_SIZE, each.high), each.low)) for each in leaves([size])}
-    return dims.bounds(substituted(size, values))[0]
+    try:
+        return dims.bounds(substituted(size, values))[0]
+    except ZeroDivisionError:
+        return 0

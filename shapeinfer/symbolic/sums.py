@@ -5,12 +5,13 @@ A cost has many more terms than a size may have. So these sums are never abbrevi
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations
-from operator import add, ge
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise, product
+from math import inf, prod
+from operator import add, ge, itemgetter
 
-from shapeinfer.symbolic.dims import Fact
+from shapeinfer.symbolic.dims import is_always_defined, substitute
 from shapeinfer.symbolic.nodes import (
     Atom,
     Dim,
@@ -19,16 +20,18 @@ from shapeinfer.symbolic.nodes import (
     Symbol,
     Terms,
     abbreviations_in,
+    by_age,
     terms_of,
     whole_sum,
 )
 from shapeinfer.symbolic.scope import Scope
 
-MOST_TO_PROVE = 24  # sizes, of which each pair is put to the facts
-MOST_TO_AVERAGE = 400
-HIGHEST_DEGREE = 8  # of a term that is expanded around the least values of its atoms
+MOST_TO_AVERAGE = 400  # sizes, of which each pair is tried
+MOST_TERMS = 1024  # into which one term is expanded
+LARGE = 1 << 30  # a size at which rounding hides no ratio
 
 Vector = tuple[int, ...]
+Forms = dict[Atom, Terms]  # in which an atom stands for a rest that is never negative
 
 
 def total(counted: Iterable[tuple[Dim, int]]) -> Dim:
@@ -49,34 +52,31 @@ def leaves(size: Size) -> list[Symbol]:
 
 def simplified(size: Size, scope: Scope) -> Dim:
     """Term by term, which is quick, and which a long sum survives."""
-    products = []
-    for term, factor in size.terms.items():
-        product: Dim = 1
-        for part in term:
-            product *= scope.simplify(part)
-        products.append((product, factor))
-    return total(products)
+    return total((prod(map(scope.simplify, term)), factor) for term, factor in size.terms.items())
 
 
 def greatest(sizes: Iterable[Dim], scope: Scope) -> list[Dim]:
-    """A few of the sizes, whose maximum is that of all wherever the facts hold."""
-    distinct = list(dict.fromkeys(sizes))
-    by_vector = dict(zip(_vectors(distinct, scope), distinct))
+    """A few of the sizes, whose maximum is that of all wherever the facts hold.
+
+    Each atom is written as a sum of quantities that are never negative. A size then covers another
+    if none of its coefficients is less. So `2*n*m` covers `n + m` if neither is 0.
+    """
+    left = list(dict.fromkeys(sizes))
+    for forms_of in (_above_least, _above_next):
+        if len(left) > 1:
+            terms = list(dict.fromkeys(term for size in left for term in terms_of(size)))
+            forms = forms_of(list(dict.fromkeys(part for term in terms for part in term)), scope)
+            by_vector = dict(zip(_vectors(left, terms, forms), left))
+            left = [by_vector[vector] for vector in _without_midpoints(_uncovered(by_vector))]
+    return left
+
+
+def _uncovered(vectors: Iterable[Vector]) -> list[Vector]:
     kept: list[Vector] = []
-    for vector in sorted(by_vector, key=sum, reverse=True):
+    for vector in sorted(vectors, key=sum, reverse=True):
         if not any(all(map(ge, other, vector)) for other in kept):
             kept.append(vector)
-    left = [by_vector[vector] for vector in _without_midpoints(kept)]
-    if len(left) > MOST_TO_PROVE:
-        return left
-    return _without(left, lambda a, b: bool(scope.decide(Fact(">=", total([(a, 1), (b, -1)])))))
-
-
-def _without(sizes: list[Dim], covers: Callable[[Dim, Dim], bool]) -> list[Dim]:
-    for size in sizes[::-1]:
-        if any(other is not size and covers(other, size) for other in sizes):
-            sizes = [other for other in sizes if other is not size]
-    return sizes
+    return kept
 
 
 def _without_midpoints(vectors: list[Vector]) -> list[Vector]:
@@ -87,13 +87,34 @@ def _without_midpoints(vectors: list[Vector]) -> list[Vector]:
     return [vector for vector in vectors if tuple(map(add, vector, vector)) not in sums]
 
 
-def _vectors(sizes: Sequence[Dim], scope: Scope) -> list[Vector]:
-    """The coefficients of each, over terms that are never negative."""
-    terms = dict.fromkeys(term for size in sizes for term in terms_of(size))
-    lows = {part: scope.bounds(part)[0] for term in terms for part in term}
+def _above_least(parts: Sequence[Atom], scope: Scope) -> Forms:
+    """Each atom that has a least value, as that and the rest."""
+    lows = {part: scope.bounds(part)[0] for part in parts}
+    return {part: {(): low, (part,): 1} for part, low in lows.items() if isinstance(low, int)}
+
+
+def _above_next(parts: Sequence[Atom], scope: Scope) -> Forms:
+    """As a multiple of the next smaller one, where a network halves a size again and again."""
+    forms, chains = _above_least(parts, scope), defaultdict(list)
+    for part in forms:
+        if len(part.symbols) == 1 and is_always_defined(part):
+            value = substitute(part, dict.fromkeys(part.symbols, LARGE))
+            if isinstance(value, int) and value > 0:
+                chains[part.symbols].append((value, part))
+    for chain in chains.values():
+        for (small, lower), (large, upper) in pairwise(sorted(chain, key=itemgetter(0))):
+            for times in (round(large / small), large // small):
+                if isinstance(gap := scope.bounds(upper - times * lower)[0], int):
+                    form = {key: times * count for key, count in forms[lower].items()}
+                    forms[upper] = form | {(): form[()] + gap, (upper,): 1}
+                    break
+    return forms
+
+
+def _vectors(sizes: Sequence[Dim], terms: Sequence[Monomial], forms: Forms) -> list[Vector]:
     columns: dict[object, int] = {}
     rows = {
-        term: [(columns.setdefault(key, len(columns)), n) for key, n in _above(term, lows).items()]
+        term: [(columns.setdefault(key, len(columns)), n) for key, n in _expanded(term, forms)]
         for term in terms
     }
     vectors = []
@@ -106,22 +127,14 @@ def _vectors(sizes: Sequence[Dim], scope: Scope) -> list[Vector]:
     return vectors
 
 
-def _above(term: Monomial, lows: dict[Atom, float]) -> dict[object, int]:
-    """The term, written in what each atom has above its least value.
-
-    So `2*n*m` covers `n + m` if neither is 0. A term of unknown sign counts both ways, so that
-    one size covers another only if they have the same amount of it.
-    """
-    if any(isinstance(lows[part], float) for part in term):
-        return {("+", term): 1, ("-", term): -1}
-    if len(term) > HIGHEST_DEGREE:
-        is_signed = any(lows[part] < 0 for part in term)
-        return {("+", term): 1, ("-", term): -1 if is_signed else 0}
-    expanded: Counter[Monomial] = Counter({(): 1})
+def _expanded(term: Monomial, forms: Forms) -> list[tuple[object, int]]:
+    """A term of unknown sign counts both ways: only a size with as much of it can be covered."""
+    if prod(len(forms[part]) if part in forms else inf for part in term) > MOST_TERMS:
+        return [(("+", term), 1), (("-", term), -1)]
+    expanded: Terms = {(): 1}
     for part in term:
         grown: Counter[Monomial] = Counter()
-        for key, count in expanded.items():
-            grown[(*key, part)] += count
-            grown[key] += count * int(lows[part])
+        for (left, a), (right, b) in product(expanded.items(), forms[part].items()):
+            grown[tuple(sorted(left + right, key=by_age))] += a * b
         expanded = grown
-    return {key: count for key, count in expanded.items() if count}
+    return [(key, count) for key, count in expanded.items() if count]
