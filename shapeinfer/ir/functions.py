@@ -8,7 +8,7 @@ from functools import cached_property
 
 from shapeinfer.ir.attributes import Literal
 from shapeinfer.ir.ops import Block, Op, Region, Trust, Value
-from shapeinfer.ir.types import TensorType, Type
+from shapeinfer.ir.types import Family, TensorType, Type
 from shapeinfer.ir.uses import Uses
 
 
@@ -23,6 +23,9 @@ class Function:
     # An argument of another type, such as a handle, is described as a tensor if it has an entry.
     bounds: dict[Value, list[TensorType]] = field(default_factory=dict)
     symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
+    # Names of the arguments' dynamic axes that nothing checks. No fold or conflict rests on one.
+    labels: dict[Value, dict[int, str]] = field(default_factory=dict)
+    host: Family | None = None  # the dialect that is asked first for a constant of any type
     can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
     defaults: dict[Value, Literal] = field(default_factory=dict)  # that arguments have
 

@@ -107,10 +107,11 @@ class FunctionType:
 
 @dataclass(frozen=True, slots=True)
 class OtherType:
-    """A type that is only its text to us."""
+    """A type that is only its text to us. `dtype` is what it means as a tensor's element."""
 
     family: Family
     text: str
+    dtype: DType | None = None
 
 
 @dataclass(frozen=True, slots=True)

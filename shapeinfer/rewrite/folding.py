@@ -14,7 +14,7 @@ from shapeinfer.rewrite.dead_code import remove_dead_code
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.solution import Step
 from shapeinfer.solver.transfer import crash_report
-from shapeinfer.symbolic import Dim, Scope, dims
+from shapeinfer.symbolic import Dim, Scope
 
 
 class FoldContext:
@@ -43,13 +43,7 @@ class FoldContext:
 
     def bounds(self, size: Dim) -> tuple[float, float]:
         """As `dims.bounds`, but with what has been assumed of the function's inputs."""
-        facts = self.rewriter.solution.given.get(self.rewriter.function)
-        if not facts:
-            return dims.bounds(size)
-        scope = Scope()
-        for fact in facts:
-            scope.learn(fact)
-        return scope.bounds(size)
+        return self.rewriter.bounds(size)
 
     def build(
         self,

@@ -28,7 +28,7 @@ from shapeinfer.rewrite.constant_pool import ConstantPool
 from shapeinfer.rewrite.names import names_around, names_in
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
-from shapeinfer.symbolic import Dim
+from shapeinfer.symbolic import Dim, Scope, dims
 
 
 class Rewriter:
@@ -110,6 +110,16 @@ class Rewriter:
     @property
     def input_sizes(self) -> Mapping[str, Dim]:
         return self.solution.symbols.get(self.function, {})
+
+    def bounds(self, size: Dim) -> tuple[float, float]:
+        """As `dims.bounds`, but with what has been assumed of the function's inputs."""
+        facts = self.solution.given.get(self.function)
+        if not facts:
+            return dims.bounds(size)
+        scope = Scope()
+        for fact in facts:
+            scope.learn(fact)
+        return scope.bounds(size)
 
     def label(self, size: Dim) -> str:
         """An input's size that `to_state` has given, as the file or the user spells it."""
@@ -292,7 +302,8 @@ class Rewriter:
         """A constant that `before` can see, or a new one if the dialect of the type has such."""
         if found := self._constants.find(before, value, type):
             return found
-        for entry in self.registry.entries("constant", type.family.name):
+        families = filter(None, [self.function.host, type.family])
+        for entry in (each for f in families for each in self.registry.entries("constant", f.name)):
             made: Value | None = entry.function(self, before, value, type)
             if made:
                 self.solution.values.setdefault(made, value)

@@ -2,13 +2,14 @@
 
 from shapeinfer.dialects import Dialect
 
-_MULTIPLYING = "attention contrib linear recurrent training windows"
+_RARE = "batching onnx_mlir.ops onnx_mlir.syntax"
+_MULTIPLYING = "attention contrib linear onnx_mlir.custom recurrent training windows"
 
 ONNX = Dialect(
     "onnx",
     "com",
     "ai",
     modules=[__name__],
-    rare=[f"{__name__}.batching"],
+    rare=[f"{__name__}.{name}" for name in _RARE.split()],
     multiplying=[f"{__name__}.{name}" for name in _MULTIPLYING.split()],
 )

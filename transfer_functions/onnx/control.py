@@ -20,7 +20,6 @@ from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.sequences import as_tensor, stack
 
 Values = Sequence[Abstract]
-ELSE, THEN = 0, 1  # the regions of an If, in the order of their attributes' names
 NO_ROUND = "there may be no round to give this output a shape"
 RUNS_ONCE = "a Loop with scan outputs runs at least once; else runtimes make up their sizes"
 
@@ -40,8 +39,10 @@ def call(cx: Context, *inputs: Abstract, callee: ir.SymbolRef) -> tuple[Abstract
 
 
 @ONNX.rule("onnx.If", routes=Route(yields=0, results=0))
-def if_(cx: Context, cond: Abstract) -> tuple[Abstract, ...]:
-    return cx.branch(cx.flag(cond), lambda: _run(cx, THEN), lambda: _run(cx, ELSE))
+def if_(cx: Context, cond: Abstract, *, then_first: bool = False) -> tuple[Abstract, ...]:
+    """The regions are in the order of their attributes' names, except in onnx-mlir."""
+    then, otherwise = (0, 1) if then_first else (1, 0)
+    return cx.branch(cx.flag(cond), lambda: _run(cx, then), lambda: _run(cx, otherwise))
 
 
 def _gathered(cx: Context, so_far: Values, outputs: Values) -> list[Abstract]:

@@ -6,7 +6,7 @@ from functools import reduce
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Items, Op, Tensor, Value
 from transfer_functions.onnx import ONNX
-from transfer_functions.onnx.node_inputs import in_mlir
+from transfer_functions.onnx.node_inputs import in_mlir, in_torch_mlir
 
 TERMINATOR, RETURN = "torch.operator_terminator", "func.return"
 
@@ -55,10 +55,10 @@ def _static(like: ir.TensorType, tensor: Tensor) -> ir.TensorType:
     "onnx.SequenceErase", "onnx.SequenceInsert", "onnx.SequenceMap", "onnx.SplitToSequence",
 )  # fmt: skip
 def any_types(rx: Retyper, op: Op) -> None:
-    """torch-mlir makes its own branches and loops of these, so a route has one type."""
+    """torch-mlir makes its own branches and loops of these, so there a route has one type."""
     if in_mlir(rx.rewriter):
         _refine(rx, *op.results)
         for block in (block for region in op.regions for block in region.blocks if block.ops):
             rx.accept(block.ops[-1])
             _refine(rx, *block.args)
-        rx.freely(op)
+        (rx.freely if in_torch_mlir(op) else rx.accept)(op)

@@ -1,7 +1,9 @@
 """What the families of ONNX rules share: names, and operands that are only partly known."""
 
 from shapeinfer.dialects import Rewriter
-from shapeinfer.rules import Context, Dim, DType, Tensor
+from shapeinfer.rules import Context, Dim, DType, Op, Tensor
+
+CUSTOM = "onnx.Custom"  # what onnx-mlir writes for an op that it does not know
 
 
 def onnx(names: str) -> list[str]:
@@ -17,6 +19,11 @@ def microsoft(names: str) -> list[str]:
 def in_mlir(rewriter: Rewriter) -> bool:
     """Whether the ops stand in MLIR text, where types are checked, and not in a .onnx model."""
     return rewriter.format == "mlir"
+
+
+def in_torch_mlir(op: Op) -> bool:
+    """Whether the op is carried by a `torch.operator`. In other MLIR it is onnx-mlir's."""
+    return op.written_as not in (None, CUSTOM)
 
 
 def one_dtype(cx: Context, *operands: Tensor | None) -> DType | None:

@@ -71,7 +71,7 @@ def _weight(cx: Context, x: Tensor, w: Tensor, kernel_shape: Sequence[int]) -> S
     return (*sizes[:2], *kernel)
 
 
-def _convolved(cx: Context, size: Dim, window: Window, auto_pad: str) -> Dim:
+def convolved(cx: Context, size: Dim, window: Window, auto_pad: str) -> Dim:
     same = auto_pad.startswith("SAME")
     count = same_count(cx, size, window.stride) if same else window_count(cx, size, *window)
     cx.require_at_least(count, 1, "the number of places where the kernel fits the padded input")
@@ -113,7 +113,7 @@ def convolution(
         if bias in given:
             cx.require_equal(channels, size_at(cx, given[bias], 0), "the channels and the biases")
         each = zip(sides, windows(cx, filters[2:], strides, pads, dilations, auto_pad))
-        counts = [_convolved(cx, size, window, auto_pad) for size, window in each]
+        counts = [convolved(cx, size, window, auto_pad) for size, window in each]
         count_convolution(cx, [batch], counts, filters)
         return Tensor(arranged(batch, channels, counts, channels_last), chosen)
 

@@ -22,6 +22,7 @@ class Printer:
         self.text, self.emit, self._dialects = text, emit, dialects
         first_break = text.find("\n")
         self.newline = "\r\n" if first_break > 0 and text[first_break - 1] == "\r" else "\n"
+        self._custom: dict[Op, set[str]] = {}  # in each function, the ops in a custom form
 
     def copy(self, start: int, end: int) -> None:
         while end - start > _SLICE:
@@ -115,6 +116,8 @@ class Printer:
     def _written(self, op: Op) -> list[str | Region]:
         name = op.source.name if op.source else op.written_as or op.name
         syntax = (op.source.syntax if op.source else self._dialects.syntax_of(name)) or GENERIC
+        if syntax.optional and not (op.source or self._has_custom_forms(op)):
+            syntax = GENERIC
         body = syntax.write(op)
         head = _result_names(op) + (quote(name) if syntax is GENERIC else name)
         parts: list[str | Region] = [head]
@@ -128,6 +131,16 @@ class Printer:
                 if isinstance(old, str) and isinstance(new, str) and "\n" in old:
                     parts[index] = _wrapped_like(old, new)
         return parts
+
+    def _has_custom_forms(self, op: Op) -> bool:
+        """Whether the function around the op has one of the op's dialect."""
+        dialect, function = op.name.partition(".")[0] + ".", op
+        while function.enclosing and not function.isolated:
+            function = function.enclosing
+        if function not in self._custom:
+            sources = (each.source for region in function.regions for each in region.walk())
+            self._custom[function] = {s.name for s in sources if s and s.syntax is not GENERIC}
+        return any(name.startswith(dialect) for name in self._custom[function])
 
     def _region(self, region: Region, indent: str) -> None:
         self.emit("{")

@@ -17,7 +17,8 @@ class Syntax:
 
     `write` is the reverse, and is only called for an op that is new or has changed.
     `finish` runs after an op is read in either form, custom or generic.
-    The regions of an `isolated` op see no value from outside.
+    The regions of an `isolated` op see no value from outside. A new op takes an `optional` form
+    only in a function that has some custom form of its dialect: generic text stays generic.
     """
 
     def __init__(
@@ -27,10 +28,12 @@ class Syntax:
         finish: Callable[[Any, Op], None] | None = None,
         *,
         isolated: bool = False,
+        optional: bool = False,
     ) -> None:
         self.read = guarded(read, list | tuple, "a list of the op's result types")
         self.write = guarded(write, str | list, "a text, or a list of texts and regions")
         self.finish, self.isolated = finish and guarded(finish), isolated
+        self.optional = optional
 
     def then(self, finish: Callable[[Any, Op], None]) -> Syntax:
         """The same form, with one more step after an op is read."""
@@ -40,7 +43,7 @@ class Syntax:
             for step in steps:
                 step(parser, op)
 
-        return Syntax(self.read, self.write, both, isolated=self.isolated)
+        return Syntax(self.read, self.write, both, isolated=self.isolated, optional=self.optional)
 
 
 class Dialects(Protocol):

@@ -192,7 +192,7 @@ class TypeParser(Scanner):
         if dtype and dtype.kind != "other":
             kind: ir.types.ScalarKind = "int" if dtype.is_integer else dtype.kind  # type: ignore[assignment]
             return ir.ScalarType(ir.BUILTIN, kind, text, dtype)
-        return ir.OtherType(family, text)
+        return (ir.NoneType if text == "none" else ir.OtherType)(family, text)
 
     def _as_first_spelled(self, text: str) -> str:
         """Types are compared by their text, so each must have only one."""
@@ -212,8 +212,9 @@ class TypeParser(Scanner):
     def element(self) -> tuple[DType, str]:
         """The element type of a tensor, and its text."""
         with self.nested():
-            text = spell(self.type())
-        return dtype_of(text), text
+            text = spell(type := self.type())
+        meant = type.dtype if isinstance(type, ir.OtherType) else None
+        return meant or dtype_of(text), text
 
     def encoding(self) -> str | None:
         """The rest of a tensor type, up to its `>`."""

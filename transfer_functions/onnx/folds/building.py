@@ -16,7 +16,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.common.constants import literal_of
 from transfer_functions.common.libraries import np
-from transfer_functions.onnx.node_inputs import in_mlir
+from transfer_functions.onnx.node_inputs import in_mlir, in_torch_mlir
 
 ANY_CONSTANT = 9  # the first opset whose Constant holds more than floats
 
@@ -36,7 +36,8 @@ def new_op(
     """It is written as the folded op is. In a .onnx model it takes the name of `like`."""
     made = cx.build(name, operands, like.type, attrs)
     assert made.op
-    made.op.written_as, made.op.label, made.trust = cx.op.written_as, cx.op.label, like.trust
+    made.op.written_as = cx.op.written_as if in_torch_mlir(cx.op) else None
+    made.op.label, made.trust = cx.op.label, like.trust
     if not in_mlir(cx.rewriter):
         made.name = like.name
     return made
@@ -53,8 +54,8 @@ def can_hold(cx: FoldContext, dtype: ir.DType) -> bool:
 
 
 def constant(cx: FoldContext, array: Any, like: Value) -> Value:
-    literal = literal_of(array, signed=bool(cx.op.written_as))
-    if in_mlir(cx.rewriter) and not cx.op.written_as:  # its type must be that of its value
+    literal = literal_of(array, signed=in_torch_mlir(cx.op))
+    if in_mlir(cx.rewriter) and not in_torch_mlir(cx.op):  # its type must be that of its value
         like = Value(like.name, literal.type, cx.op)
     made = new_op(cx, "onnx.Constant", [], like, value=literal)
     cx.rewriter.describe(made, Tensor.from_literal(literal))

@@ -31,7 +31,7 @@ from transfer_functions.onnx.folds.swelling import (
     note_stored,
     stored_in,
 )
-from transfer_functions.onnx.node_inputs import in_mlir
+from transfer_functions.onnx.node_inputs import in_mlir, in_torch_mlir
 
 # Without them, a model would no longer be quantised.
 QUANTIZING = frozenset(["QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"])
@@ -73,7 +73,7 @@ def to_constants(cx: FoldContext) -> list[Value] | None:
 def _starts_a_loop(cx: FoldContext) -> bool:
     """torch-mlir drops the exit of a loop that starts on a literal."""
     uses = (use for result in cx.op.results for use in cx.rewriter.uses(result))
-    return bool(cx.op.written_as) and any((user.name, n) == ("onnx.Loop", 1) for user, n in uses)
+    return in_torch_mlir(cx.op) and any((user.name, n) == ("onnx.Loop", 1) for user, n in uses)
 
 
 def _operands(cx: FoldContext) -> list[Any]:
