@@ -3,7 +3,7 @@
 from typing import Any
 
 from shapeinfer.dialects import Rewriter, ir
-from shapeinfer.rules import Op, Scalar, Value, dims
+from shapeinfer.rules import Dim, Op, Scalar, Value, dims
 from transfer_functions.torch import TORCH, known
 from transfer_functions.torch.types import INT
 
@@ -12,12 +12,14 @@ class Binder:
     def __init__(self, rewriter: Rewriter) -> None:
         self.rewriter = rewriter
         self.declared: dict[Any, Value] = {}  # each symbol's `torch.symbolic_int`
+        self._symbol_ops: dict[Op, Op] = {}  # the file's own, and what stands for each now
         self.changed = False
 
     def run(self) -> None:
         entry = self.rewriter.body.blocks[0]
         own = [op for op in entry.ops if op.name == "torch.symbolic_int"]
         first = next(op for op in entry.ops if op not in own)
+        self._symbol_ops = {op: self._narrowed(op) for op in own}
         for op in entry.ops[: entry.ops.index(first)]:
             self._note(op)
         taken = {op.attrs.get("symbol_name") for op in own}
@@ -33,19 +35,40 @@ class Binder:
     def _note(self, op: Op) -> None:
         number = self.rewriter.known(op.results[0])
         if isinstance(number, Scalar) and dims.symbols_in(number.value) == {number.value}:
-            self.declared.setdefault(number.value, op.results[0])
+            self.declared.setdefault(number.value, self._symbol_ops[op].results[0])
 
     def _declare(self, symbol: Any, before: Op) -> None:
-        attrs = {
-            "symbol_name": symbol.name,
-            "min_val": int(symbol.low),
-            "max_val": int(min(symbol.high, dims.INT64_MAX)),
-        }
+        attrs = {"symbol_name": symbol.name, **self._range(symbol, 0, dims.INT64_MAX)}
         op = self.rewriter.build(before, "torch.symbolic_int", [], [INT], attrs, hint=symbol.name)
         self.declared[symbol] = op.results[0]
 
+    def _range(self, size: Dim, least: int, most: int) -> dict[str, int]:
+        """Within these bounds, and those that the user has assumed."""
+        low, high = self.rewriter.bounds(size)
+        return {"min_val": int(max(low, least)), "max_val": int(min(high, most))}
+
+    def _narrowed(self, op: Op) -> Op:
+        """The file's own symbol for a size of the inputs, with the range that is now known."""
+        [old] = op.results
+        size = getattr(self.rewriter.known(old), "value", None)
+        least, most = op.attrs.get("min_val"), op.attrs.get("max_val")
+        is_given = size in self.rewriter.input_sizes.values()
+        if not (is_given and isinstance(least, int) and isinstance(most, int)):
+            return op
+        attrs = op.attrs | self._range(size, least, most)
+        if attrs == op.attrs:
+            return op
+        made = self.rewriter.build(op, op.name, [], [INT], attrs)
+        made.results[0].name = old.name
+        self.rewriter.replace(old, made.results[0], before=op)
+        self.rewriter.describe(made.results[0], self.rewriter.known(old))
+        self.rewriter.erase(op)
+        self.changed = True
+        return made
+
     def _walk(self, block: ir.Block) -> None:
         for op, following in zip(block.ops, block.ops[1:]):
+            following = self._symbol_ops.get(following, following)
             if op.name == "torch.symbolic_int" and block is self.rewriter.body.blocks[0]:
                 self._note(op)
             if op.name in ("torch.prim.If", "torch.prim.Loop"):

@@ -9,12 +9,16 @@ from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import solve_body
 from transfer_functions.mlir.linalg import winograd
 from transfer_functions.mlir.linalg.structured import retype_outs
+from transfer_functions.mlir.linalg.tied_axes import tied_axes
 from transfer_functions.mlir.op_parts import DYNAMIC, mixed
 from transfer_functions.mlir.type_steps import (
     MixedLists,
+    Sizes,
     demand_shape,
     give_shape,
+    merged,
     seen,
+    static_sizes,
 )
 
 _PACKING = ("linalg.pack", "linalg.unpack")
@@ -51,7 +55,7 @@ def _static_shapes(rx: Retyper, op: Op) -> dict[int, Sequence[int]] | None:
 
 @LINALG.retype(*_WHOLE)
 def retype_whole(rx: Retyper, op: Op) -> None:
-    """Their verifiers compare sizes as they are written, so all become static or none."""
+    """Their verifiers compare sizes as they are written, so tied axes change together."""
     shapes = _static_shapes(rx, op)
     if shapes and "winograd" in op.name and not winograd.verifies(op, shapes[0], shapes.get(1, ())):
         return
@@ -59,6 +63,25 @@ def retype_whole(rx: Retyper, op: Op) -> None:
         retype_outs(rx, op)
         for at, shape in shapes.items():
             demand_shape(rx, op, at, shape)
+    elif rx.rewriter.is_solved(op):
+        _retype_tied(rx, op)
+
+
+def _retype_tied(rx: Retyper, op: Op) -> None:
+    """A group of axes takes a number if each of them is known to have it."""
+    known = list(map(static_sizes, seen(rx, op), op.operands))
+    written = [getattr(rx.before(each), "shape", None) for each in op.operands]
+    if any(a is None or b is None or len(a) != len(b) for a, b in zip(known, written)):
+        return
+    shapes = [list(each or ()) for each in written]
+    for group in tied_axes(op, list(map(len, shapes))):
+        sizes = {(known[at] or ())[axis] for at, axis in group}
+        for at, axis in group if len(sizes) == 1 else ():
+            shapes[at][axis] = next(iter(sizes))
+    for at, shape in enumerate(shapes):
+        demand_shape(rx, op, at, shape)
+    for result, shape in zip(op.results[::-1], shapes[::-1]):
+        give_shape(rx, result, shape)
 
 
 @LINALG.rule(*_PACKING, dtype_from="dest")
@@ -95,19 +118,35 @@ def pack(
 
 @LINALG.retype(*_PACKING)
 def retype_pack(rx: Retyper, op: Op) -> None:
-    shapes = _static_shapes(rx, op)
-    if not shapes or not op.results:
+    """The verifier holds each number against the others, and an inner size against its tile."""
+    if not (op.results and rx.rewriter.is_solved(op)):
         return
-    tiles = op.attrs["static_inner_tiles"]
-    plain, packed = (shapes[0], shapes[1]) if op.name == "linalg.pack" else (shapes[1], shapes[0])
-    counts = list(plain)
-    for axis, tile in zip(op.attrs["inner_dims_pos"], packed[len(plain) :]):
-        counts[axis] = -(-counts[axis] // tile)
-    order = op.attrs.get("outer_dims_perm") or range(len(plain))
-    if [counts[at] for at in order] != list(packed[: len(plain)]):
-        return  # spare tiles verify only as `?`
-    first = len(op.operands) - tiles.count(DYNAMIC)
-    MixedLists(rx, op, first, "static_inner_tiles").make_static(packed[len(packed) - len(tiles) :])
-    for at, shape in shapes.items():
-        demand_shape(rx, op, at, shape)
-    give_shape(rx, op.results[0], shapes[1])
+    is_pack = op.name == "linalg.pack"
+    source, dest = map(static_sizes, seen(rx, op)[:2], op.operands)
+    if source is None or dest is None:
+        return
+    plain, packed = (source, dest) if is_pack else (dest, source)
+    first = len(op.operands) - op.attrs["static_inner_tiles"].count(DYNAMIC)
+    listed = MixedLists(rx, op, first, "static_inner_tiles")
+    outer, tiles = packed[: len(plain)], merged(listed.numbers[0], packed[len(plain) :])
+    if not _tiles_fit(op, plain, outer, tiles, is_padded=not is_pack or first > 2):
+        return
+    listed.make_static(tiles)
+    source, dest = (plain, (*outer, *tiles)) if is_pack else ((*outer, *tiles), plain)
+    demand_shape(rx, op, 0, source)
+    demand_shape(rx, op, 1, dest)
+    give_shape(rx, op.results[0], dest)
+
+
+def _tiles_fit(op: Op, plain: Sizes, outer: Sizes, tiles: Sizes, *, is_padded: bool) -> bool:
+    """Spare tiles, and tiles that need a padding which the op lacks, verify only as `?`."""
+    tile_of = dict(zip(op.attrs["inner_dims_pos"], tiles))
+    for count, axis in zip(outer, op.attrs.get("outer_dims_perm") or range(len(plain))):
+        size, tile = plain[axis], tile_of.get(axis, 1)
+        if size is None:
+            continue
+        if tile and count is not None and count != -(-size // tile):
+            return False
+        if (step := tile or count) is not None and not is_padded and (not step or size % step):
+            return False
+    return True

@@ -1,6 +1,7 @@
 """Scaled dot-product attention: the general op, and the fused kernels behind it."""
 
-from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from shapeinfer.dialects import Retyper
+from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.costs import NOT_COUNTED, UNRANKED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
@@ -192,6 +193,12 @@ def flex_attention(
     result, rows = _fused(cx, query, value)
     statistic = Tensor(rows, accumulator(query.dtype))
     return (result, *(None if each.type == NONE_TYPE else statistic for each in cx.op.results[1:]))
+
+
+@TORCH.retype("hop_flex_attention")
+def whatever_its_functions(rx: Retyper, op: Op) -> None:
+    """Those that it names take single scores and positions, so none of its types is tied."""
+    rx.freely(op)
 
 
 @TORCH.rule("aten._native_multi_head_attention", dtype_from="query")
