@@ -8,6 +8,8 @@ from shapeinfer.domain import (
     Maybe,
     Ranked,
     Scalar,
+    Span,
+    Survey,
     Tensor,
     Tuple,
     Unknown,
@@ -20,6 +22,6 @@ from shapeinfer.symbolic import Dim, Ratio, Shape, dims
 
 __all__ = [
     "NONE", "Abstract", "Constant", "Context", "DType", "Dim", "FoldContext", "Items", "Maybe",
-    "Op", "Ranked", "Ratio", "Scalar", "Shape", "Tensor", "TensorType", "Tuple", "Unknown", "Value",
-    "contract", "dims", "dtypes", "fold", "rule",
+    "Op", "Ranked", "Ratio", "Scalar", "Shape", "Span", "Survey", "Tensor", "TensorType", "Tuple",
+    "Unknown", "Value", "contract", "dims", "dtypes", "fold", "rule",
 ]  # fmt: skip

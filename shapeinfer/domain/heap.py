@@ -63,7 +63,7 @@ class Heap:
     def _note(self, ref: Ref) -> None:
         self.changed(ref)
         contents = ref.contents
-        if isinstance(contents, Tensor) and contents.data:
+        if isinstance(contents, Tensor) and (contents.data or contents.bounds):
             self._with_elements.append(ref)
         elif isinstance(contents, Items) and contents.items is None:
             self._summaries[ref] = None
@@ -92,7 +92,7 @@ class Heap:
         """Something was written into a tensor, with which any other may share its memory."""
         refs, self._with_elements = self._with_elements, []
         for ref in refs:
-            if isinstance(ref.contents, Tensor) and ref.contents.data:
+            if isinstance(ref.contents, Tensor) and (ref.contents.data or ref.contents.bounds):
                 self.store(ref, ref.contents.without_data())
 
     def link(self, a: Ref, b: Ref) -> None:

@@ -8,6 +8,7 @@ from math import inf, prod
 from typing import Any
 
 from shapeinfer import limits
+from shapeinfer.domain.bounds import Bounds
 from shapeinfer.domain.data import Data
 from shapeinfer.domain.heap import Heap, Ref, Snapshot
 from shapeinfer.domain.values import (
@@ -103,8 +104,14 @@ class Join:
         data = self.elements(a.data, b.data) if a.data and b.data and dtype else None
         self.lost |= dtype is not a.dtype or (data is None) != (a.data is None)
         self.lost |= (shape is None) != (a.shape is None)
+        bounds = self.bounds(a.bounds) if a.bounds is b.bounds and dtype else None
+        self.lost |= bounds is not a.bounds
         complete = shape is not None and dtype is not None
-        return Tensor(shape, dtype, data, None if complete else a.cause or b.cause or self.cause)
+        cause = None if complete else a.cause or b.cause or self.cause
+        return Tensor(shape, dtype, data, cause, bounds)
+
+    def bounds(self, shared: Bounds | None) -> Bounds | None:
+        return shared
 
     def elements(self, a: Data, b: Data) -> Data | None:
         if a is b:
@@ -203,6 +210,9 @@ class Summary(Join):
         return Unknown(self.cause)
 
     def elements(self, a: Data, b: Data) -> None:
+        return None
+
+    def bounds(self, shared: Bounds | None) -> None:
         return None
 
 

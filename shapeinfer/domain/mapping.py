@@ -39,6 +39,11 @@ def map_sizes(value: Abstract, change: Callable[[Dim], Dim]) -> Abstract:
     return value
 
 
+def unbounded(value: Abstract) -> Abstract:
+    """A tensor without its bounds, which would make it unlike every other of its type."""
+    return value.with_bounds(None) if isinstance(value, Tensor) else value
+
+
 class Renaming:
     """Gives the symbols made since `mark` new ones: none may stand for two rounds or calls."""
 

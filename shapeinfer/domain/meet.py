@@ -22,4 +22,5 @@ def meet(a: Tensor, b: Tensor, equate: Callable[[Dim, Dim], Dim | None]) -> Tens
             return None
     dtype = a.dtype or b.dtype
     complete = shape is not None and dtype is not None
-    return Tensor(shape, dtype, a.data or b.data, None if complete else a.cause or b.cause)
+    cause = None if complete else a.cause or b.cause
+    return Tensor(shape, dtype, a.data or b.data, cause, a.bounds or b.bounds)

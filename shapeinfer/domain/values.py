@@ -8,6 +8,7 @@ from math import prod
 from typing import Any, Self, overload
 
 from shapeinfer import limits
+from shapeinfer.domain.bounds import CONTENTS, DEEPEST, FEW_ELEMENTS, Bounds, Span, picked
 from shapeinfer.domain.data import Array, Data, Style, budget
 from shapeinfer.ir import Cause, DType, Literal
 from shapeinfer.ir.types import ScalarKind
@@ -29,10 +30,11 @@ class Abstract:
 class Tensor(Abstract):
     """A dtype, a shape and elements, each None if unknown. An unknown size is a symbol."""
 
-    __slots__ = ("cause", "data", "dtype", "shape")
+    __slots__ = ("bounds", "cause", "data", "dtype", "shape")
     shape: Shape | None
     dtype: DType | None
     data: Data | None
+    bounds: Bounds | None  # of the elements, which need not be known for that
 
     def __new__(
         cls,
@@ -40,16 +42,18 @@ class Tensor(Abstract):
         dtype: DType | None = None,
         data: Data | None = None,
         cause: Cause | None = None,
+        bounds: Bounds | None = None,
     ) -> Tensor:
         self: Tensor = object.__new__(Tensor if shape is None else Ranked)
         self.shape = None if shape is None else tuple(shape)
-        self.dtype, self.data, self.cause = dtype, data, cause
+        self.dtype, self.data, self.cause, self.bounds = dtype, data, cause, bounds
         return self
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor):
             return NotImplemented
-        return self.shape == other.shape and self.dtype is other.dtype and self.data is other.data
+        same_elements = self.data is other.data and self.bounds is other.bounds
+        return same_elements and self.shape == other.shape and self.dtype is other.dtype
 
     def __hash__(self) -> int:
         return hash((self.shape, self.dtype))
@@ -86,7 +90,44 @@ class Tensor(Abstract):
         return Tensor(self.shape, dtype)
 
     def without_data(self) -> Self:
-        return self if self.data is None else type(self)(self.shape, self.dtype, None, self.cause)
+        """With nothing known of its elements."""
+        if self.data is None and self.bounds is None:
+            return self
+        return type(self)(self.shape, self.dtype, None, self.cause)
+
+    # The range of the elements
+
+    def with_bounds(self, bounds: Bounds | None) -> Self:
+        if bounds is self.bounds:
+            return self
+        return type(self)(self.shape, self.dtype, self.data, self.cause, bounds)
+
+    def between(self, low: Dim, high: Dim, *, attained: bool = False) -> Self:
+        """These integers lie from `low` to `high`. If `attained`, both are among them."""
+        return self.bounded(lambda *_: Span(low, high, attained, attained))
+
+    def bounded(
+        self, find: Callable[..., Span | None], *operands: Tensor, elementwise: bool = False
+    ) -> Self:
+        """This tensor, whose span is `find(survey, self, *operands)` if an op asks for it."""
+        if not self._is_worth_bounding(operands):
+            return self.with_bounds(None)
+        bounds = Bounds(find, operands, elementwise)
+        return self.with_bounds(bounds if bounds.depth <= DEEPEST else None)
+
+    def _is_worth_bounding(self, operands: Sequence[Tensor]) -> bool:
+        dtype, data = self.dtype, self.data
+        if dtype is None or not operands:
+            return dtype is not None
+        if data and not data.unknown and prod(data.shape) <= FEW_ELEMENTS:
+            return False  # a shape, most likely
+        if dtype.is_integer:
+            return True
+        if dtype.kind == "bool":
+            return any(each.bounds for each in operands)
+        # Floats are followed only on their way from integers to integers.
+        is_followed = (x.bounds and x.bounds.depth > CONTENTS.depth for x in operands)
+        return dtype.is_float and any(is_followed) and all(x.bounds or x.data for x in operands)
 
     # Elements. Numbers are not computed until `array` or `elements` is read.
 
@@ -134,9 +175,28 @@ class Tensor(Abstract):
         """
         return self._with_data(function, operands, "computes", symbolic)
 
-    def moved(self, function: Callable[..., Any], *operands: Tensor) -> Self:
-        """As `computed`, for a function that only picks elements: symbols and splats survive."""
-        return self._with_data(function, operands, "moves", None)
+    def moved(
+        self,
+        function: Callable[..., Any],
+        *operands: Tensor,
+        span: Callable[..., Span | None] = picked,
+        sources: int | None = None,
+    ) -> Self:
+        """As `computed`, for a function that only picks elements: symbols and splats survive.
+
+        So do their bounds, of which `span` may say more. If only the first so many operands are
+        `sources`, the others say where to pick.
+        """
+        result = self._with_data(function, operands, "moves", None)
+        return result.picked_from(*operands[:sources], span=span)
+
+    def picked_from(self, *sources: Tensor, span: Callable[..., Span | None] = picked) -> Self:
+        """This tensor, each of whose elements is one of theirs."""
+        if not sources or any(each.dtype is not self.dtype for each in sources):
+            return self
+        if all(each.bounds is CONTENTS for each in sources):
+            return self.with_bounds(CONTENTS)
+        return self.bounded(span, *sources)
 
     def mapped(
         self,
@@ -299,7 +359,9 @@ class Items(Abstract):
         """The items, without the tensors that repeat an earlier one."""
         if self.notes.distinct is None:
             keys = (
-                (each.shape, each.dtype, each.data) if isinstance(each, Ranked) else id(each)
+                (each.shape, each.dtype, each.data, each.bounds)
+                if isinstance(each, Ranked)
+                else id(each)
                 for each in self.items or ()
             )
             self.notes.distinct = list(dict(zip(keys, self.items or ())).values())

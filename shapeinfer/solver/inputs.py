@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from shapeinfer import ir
 from shapeinfer.domain import Abstract, Scalar, Tensor
+from shapeinfer.domain.bounds import CONTENTS
 from shapeinfer.domain.meet import meet
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir.program import no_such
@@ -49,6 +50,7 @@ class Inputs:
     def __init__(self, solver: SolverState, function: ir.Function, *, is_entry: bool) -> None:
         self.solver, self.function = solver, function
         self.symbols: dict[str, Dim] = {}
+        self._is_entry = is_entry
         given = solver.options.inputs.items() if is_entry else ()
         self._given = {
             arg: parse_input(name, text) if self._may_be_tensor(arg) else _not_a_tensor(arg)
@@ -88,7 +90,7 @@ class Inputs:
         return [name for name, (least, _) in ranges if least == EXPORTED_LEAST and name in names]
 
     def arguments(self) -> list[Abstract]:
-        args = [self._argument(arg) for arg in self.function.args]
+        args = [self._with_any_contents(self._argument(arg)) for arg in self.function.args]
         for name in self._yielding:
             size = self.symbols.get(name, EXPORTED_LEAST)
             if not self.solver.scope.learn(Fact(">=", size - EXPORTED_LEAST)):
@@ -100,6 +102,9 @@ class Inputs:
                     ir.Diagnostic("warning", "stale-type", message, self.function.op)
                 )
         return args
+
+    def _with_any_contents(self, arg: Abstract) -> Abstract:
+        return arg.with_bounds(CONTENTS) if self._is_entry and isinstance(arg, Tensor) else arg
 
     def hinted_sizes(self) -> dict[str, Dim] | None:
         """What each label means in a hint. None if the hints were written for other sizes."""

@@ -55,7 +55,7 @@ class Reader:
             if self.scope.facts and value.shape:
                 shape = self.scope.simplify_shape(value.shape)
                 if shape != value.shape:
-                    return Tensor(shape, value.dtype, value.data, value.cause)
+                    return Tensor(shape, value.dtype, value.data, value.cause, value.bounds)
             return value
         if isinstance(value, Scalar):
             number: Any = value.value

@@ -110,7 +110,7 @@ def _tensor(
         solver.report(ir.Diagnostic("warning", "stale-type", message, op))
         return tensor
     if trust == "doubt":
-        return Tensor(tensor.shape, met.dtype, tensor.data, tensor.cause)
+        return Tensor(tensor.shape, met.dtype, tensor.data, tensor.cause, tensor.bounds)
     if tensor.shape is None and met.shape is not None:
         solver.checks = True
     return met

@@ -175,7 +175,7 @@ class Solver(SolverState):
         if isinstance(value, Tensor) and value.data is None and value.shape is not None:
             named = with_named_elements(op, target, value) if len(value.shape) <= 1 else value
             if named is not value:
-                value = named
+                value = named.with_bounds(value.bounds)
                 clock.tick()  # as good as a new symbol
         self.witness(value)
         value = allocated(self.heap, value, target.type, may_alias=may_alias and not lost)

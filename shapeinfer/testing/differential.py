@@ -120,6 +120,9 @@ def _judge(
         for claim, each in zip(claims, reals):
             judge.value(claim, each)
         judge.facts(outcome.facts)
+        for needed in outcome.solution.constraints:
+            is_met = needed.conditional or judge.meets(needed.facts) is not False
+            assert is_met, f"the op runs, but the rule says: {needed.what}"
     except AssertionError as error:
         where = f" at {dict(truth)}" if truth else ""
         raise AssertionError(f"{_call(name, told)}{where}: {error}") from None

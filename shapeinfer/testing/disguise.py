@@ -95,7 +95,12 @@ class Disguise:
             return Tensor(sizes, None, None, _HIDDEN)
         if sizes == list(shape) and self._often(0.5):
             return in_full(array)
-        return Tensor(sizes, dtype, None, _HIDDEN if sizes is None else None)
+        hidden = Tensor(sizes, dtype, None, _HIDDEN if sizes is None else None)
+        known = contents_of(array) if dtype.is_integer and prod(shape) else None
+        if known is None or self._often(0.3):
+            return hidden
+        # At other sizes, some of the elements are left out.
+        return hidden.between(int(known.min()), int(known.max()), attained=sizes == list(shape))
 
     def other_truth(self) -> dict[Any, int]:
         """Another value for some of the sizes."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from math import inf
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from shapeinfer.domain import (
     Items,
     Maybe,
     Scalar,
+    Span,
+    Survey,
     Tensor,
     Tuple,
     Unknown,
@@ -56,6 +60,16 @@ class Judge:
     def breaks(self, condition: Fact) -> bool:
         return self._scope.decide(Fact(condition.relation, self._known(condition.size))) is False
 
+    def meets(self, choices: Sequence[Fact]) -> bool | None:
+        """Whether one of them holds. None if that depends on more than is known."""
+        decided: list[bool | None] = []
+        for relation, size in choices:
+            try:
+                decided.append(self._scope.decide(Fact(relation, self._known(size))))
+            except AssertionError:
+                decided.append(False)
+        return True if True in decided else None if None in decided else False
+
     def facts(self, facts: Sequence[Fact]) -> None:
         for relation, size in facts:
             holds = self._scope.learn(Fact(relation, self._known(size)))
@@ -91,6 +105,8 @@ class Judge:
         for axis, size in enumerate(claim.shape or ()):
             self._number(size, real.shape[axis], f"dim {axis} of {claim}")
         computed, actual = claim.array, contents_of(real)
+        if claim.bounds and actual is not None and actual.size and actual.dtype.kind in "biuf":
+            self._span(Survey(_NoFacts()).of(claim), actual)
         if computed is None or actual is None:
             return
         if computed.dtype == object:
@@ -99,6 +115,33 @@ class Judge:
         else:
             same = _close(computed, actual) if actual.dtype.kind in "fc" else computed == actual
             assert np.all(same), f"the elements are {actual.tolist()}, not {computed.tolist()}"
+
+    def _span(self, span: Span, actual: Any) -> None:
+        least, most = actual.min().item(), actual.max().item()
+        if actual.dtype.kind == "f":
+            holds = span.low <= least and most <= span.high
+            assert holds or inf in (-span.low, span.high), f"{actual.tolist()} is not in {span}"
+            return
+        for gap, is_attained in (
+            (least - span.low, span.has_low),
+            (span.high - most, span.has_high),
+        ):
+            holds = self._scope.learn(Fact("==" if is_attained else ">=", self._known(gap)))
+            assert holds, f"{actual.tolist()} is not as {span} says"
+        for place, element in np.ndenumerate(actual) if span.line else ():
+            first, steps = span.line or (0, ())
+            self._number(first + sum(map(mul, steps, place)), int(element), "an element of a line")
+        for at, column in enumerate(span.columns[1] if span.columns else ()):
+            self._span(column, actual.take([at], span.columns and span.columns[0]))
+
+
+class _NoFacts(Scope):
+    def proves(self, flag: Dim) -> bool:
+        return self.decide(Fact("!=", flag)) is True
+
+    def fits(self, dim: Dim, low: int | None, high: int | None) -> bool:
+        least, most = self.bounds(dim)
+        return (low is None or low <= least) and (high is None or most <= high)
 
 
 def _close(a: Any, b: Any) -> bool:

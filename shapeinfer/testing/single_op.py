@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from shapeinfer import ir
 from shapeinfer.diagnostics import ConflictError, finding_of
 from shapeinfer.domain import Abstract, Items, Tensor, abstract
+from shapeinfer.domain.mapping import unbounded
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Belief, Options, Solution
 from shapeinfer.solver.input_types import parse_input
@@ -121,4 +122,12 @@ def infer_op(
     outcome = solve_op(name, operands, attrs, results, version, registry, assume)
     if outcome.solution.errors:
         raise ConflictError([finding_of(each) for each in outcome.solution.errors])
-    return outcome.results[0] if len(outcome.results) == 1 else tuple(outcome.results)
+    found = [_comparable(result) for result in outcome.results]
+    return found[0] if len(found) == 1 else tuple(found)
+
+
+def _comparable(value: Abstract) -> Abstract:
+    """Without the bounds of elements, which no written `tensor` has."""
+    if isinstance(value, Items) and value.items:
+        return Items.of(map(_comparable, value.items))
+    return unbounded(value)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Shape, dims
-
-UNRANKED = "it broadcasts a tensor whose rank is unknown"
+from transfer_functions.common.unchecked import UNRANKED
 
 
 def broadcast_size(cx: Context, a: Dim, b: Dim, what: str = "the sizes") -> Dim:

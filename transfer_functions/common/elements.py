@@ -7,10 +7,11 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.rules import Context, Dim, DType, Ratio, Tensor, dims, dtypes
-from transfer_functions.common import ratios
+from shapeinfer.rules import Context, Dim, DType, Ratio, Span, Survey, Tensor, dims, dtypes
+from transfer_functions.common import intervals, ratios
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within, survives_doubles, wrapped
+from transfer_functions.common.spans import held
 
 Element: TypeAlias = Dim | float | complex | Ratio
 
@@ -19,11 +20,12 @@ BELOW_NO_LIMIT = "a size is below a bound that exporters write for no limit at a
 
 
 class Kernel(NamedTuple):
-    """One elementwise function, three times. Each may return None for unknown."""
+    """One elementwise function, in four forms. Each may return None for unknown."""
 
     numeric: str | Callable[..., Any]  # on arrays of one dtype; a string names a numpy function
     whole: Callable[..., Any] | None = None  # on sizes and Python ints, without overflow
     real: Callable[..., Any] | None = None  # on ratios
+    span: intervals.Rule | None = None  # on the ranges of integers
 
     def on_arrays(self, *arrays: Any) -> Any:
         function = getattr(np, self.numeric) if isinstance(self.numeric, str) else self.numeric
@@ -33,13 +35,47 @@ class Kernel(NamedTuple):
 def mapped(cx: Context, kernel: Kernel, result: Tensor, *operands: Tensor) -> Tensor:
     """`result`, with the kernel's values as its elements. The operands are not promoted."""
     if not all(operand.data for operand in operands):
-        return result
+        return bounded(kernel, result, *operands)
     kinds = [operand.dtype for operand in operands]
-    return result.mapped(
+    result = result.mapped(
         kernel.on_arrays,
         *operands,
         symbolic=lambda *values: _element(cx, kernel, values, kinds, result.dtype),
     )
+    return bounded(kernel, result, *operands)
+
+
+def bounded(kernel: Kernel, result: Tensor, *operands: Tensor) -> Tensor:
+    """`result`, with the range of the kernel's values alone."""
+    dtype, values = result.dtype, operands[kernel is SELECT :]
+    if dtype is None or not values:
+        return result
+    are_alike = all(each.dtype is dtype for each in values)
+    find: Callable[..., Span | None]
+    if kernel is SELECT and are_alike:
+        find = intervals.of_choice
+    elif is_whole(dtype):
+        are_integers = all(each.dtype and each.dtype.is_integer for each in values)
+        applies = are_integers and (are_alike or isinstance(kernel.span, intervals.Comparison))
+        find = intervals.Elementwise(kernel.span if applies else None)
+    elif are_alike and dtype in intervals.REAL and kernel.numeric in intervals.MONOTONE:
+
+        def find(survey: Survey, _: Tensor, *operands: Tensor) -> Span | None:
+            return intervals.of_floats(survey, str(kernel.numeric), *operands)
+
+    else:
+        return result
+    return result.bounded(find, *operands, elementwise=True)
+
+
+def alike(result: Tensor, value: Element | None) -> Tensor:
+    """`result`, with only the range of a tensor that holds this value in each element."""
+    dtype = result.dtype
+    if dtype in intervals.REAL and isinstance(value, int | float):
+        return result.bounded(lambda *_: intervals.rounded_outward([value]))
+    if dtype is None or not dtype.is_integer or isinstance(value, float | complex | Ratio | None):
+        return result
+    return result.bounded(lambda survey, _: held(survey, Span(value + 0, value + 0), dtype))
 
 
 def compute(
@@ -111,7 +147,7 @@ def through_doubles(cx: Context, kernel: Kernel, dtype: DType | None) -> Kernel:
             return found
         return cx.unknown_int(like=found) if dims.is_symbolic(found) else None
 
-    return kernel._replace(whole=whole)
+    return kernel._replace(whole=whole, span=None)
 
 
 # Casts
@@ -175,14 +211,15 @@ def cast(cx: Context, tensor: Tensor, dtype: DType | None) -> Tensor:
         return tensor
     result = tensor.with_dtype(dtype)
     if dtype is None or tensor.data is None:
-        return result
+        return result.bounded(intervals.of_cast, tensor, elementwise=True)
 
     def one(value: Any) -> Any:
         if tensor.dtype and is_whole(tensor.dtype):
             cx.held(value, *tensor.dtype.limits)
         return converted(cx, value, dtype)
 
-    return result.mapped(lambda array: _converted_array(array, dtype), tensor, symbolic=one)
+    result = result.mapped(lambda array: _converted_array(array, dtype), tensor, symbolic=one)
+    return result.bounded(intervals.of_cast, tensor, elementwise=True)
 
 
 def filled(cx: Context, result: Tensor, value: Element | None) -> Tensor:
@@ -191,7 +228,8 @@ def filled(cx: Context, result: Tensor, value: Element | None) -> Tensor:
     if value is None or dtype is None:
         return result
     made = result.mapped(lambda: converted(cx, value, dtype))
-    return made.settled() if dims.is_symbolic(value) else made
+    made = made.settled() if dims.is_symbolic(value) else made
+    return alike(made, value) if dtype.is_integer else made
 
 
 # The kernels
@@ -263,43 +301,68 @@ def _logical(name: str, on_flags: Callable[..., Dim]) -> Kernel:
     )
 
 
-def _comparison(name: str, holds: Callable[[Dim, Dim], Dim]) -> Kernel:
-    return Kernel(name, holds, lambda a, b: ratios.compared(holds, a, b))
+def _comparison(name: str, holds: Callable[[Dim, Dim], Dim], *order: int) -> Kernel:
+    span = intervals.Comparison(*order) if order else None
+    return Kernel(name, holds, lambda a, b: ratios.compared(holds, a, b), span)
 
 
 def _rounding(name: str, real: Callable[[Ratio], Dim]) -> Kernel:
     return Kernel(lambda a: getattr(np, name)(a) if a.dtype.kind == "f" else a, lambda a: a, real)
 
 
-IDENTITY = Kernel(lambda a: a, lambda a: a, lambda a: a)
-NEG = Kernel("negative", operator.neg, operator.neg)
-ABS = Kernel("abs", _absolute, ratios.absolute)
+IDENTITY = Kernel(lambda a: a, lambda a: a, lambda a: a, intervals.same)
+NEG = Kernel("negative", operator.neg, operator.neg, intervals.linear(operator.neg, -1))
+ABS = Kernel("abs", _absolute, ratios.absolute, intervals.absolute)
 SIGN = Kernel("sign", _sign, lambda a: _sign(a.top * a.bottom))
 FLOOR = _rounding("floor", Ratio.floor)
 CEIL = _rounding("ceil", Ratio.ceil)
 TRUNC = _rounding("trunc", Ratio.trunc)
 ROUND = _rounding("rint", ratios.rounded)  # a half goes to the even side
 
-ADD = Kernel("add", operator.add, ratios.add)
-SUB = Kernel("subtract", operator.sub, lambda a, b: ratios.add(a, -b))
-MUL = Kernel("multiply", _product, ratios.multiply)
+ADD = Kernel("add", operator.add, ratios.add, intervals.linear(operator.add, 1, 1))
+SUB = Kernel(
+    "subtract", operator.sub, lambda a, b: ratios.add(a, -b), intervals.linear(operator.sub, 1, -1)
+)
+MUL = Kernel("multiply", _product, ratios.multiply, intervals.multiplied)
 TRUE_DIV = Kernel("true_divide", None, ratios.divide)
-FLOOR_DIV = Kernel(_dividing(operator.floordiv), operator.floordiv, ratios.quotient(Ratio.floor))
-TRUNC_DIV = Kernel(_dividing(_trunc_div), dims.trunc_div, ratios.quotient(Ratio.trunc))
-FLOOR_MOD = Kernel(_dividing(operator.mod), operator.mod, ratios.remainder(Ratio.floor))
+FLOOR_DIV = Kernel(
+    _dividing(operator.floordiv),
+    operator.floordiv,
+    ratios.quotient(Ratio.floor),
+    intervals.divided(operator.floordiv),
+)
+TRUNC_DIV = Kernel(
+    _dividing(_trunc_div),
+    dims.trunc_div,
+    ratios.quotient(Ratio.trunc),
+    intervals.divided(dims.trunc_div),
+)
+FLOOR_MOD = Kernel(
+    _dividing(operator.mod),
+    operator.mod,
+    ratios.remainder(Ratio.floor),
+    intervals.remainder(floored=True),
+)
 TRUNC_MOD = Kernel(
-    _dividing(lambda a, b: np.fmod(a, b)), dims.trunc_mod, ratios.remainder(Ratio.trunc)
+    _dividing(lambda a, b: np.fmod(a, b)),
+    dims.trunc_mod,
+    ratios.remainder(Ratio.trunc),
+    intervals.remainder(floored=False),
 )
 POW = Kernel("power", _power, ratios.power)
-MINIMUM = Kernel("minimum", dims.minimum, ratios.chosen(dims.minimum))
-MAXIMUM = Kernel("maximum", dims.maximum, ratios.chosen(dims.maximum))
+MINIMUM = Kernel(
+    "minimum", dims.minimum, ratios.chosen(dims.minimum), intervals.extreme(dims.minimum)
+)
+MAXIMUM = Kernel(
+    "maximum", dims.maximum, ratios.chosen(dims.maximum), intervals.extreme(dims.maximum)
+)
 
 EQ = _comparison("equal", dims.equals)
 NE = _comparison("not_equal", dims.differs)
-LT = _comparison("less", dims.less)
-LE = _comparison("less_equal", lambda a, b: dims.at_least(b, a))
-GT = _comparison("greater", lambda a, b: dims.less(b, a))
-GE = _comparison("greater_equal", dims.at_least)
+LT = _comparison("less", dims.less, -1, 1)
+LE = _comparison("less_equal", lambda a, b: dims.at_least(b, a), -1, 0)
+GT = _comparison("greater", lambda a, b: dims.less(b, a), 1, 1)
+GE = _comparison("greater_equal", dims.at_least, 1, 0)
 
 NOT = _logical("not", lambda a: 1 - a)
 AND = _logical("and", dims.all_of)
@@ -308,7 +371,7 @@ XOR = _logical("xor", dims.differs)
 SELECT = Kernel("where", dims.select, ratios.select)  # of a condition, a yes and a no
 
 BIT_NOT = Kernel("invert", lambda a: -1 - a)  # for integers; `NOT` is the one for bools
-BIT_AND = _bitwise("and", dims.all_of)
+BIT_AND = _bitwise("and", dims.all_of)._replace(span=intervals.masked)
 BIT_OR = _bitwise("or", dims.any_of)
 BIT_XOR = _bitwise("xor", dims.differs)
 SHIFT_LEFT = _shift("left_shift", operator.mul)

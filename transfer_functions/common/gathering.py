@@ -3,11 +3,16 @@
 from math import prod
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Span, Survey, Tensor, dims, dtypes
+from transfer_functions.common.emptiness import require_unless_empty
 from transfer_functions.common.libraries import np
+from transfer_functions.common.overflow import provided_unwrapped
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.slicing import selected
+from transfer_functions.common.spans import of_looked_up
 
-FEW_INDICES = 16  # more than these are not worth computing just to check them
+UNBOUNDED = "its indices are computed in a way whose range is not followed"
+NOT_ATTAINED = "whether its indices stay in range depends on the sizes and on the contents"
 
 
 def require_in_range(
@@ -17,38 +22,75 @@ def require_in_range(
 
     An op may look at no index if it has nothing to do: if the shape `unless_empty` holds a 0.
     """
-    count = None if indices.shape is None else dims.product(indices.shape)
-    if count == 0:
+    if indices.shape is None or not (indices.dtype and indices.dtype.is_integer):
+        cx.may_fail("the rank or the dtype of its indices is not known")
         return
-    few = isinstance(count, int) and count <= FEW_INDICES
-    known = indices.data and not indices.data.unknown
-    elements = indices.elements_at_hand if few and known else None
-    if elements is None or not (indices.dtype and indices.dtype.is_integer):
-        cx.may_fail()
+    sizes = tuple(map(cx.simplify, (*indices.shape, *unless_empty)))
+    if 0 in sizes:
         return
-    least = -size if wrap else 0
-    surely_read = all(cx.equal(each, 0) is False for each in unless_empty)
-    for index in dict.fromkeys(elements):
-        if not surely_read:
-            if not (cx.proves(dims.less(index, size)) and cx.proves(dims.at_least(index, least))):
-                cx.may_fail()
+    span, least = _span_of(cx, indices), -size if wrap else 0
+    if span.free:
+        _require_index(cx, dims.less(0, size), sizes, 0, size)
+    for end, is_attained, holds in (
+        (span.high, span.has_high, dims.less(span.high, size)),
+        (span.low, span.has_low, dims.at_least(span.low, least)),
+    ):
+        if is_attained:
+            _require_index(cx, holds, sizes, end, size)
+        elif cx.proves(holds) or cx.implies(dims.all_of(*(dims.less(0, x) for x in sizes)), holds):
             continue
-        if cx.proves(dims.at_least(index, size)) or cx.proves(dims.less(index, least)):
-            cx.fail(f"the index {index} is out of range for a size of {size}", size, index)
-        cx.require_at_most(index, size - 1, "an index")
-        cx.require_at_least(index, least, "an index")
+        elif span.free:
+            cx.may_fail_on_contents()
+        elif end in indices.dtype.limits:
+            cx.may_fail(UNBOUNDED)
+        else:
+            cx.may_fail(NOT_ATTAINED)
+
+
+def _span_of(cx: Context, indices: Tensor) -> Span:
+    survey = Survey(cx)
+    span = survey.of(indices)
+    if not survey.unwrapped:
+        return span
+    anything = Span.of_dtype(indices.dtype, free=span.free)
+    if span[:2] == anything[:2]:
+        return anything
+    return span if all(provided_unwrapped(cx, *each) for each in survey.unwrapped) else anything
+
+
+def _require_index(cx: Context, holds: Dim, sizes: Shape, index: Dim, size: Dim) -> None:
+    what = "each index must be in range"
+    if cx.decide(holds) is False:
+        what = f"the index {index} is out of range for a size of {size}"
+    require_unless_empty(cx, holds, sizes, what, size, index)
+
+
+def require_coordinates(
+    cx: Context, indices: Ranked, sizes: Shape, *, unless_empty: Shape = ()
+) -> None:
+    """The last axis of `indices` holds one coordinate for each of the sizes."""
+    for at, size in enumerate(sizes):
+        require_in_range(
+            cx, selected(indices, indices.rank - 1, at), size, unless_empty=unless_empty
+        )
 
 
 def taken(data: Ranked, indices: Ranked, axis: int) -> Tensor:
     """numpy's `take`, with its elements: the axes of `indices` stand in the place of `axis`."""
     result = data.with_shape(with_size(data.shape, axis, *indices.shape))
-    return result.moved(lambda array, at: array.take(at, axis), data, indices)
+
+    def span(survey: Survey, *_: Tensor) -> Span:
+        return of_looked_up(survey, data, indices, axis)
+
+    return result.moved(lambda array, at: array.take(at, axis), data, indices, span=span, sources=1)
 
 
 def taken_along(data: Tensor, indices: Tensor, axis: int) -> Tensor:
     """One element for each index: `out[i, j] = data[indices[i, j], j]` if `axis` is 0."""
     result = data.with_shape(indices.shape)
-    return result.moved(lambda array, at: array[positions_along(at, axis)], data, indices)
+    return result.moved(
+        lambda array, at: array[positions_along(at, axis)], data, indices, sources=1
+    )
 
 
 def positions_along(indices: Any, axis: int) -> tuple[Any, ...]:
@@ -61,11 +103,10 @@ def positions_along(indices: Any, axis: int) -> tuple[Any, ...]:
 def gathered_nd(cx: Context, data: Shape, indices: Shape, batch: int = 0) -> Shape | None:
     """The last axis of `indices` holds coordinates into `data`, after `batch` shared axes.
 
-    None if the number of coordinates is not known.
+    None if the number of coordinates is not known. Their range is not checked.
     """
     cx.require_at_least(len(indices), batch + 1, "the rank of the indices")
     cx.require_at_most(indices[-1], len(data) - batch, "the number of coordinates in an index")
-    cx.may_fail()
     depth = cx.simplify(indices[-1])
     return (*indices[:-1], *data[batch + depth :]) if isinstance(depth, int) else None
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims
+from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Span, Survey, Tensor, dims
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
-from transfer_functions.common.slicing import sliced
+from transfer_functions.common.slicing import selected, sliced
+from transfer_functions.common.spans import of_joined
+from transfer_functions.common.unchecked import UNRANKED
 
 MOST_PIECES = 4096  # beyond this, the pieces of a split are not told apart
 
@@ -15,7 +18,7 @@ def concatenated(cx: Context, shapes: Sequence[Shape | None], axis: int) -> Shap
     """`axis` may be negative. Operands of unknown rank leave only that axis unknown."""
     ranked = [shape for shape in shapes if shape is not None]
     if len(ranked) < len(shapes):
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     if not ranked:
         return None
     sizes = list(ranked[0])
@@ -35,7 +38,7 @@ def stacked(cx: Context, shapes: Sequence[Shape | None], axis: int) -> Shape | N
     """Equal shapes along a new axis, which may be negative."""
     ranked = [shape for shape in shapes if shape is not None]
     if len(ranked) < len(shapes):
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     if not ranked:
         return None
     common = ranked[0]
@@ -49,7 +52,21 @@ def joined(cx: Context, tensors: Sequence[Tensor], axis: int) -> Tensor:
     """The concatenation, with its elements, of tensors that must have one dtype."""
     dtype = cx.require_same_dtype(*(each.dtype for each in tensors), what="the operands")
     result = Tensor(concatenated(cx, [each.shape for each in tensors], axis), dtype)
-    return result.moved(lambda *arrays: np.concatenate(arrays, axis), *tensors)
+    return put_together(result, tensors, axis)
+
+
+def put_together(
+    result: Tensor, parts: Sequence[Tensor], axis: int, *, stacked: bool = False
+) -> Tensor:
+    """`result`, with the elements of the parts along an axis, which is new if they are stacked."""
+
+    def join(*arrays: Any) -> Any:
+        return (np.stack if stacked else np.concatenate)(arrays, axis)
+
+    def span(survey: Survey, *_: Tensor) -> Span | None:
+        return of_joined(survey, parts, axis % result.rank, stacked) if result.rank else None
+
+    return result.moved(join, *parts, span=span)
 
 
 def split(cx: Context, tensor: Ranked, axis: int, sizes: Sequence[Dim]) -> list[Tensor]:
@@ -85,8 +102,4 @@ def unstacked(cx: Context, tensor: Ranked, axis: int, count: Dim) -> Items:
     count, piece = cx.simplify(count), tensor.with_shape(with_size(tensor.shape, axis))
     if not isinstance(count, int) or count > MOST_PIECES:
         return Items.alike(piece, count)
-
-    def slice_at(index: int) -> Tensor:
-        return piece.moved(lambda array: array.take(index, axis), tensor)
-
-    return Items.of(map(slice_at, range(count)))
+    return Items.of(selected(tensor, axis, index) for index in range(count))

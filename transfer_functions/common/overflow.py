@@ -24,7 +24,7 @@ def wrapped(cx: Context, value: Dim, dtype: DType) -> Dim:
     is_of_inputs = all(symbol.name for symbol in dims.symbols_in(value))
     if dtype.bits < _WIDE or (is_of_inputs and not _is_ordinarily_within(value, low, high)):
         return wrapped_exactly(value, dtype)
-    if provided_within(cx, value, low, high, f"arithmetic on sizes does not overflow {dtype}"):
+    if provided_unwrapped(cx, value, dtype):
         return value
     made = cx.unknown_int(0 if low == 0 else None, like=value)
     cx.held(made, low, high)
@@ -46,6 +46,15 @@ def survives_doubles(cx: Context, dtype: DType, *values: Dim) -> bool:
     low, high = max(dtype.limits[0], -WHOLE_DOUBLES), min(dtype.limits[1], WHOLE_DOUBLES)
     reason = "an integer that is computed in float64 is small enough to be exact"
     return all(provided_within(cx, value, low, high, reason) for value in values)
+
+
+def is_meant_to_fit(value: Dim, dtype: DType) -> bool:
+    return dtype.bits >= _WIDE and _is_ordinarily_within(value, *dtype.limits)
+
+
+def provided_unwrapped(cx: Context, value: Dim, dtype: DType) -> bool:
+    reason = f"arithmetic on sizes does not overflow {dtype}"
+    return provided_within(cx, value, *dtype.limits, reason)
 
 
 def _is_ordinarily_within(value: Dim, low: int, high: int) -> bool:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Span, Survey, Tensor, dims
+from transfer_functions.common.libraries import np
+from transfer_functions.common.spans import of_reshaped, of_stretched, rearranged
+from transfer_functions.common.unchecked import UNRANKED
 
 
 def reshaped(cx: Context, source: Sequence[Dim] | None, target: Sequence[Dim]) -> Shape:
@@ -20,7 +23,7 @@ def reshaped(cx: Context, source: Sequence[Dim] | None, target: Sequence[Dim]) -
     else:
         free = [axis for axis, size in enumerate(sizes) if cx.bounds(size)[0] < 0]
     if source is None or len(free) > 1:
-        cx.may_fail()
+        cx.may_fail(UNRANKED if source is None else "more than one size of the shape may be -1")
         return tuple(cx.unknown_size() if i in free else size for i, size in enumerate(sizes))
     others = dims.product(size for axis, size in enumerate(sizes) if axis not in free)
     if not free:
@@ -28,14 +31,21 @@ def reshaped(cx: Context, source: Sequence[Dim] | None, target: Sequence[Dim]) -
     elif sizes[free[0]] == -1 or cx.equal(others, 0) is False:
         cx.require_nonzero(others, "the product of the sizes beside -1")
         if sizes[free[0]] != -1:
-            cx.may_fail()
+            _require_free_or_fitting(cx, sizes[free[0]], dims.product(source), others)
         sizes[free[0]] = _quotient(cx, dims.product(source), others)
     else:  # it is -1 or the size itself; and if the others hold nothing, it cannot be -1
-        cx.may_fail()
+        _require_free_or_fitting(cx, sizes[free[0]], dims.product(source), others)
         given = sizes[free[0]]
         left = given if others == 0 else dims.product(source) // others
         sizes[free[0]] = dims.select(dims.at_least(given, 0), given, left)
     return tuple(sizes)
+
+
+def _require_free_or_fitting(cx: Context, size: Dim, count: Dim, others: Dim) -> None:
+    divides = dims.all_of(dims.less(0, others), dims.equals(count % dims.maximum(others, 1), 0))
+    is_free = dims.all_of(dims.equals(size, -1), divides)
+    fits = dims.all_of(dims.at_least(size, 0), dims.equals(size * others, count))
+    cx.require_one_of(fits, is_free, what="the new shape must have as many elements as the old")
 
 
 def _quotient(cx: Context, count: Dim, others: Dim) -> Dim:
@@ -92,12 +102,24 @@ def tiled(cx: Context, shape: Shape, repeats: Sequence[Dim]) -> Shape:
 def in_shape(tensor: Tensor, shape: Iterable[Dim]) -> Ranked:
     """The same elements, in the same row-major order, in another shape."""
     result = tensor.with_shape(shape)
-    if tensor.data is None:
+    if tensor.data is None and tensor.bounds is None:
         return result
-    return result.moved(lambda array: array.reshape(result.static_shape), tensor)
+    return result.moved(lambda array: array.reshape(result.static_shape), tensor, span=of_reshaped)
+
+
+def stretched(tensor: Tensor, shape: Shape | None) -> Tensor:
+    """The tensor, with its elements, broadcast to a shape. It checks nothing."""
+    result = tensor.with_shape(shape)
+    return result.moved(
+        lambda array: np.broadcast_to(array, result.static_shape or ()), tensor, span=of_stretched
+    )
 
 
 def transposed(cx: Context, tensor: Ranked, order: Sequence[int]) -> Tensor:
     """The tensor, with its elements, whose axis `i` is the axis `order[i]` of this one."""
     result = tensor.with_shape(permuted(cx, tensor.shape, order))
-    return result.moved(lambda array: array.transpose(order), tensor)
+
+    def span(survey: Survey, *_: Tensor) -> Span:
+        return rearranged(survey.of(tensor), [axis % tensor.rank for axis in order])
+
+    return result.moved(lambda array: array.transpose(order), tensor, span=span)

@@ -1,7 +1,8 @@
 """Slices, ranges and single indices: sizes along one axis."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
-from transfer_functions.common.reshaping import with_size
+from shapeinfer.rules import Context, Dim, Ranked, Span, Survey, Tensor, dims
+from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.common.spans import of_slice
 
 
 def clamped_index(cx: Context, index: Dim, size: Dim, low: Dim, high: Dim) -> Dim:
@@ -55,8 +56,20 @@ def checked_index(cx: Context, index: Dim, size: Dim, what: str = "the index") -
 def sliced(tensor: Ranked, axis: int, start: Dim, length: Dim, step: Dim = 1) -> Tensor:
     """`length` elements along an axis, from an index that is in range. It checks nothing."""
     result = tensor.with_shape(with_size(tensor.shape, axis, length))
+
+    def span(survey: Survey, *_: Tensor) -> Span:
+        whole, shape = survey.of(tensor), survey.shape(result) or ()
+        if step == 1 and shape == survey.shape(tensor):
+            return whole
+        return of_slice(survey, whole, shape, axis, survey.facts.simplify(start), step)
+
     if not (isinstance(start, int) and isinstance(length, int) and isinstance(step, int)):
-        return result
+        return result.picked_from(tensor, span=span)
     end = start + length * step
     chosen = slice(start, end if end >= 0 else None, step) if length else slice(0)
-    return result.moved(lambda array: array[(*[slice(None)] * axis, chosen)], tensor)
+    return result.moved(lambda array: array[(*[slice(None)] * axis, chosen)], tensor, span=span)
+
+
+def selected(tensor: Ranked, axis: int, index: Dim) -> Ranked:
+    """The slice at an index that is in range, without that axis."""
+    return in_shape(sliced(tensor, axis, index, 1), with_size(tensor.shape, axis))

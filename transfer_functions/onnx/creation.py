@@ -10,6 +10,8 @@ from transfer_functions.common.libraries import np
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import in_shape
 from transfer_functions.common.slicing import range_length
+from transfer_functions.common.spans import counting
+from transfer_functions.common.unchecked import UNKNOWN_ARGUMENT, UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, INT32, dtype_of_code
 from transfer_functions.onnx.node_inputs import length_of, one_dtype, onnx, size_in
@@ -35,7 +37,7 @@ def range_(cx: Context, start: Tensor, limit: Tensor, delta: Tensor | None = Non
         each.elements if each.static_shape in ((), (1,)) else None for each in (start, limit, delta)
     ]
     if dtype is None or None in bounds:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ARGUMENT)
         return Tensor([cx.data_dependent()], dtype)
     first, end, step = (each[0] for each in bounds if each)
     if not dtype.is_integer:
@@ -49,12 +51,13 @@ def range_(cx: Context, start: Tensor, limit: Tensor, delta: Tensor | None = Non
     else:
         result = Tensor([range_length(cx, *map(cx.simplify, (first, end, step)))], dtype)
     count = result.static_shape
-    return result.computed(
+    result = result.computed(
         lambda begin, stride: begin + stride * np.arange(*count or ()),
         start,
         delta,
         symbolic=lambda *_: _steps(cx, result, first, step),
     )
+    return counting(result, first, step)
 
 
 def _steps(cx: Context, result: Tensor, first: Dim, step: Dim) -> object:
@@ -87,7 +90,11 @@ def one_hot(
 ) -> Tensor:
     axis = cx.normalize_axis(axis, indices.rank + 1)
     classes = int(depth) if isinstance(depth, float) else size_in(cx, depth)
-    cx.may_fail()
+    cx.require_at_least(classes, 1, "the depth")
+    if values.shape is None:
+        cx.may_fail(UNRANKED)
+    else:
+        cx.require_exactly(dims.product(values.shape), 2, "the number of values")
     result = values.with_shape([*indices.shape[:axis], classes, *indices.shape[axis:]])
 
     def spread(off_and_on: Any, places: Any) -> Any:
@@ -97,7 +104,7 @@ def one_hot(
         hot = np.where(at < 0, at + classes, at) == np.arange(classes)
         return off_and_on[np.moveaxis(hot, -1, axis).astype(int)]
 
-    return result.moved(spread, values, indices)
+    return result.moved(spread, values, indices, sources=1)
 
 
 @ONNX.rule("onnx.RandomNormal", "onnx.RandomUniform", effects=True)

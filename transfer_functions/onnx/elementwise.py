@@ -4,18 +4,20 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from shapeinfer.rules import Context, DType, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
 from transfer_functions.common.libraries import np
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.node_inputs import microsoft, one_dtype, onnx
 
 SIZE_DTYPES = (dtypes.INT32, dtypes.INT64)
 NUMPY_BROADCASTING = 7  # the first opset that has it
+OLD_BROADCAST = "the broadcasts of opsets before 7 are not followed"
 MOST_SIZES = 8  # a longer vector is not taken for a shape
 
 UNARY = {
@@ -34,7 +36,7 @@ UNARY = {
 
 # Runtimes round these in their own ways, so only the type is followed.
 APPROXIMATED = (
-    *onnx("Exp Expm1 Log Log1p Sigmoid Sin Cos Tan Sinh Cosh Tanh Asin Acos Atan"),
+    *onnx("Exp Expm1 Log1p Sigmoid Sin Cos Tan Sinh Cosh Tanh Asin Acos Atan"),
     *onnx("Celu Elu Erf Gelu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Softplus Softsign"),
     *onnx("Asinh Acosh Atanh Swish ThresholdedRelu"),
     *microsoft("Gelu QuickGelu"),
@@ -69,7 +71,9 @@ def combined(
 ) -> Tensor:
     shared = one_dtype(cx, a, b)
     if 0 < cx.op.version < NUMPY_BROADCASTING and cx.op.attrs.get("broadcast"):
-        cx.may_fail()  # `b` is stretched over `a`, from the axis that an attribute names
+        cx.may_fail(
+            OLD_BROADCAST
+        )  # `b` is stretched over `a`, from the axis that an attribute names
         return Tensor(a.shape, dtype or shared)
     return mapped(cx, kernel, Tensor(broadcast_shapes(cx, a.shape, b.shape), dtype or shared), a, b)
 
@@ -103,6 +107,11 @@ def approximated(cx: Context, x: Tensor) -> Tensor:
     return x.without_data()
 
 
+@ONNX.rule("onnx.Log")
+def log(cx: Context, x: Tensor) -> Tensor:
+    return elements.bounded(Kernel("log"), x.without_data(), x)
+
+
 @ONNX.rule("onnx.IsNaN", dtype_from=dtypes.BOOL)
 def is_nan(cx: Context, x: Tensor) -> Tensor:
     return mapped(cx, Kernel("isnan"), x.with_dtype(dtypes.BOOL), x)
@@ -126,8 +135,20 @@ def _check_divisor(cx: Context, dividend: Tensor, divisor: Tensor) -> bool:
         if has_elements and not isinstance(each, int | None):
             cx.require_nonzero(each, "the divisor")
         elif each is None or cx.equal(each, 0) is not False:
-            cx.may_fail()
+            _may_divide_by_zero(cx, dividend, each)
     return True
+
+
+def _may_divide_by_zero(cx: Context, dividend: Tensor, divisor: Dim | None) -> None:
+    if divisor is None or not all(symbol.name for symbol in dims.symbols_in(divisor)):
+        cx.may_fail_on_contents()
+    elif dividend.shape is None:
+        cx.may_fail(UNRANKED)
+    elif isinstance(divisor, int):
+        cx.may_fail("it divides by 0, unless there is nothing to divide")
+    else:
+        empty = (dims.equals(size, 0) for size in dividend.shape)
+        cx.require_one_of(dims.differs(divisor, 0), *empty, what="the divisor must not be 0")
 
 
 @ONNX.rule("onnx.Div", dtype_from="a")
@@ -159,7 +180,7 @@ def _exact_power(base: Any, exponent: Any) -> Any:
 def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
     """The exponent may have another dtype."""
     if 0 < cx.op.version < NUMPY_BROADCASTING:
-        cx.may_fail()
+        cx.may_fail(OLD_BROADCAST)
         return x.without_data()
     result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
     kernel = through_doubles(cx, elements.POW, x.dtype)._replace(numeric=_exact_power)
@@ -207,7 +228,7 @@ def clip(
 def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     """By the specification only the slope is stretched, but onnxruntime stretches `x` too."""
     if 0 < cx.op.version < NUMPY_BROADCASTING:  # the slope is then one for each channel
-        cx.may_fail()
+        cx.may_fail(OLD_BROADCAST)
         return x.without_data()
     return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
 

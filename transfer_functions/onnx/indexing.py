@@ -2,16 +2,19 @@
 
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Value, dims, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Shape, Tensor, Value, dims, dtypes
 from transfer_functions.common.gathering import (
     gathered_nd,
     positions_along,
+    require_coordinates,
     require_in_range,
     taken,
     taken_along,
 )
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.spans import coordinates, counting
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import one_dtype, size_in
 
@@ -29,18 +32,42 @@ def gather(cx: Context, data: Ranked, indices: Ranked, *, axis: int = 0) -> Tens
 
 @ONNX.rule("onnx.GatherElements", dtype_from="data", rank_from="data")
 def gather_elements(cx: Context, data: Tensor, indices: Ranked, *, axis: int = 0) -> Tensor:
-    if data.shape is not None:
-        cx.require_equal(len(data.shape), indices.rank, "the rank of the data and of the indices")
-    cx.may_fail()
-    return taken_along(data, indices, cx.normalize_axis(axis, indices.rank))
+    axis = cx.normalize_axis(axis, indices.rank)
+    _require_places(cx, data, indices, axis)
+    return taken_along(data, indices, axis)
+
+
+def _require_places(cx: Context, data: Tensor, indices: Tensor, axis: int) -> None:
+    """Each index stands for one coordinate, and its own place for the others."""
+    if data.shape is None or indices.shape is None:
+        cx.may_fail(UNRANKED)
+        return
+    cx.require_equal(len(data.shape), len(indices.shape), "the rank of the data and of the indices")
+    for at, (size, room) in enumerate(zip(indices.shape, data.shape)):
+        if at != axis:
+            cx.require_at_most(size, room, f"dim {at} of the indices")
+    require_in_range(cx, indices, data.shape[axis])
+
+
+def _require_coordinates(
+    cx: Context, data: Ranked, indices: Ranked, picked: Shape | None, batch: int = 0
+) -> None:
+    depth = cx.simplify(indices.shape[-1])
+    if picked is None or not isinstance(depth, int):
+        cx.may_fail("the number of coordinates in an index is not known")
+        return
+    if not all(map(cx.equal, data.shape[:batch], indices.shape)):
+        cx.may_fail("the batches of the data and of the indices may differ")
+    require_coordinates(cx, indices, data.shape[batch : batch + depth], unless_empty=picked)
 
 
 @ONNX.rule("onnx.GatherND", "com.microsoft.GatherND", dtype_from="data")
 def gather_nd(cx: Context, data: Ranked, indices: Ranked, *, batch_dims: int = 0) -> Tensor:
     result = data.with_shape(gathered_nd(cx, data.shape, indices.shape, batch_dims))
+    _require_coordinates(cx, data, indices, result.shape, batch_dims)
     if batch_dims:
-        return result
-    return result.moved(lambda array, at: array[_coordinates(at)], data, indices)
+        return result.picked_from(data)
+    return result.moved(lambda array, at: array[_coordinates(at)], data, indices, sources=1)
 
 
 def _coordinates(indices: Any) -> tuple[Any, ...]:
@@ -71,14 +98,17 @@ def scatter_elements(
     axis, result = cx.normalize_axis(axis, data.rank), data.with_dtype(one_dtype(cx, data, updates))
     if indices.shape is not None and updates.shape is not None:
         cx.require_same_shape(indices.shape, updates.shape, "the indices and the updates")
-    cx.may_fail()
+    if updates.shape is None:
+        cx.may_fail(UNRANKED)
+    _require_places(cx, data, indices, axis)
     if reduction != "none":
         return result
     return result.moved(
-        lambda array, at, new: _scattered(array, positions_along(at, axis), new),
+        lambda array, new, at: _scattered(array, positions_along(at, axis), new),
         data,
-        indices,
         updates,
+        indices,
+        sources=2,
     )
 
 
@@ -87,20 +117,27 @@ def scatter_nd(
     cx: Context, data: Ranked, indices: Tensor, updates: Tensor, *, reduction: str = "none"
 ) -> Tensor:
     result = data.with_dtype(one_dtype(cx, data, updates))
-    places = None if indices.shape is None else gathered_nd(cx, data.shape, indices.shape)
-    if places is not None and updates.shape is not None:
-        cx.require_same_shape(places, updates.shape, "the indexed slices and the updates")
-    cx.may_fail()
+    if isinstance(indices, Ranked):
+        places = gathered_nd(cx, data.shape, indices.shape)
+        if places is not None and updates.shape is not None:
+            cx.require_same_shape(places, updates.shape, "the indexed slices and the updates")
+        _require_coordinates(cx, data, indices, places)
+    if indices.shape is None or updates.shape is None:
+        cx.may_fail(UNRANKED)
     if reduction != "none":
         return result
     return result.moved(
-        lambda array, at, new: _scattered(array, _coordinates(at), new), data, indices, updates
+        lambda array, new, at: _scattered(array, _coordinates(at), new),
+        data,
+        updates,
+        indices,
+        sources=2,
     )
 
 
 @ONNX.rule("onnx.TensorScatter", "onnx.ReverseSequence", dtype_from="data")
 def rearranged(cx: Context, data: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return data.without_data()
 
 
@@ -135,10 +172,12 @@ def nonzero(cx: Context, x: Tensor) -> Tensor:
     if not x.shape:
         return Tensor([cx.unknown_size(), cx.data_dependent()], INDEX)
     count = dims.product(x.shape)
-    if not _fill_of(cx.op.operands[0]):  # exporters spell `arange` as the places of so many 1s
+    is_full = _fill_of(cx.op.operands[0])  # exporters spell `arange` as the places of so many 1s
+    if not is_full:
         count = _count_true(cx, x, count)
     result = Tensor([len(x.shape), count], INDEX)
-    return result.computed(lambda array: np.array(np.nonzero(array)), x)
+    result = result.computed(lambda array: np.array(np.nonzero(array)), x)
+    return counting(result, 0, 1) if is_full and x.rank == 1 else coordinates(result, 0, x.shape)
 
 
 @ONNX.rule("onnx.Compress", dtype_from="input")
@@ -154,7 +193,9 @@ def compress(cx: Context, input: Tensor, condition: Tensor, *, axis: int | None 
     else:
         count = cx.data_dependent(0, shape[at])
     result = input.with_shape(with_size(shape, at, count))
-    return result.moved(lambda array, kept: np.compress(kept, array, axis), input, condition)
+    return result.moved(
+        lambda array, kept: np.compress(kept, array, axis), input, condition, sources=1
+    )
 
 
 @ONNX.rule("onnx.TopK", dtype_from=("x", INDEX), rank_from="x")
@@ -163,7 +204,7 @@ def top_k(cx: Context, x: Ranked, k: Dim | Tensor, *, axis: int = -1) -> tuple[T
     axis, count = cx.normalize_axis(axis, x.rank), size_in(cx, k)
     cx.require_at_most(count, x.shape[axis], "`k`")
     shape = with_size(x.shape, axis, count)
-    return x.with_shape(shape), Tensor(shape, INDEX)
+    return x.with_shape(shape).picked_from(x), Tensor(shape, INDEX).between(0, x.shape[axis] - 1)
 
 
 @ONNX.rule("onnx.Unique", dtype_from=("x", INDEX, INDEX, INDEX))

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shapeinfer.rules import Context, Ranked, Tensor, dtypes
+from shapeinfer.rules import Context, Ranked, Tensor, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Kernel
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import WHOLE_DOUBLES
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
+from transfer_functions.common.unchecked import UNKNOWN_ARGUMENT
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import length_of, onnx
 
@@ -40,7 +41,9 @@ def _in_any_order(kernel: Kernel, data: Tensor) -> Tensor:
             )
         return array if total < min(WHOLE_DOUBLES, dtype.limits[1] + 1) else None
 
-    return data.computed(small_and_whole, data, symbolic=lambda array: array)
+    return data.computed(small_and_whole, data, symbolic=lambda array: array).with_bounds(
+        data.bounds
+    )
 
 
 def reduction(kernel: Kernel | None) -> Callable[..., Tensor]:
@@ -98,7 +101,7 @@ def arg_extreme(function: str) -> Callable[..., Tensor]:
     ) -> Tensor:
         axis = cx.normalize_axis(axis, data.rank)
         if cx.equal(data.shape[axis], 0) is not False:
-            cx.may_fail()
+            cx.may_fail("runtimes differ on an axis that is empty, as this one may be")
 
         def places(array: Any) -> Any:
             if np.any(array != array):
@@ -107,7 +110,8 @@ def arg_extreme(function: str) -> Callable[..., Tensor]:
             found = getattr(np, function)(ordered, axis, keepdims=keepdims)
             return array.shape[axis] - 1 - found if select_last_index else found
 
-        return Tensor(reduced(data.shape, [axis], keepdims), dtypes.INT64).computed(places, data)
+        result = Tensor(reduced(data.shape, [axis], keepdims), dtypes.INT64).computed(places, data)
+        return result.between(0, dims.maximum(data.shape[axis] - 1, 0))
 
     return infer
 
@@ -122,7 +126,7 @@ def cumulative(kernel: Kernel) -> Callable[..., Tensor]:
         reverse: bool = False,
     ) -> Tensor:
         if x.shape is None or isinstance(axis, Tensor):
-            cx.may_fail()
+            cx.may_fail(UNKNOWN_ARGUMENT)
             return x.without_data()
         axis = cx.normalize_axis(axis, len(x.shape))
         return x.without_data() if exclusive or reverse else scanned(cx, kernel, x, axis)

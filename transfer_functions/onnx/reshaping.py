@@ -9,11 +9,14 @@ from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import (
     in_shape,
     reshaped,
+    stretched,
     tiled,
     transposed,
     with_unit_axes,
     without_axes,
 )
+from transfer_functions.common.spans import of_shuffled
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import length_of
 
@@ -100,7 +103,7 @@ def _beside_zeros(cx: Context, data: Tensor, shape: Sequence[Dim]) -> Shape | No
             return None  # which cannot hold a 0
         *_, rest = reshaped(cx, [n for n in source if n], [*(n for n in others if n), -1])
         return tuple(rest if entry == -1 else entry for entry in shape)
-    cx.may_fail()
+    cx.may_fail("a -1 stands beside sizes that may be 0")
     return tuple(entry if cx.bounds(entry)[0] >= 0 else cx.unknown_size() for entry in shape)
 
 
@@ -108,7 +111,7 @@ def _beside_zeros(cx: Context, data: Tensor, shape: Sequence[Dim]) -> Shape | No
 def flatten(cx: Context, input: Tensor, *, axis: int = 1) -> Tensor:
     """A matrix of the axes before `axis` by the rest. `axis` may be the rank itself."""
     if input.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return input.with_shape([cx.unknown_size() if axis else 1, cx.unknown_size()])
     if axis != len(input.shape):
         axis = cx.normalize_axis(axis, len(input.shape))
@@ -170,15 +173,16 @@ def expand(cx: Context, input: Ranked, shape: Sequence[Dim]) -> Tensor:
     """It broadcasts both ways: a 1 in `shape` keeps the input's size."""
     for entry in shape:
         cx.require_at_least(entry, 0, "a size to expand to")
-    result = input.with_shape(broadcast_shapes(cx, input.shape, tuple(shape)))
-    return result.moved(lambda array: np.broadcast_to(array, result.static_shape or ()), input)
+    return stretched(input, broadcast_shapes(cx, input.shape, tuple(shape)))
 
 
 @ONNX.rule("onnx.Tile", dtype_from="input", rank_from="input")
 def tile(cx: Context, input: Tensor, repeats: Sequence[Dim]) -> Tensor:
     sizes = shape_at_rank(cx, input, len(repeats), "the input, for this many repeats,")
     result = input.with_shape(tiled(cx, sizes, repeats))
-    return result.moved(lambda array: np.tile(array, np.array(repeats, int)), input)
+    return result.moved(
+        lambda array: np.tile(array, np.array(repeats, int)), input, span=of_shuffled
+    )
 
 
 @ONNX.rule("onnx.DepthToSpace", dtype_from="input")

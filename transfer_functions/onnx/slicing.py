@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 from transfer_functions.common.elements import BELOW_NO_LIMIT, NO_LIMIT, filled
 from transfer_functions.common.joining import split, split_every
 from transfer_functions.common.overflow import provided_within
-from transfer_functions.common.padding import pad_array, padded
+from transfer_functions.common.padding import Edge, pad_array, padded
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import backward_slice, clamped_index, slice_length, sliced
 from transfer_functions.onnx import ONNX
@@ -51,13 +51,17 @@ def slice_(
         cx.require_exactly(len(given), len(starts), f"the length of `{name}`")
     for axis, start, end, step in zip(axes, starts, ends, steps):
         first, length = _cut(cx, data.shape[axis], start, end, step)
-        part = sliced(data, axis, first, length, step)
+        part: Tensor
+        if first is None:
+            part = data.with_shape(with_size(data.shape, axis, length)).picked_from(data)
+        else:
+            part = sliced(data, axis, first, length, step)
         assert isinstance(part, Ranked)
         data = part
     return data
 
 
-def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, Dim]:
+def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim | None, Dim]:
     """The first index and the length of a slice. Each direction clamps in its own way."""
     cx.require_nonzero(step, "the step")
     forward = cx.decide(dims.less(0, step))
@@ -68,8 +72,7 @@ def _cut(cx: Context, size: Dim, start: Dim, end: Dim, step: Dim) -> tuple[Dim, 
             return first, dims.minimum(slice_length(cx, size, start, last, 1), 1)
         return first, slice_length(cx, size, start, last, step)
     if forward is None or _may_be_endless(cx, end):  # the specification says empty, runtimes all
-        unknown = cx.unknown_size(0, size)
-        return unknown, unknown
+        return None, cx.unknown_size(0, size)
     return backward_slice(cx, size, start, end, step)
 
 
@@ -163,11 +166,28 @@ def pad(
     edges = list(zip(axes, pads, pads[len(axes) :]))
     result = data.with_shape(padded(cx, data.shape, edges))
     if mode != "constant":
-        if any(amount != 0 for amount in pads):
-            cx.may_fail()  # there must be enough elements to repeat
+        _require_enough_to_repeat(cx, data.shape, edges, mode)
         return result.moved(lambda array: pad_array(array, edges, mode), data)
     fill = value if isinstance(value, Tensor) else filled(cx, data.with_shape(()), value)
     return result.moved(lambda array, filler: pad_array(array, edges, mode, filler), data, fill)
+
+
+def _require_enough_to_repeat(cx: Context, shape: Shape, edges: Sequence[Edge], mode: str) -> None:
+    """onnxruntime crops first. Of an empty input, it asks only that the empty axes stay so."""
+    empty = [dims.equals(size, 0) for size in shape if cx.equal(size, 0) is not False]
+    for axis, before, after in edges:
+        if before == after == 0:
+            continue
+        if not (cx.proves(dims.at_least(before, 0)) and cx.proves(dims.at_least(after, 0))):
+            cx.may_fail("it may both crop a tensor and repeat its border")
+            continue
+        size, widest = shape[axis], dims.maximum(before, after)
+        what = f"dim {axis} must be long enough for a border in the mode `{mode}`"
+        cx.require_one_of(dims.less(0, size), dims.equals(widest, 0), what=what)
+        if mode == "reflect":
+            fits = dims.less(widest, size)
+            excuses = (flag for flag in empty if cx.decide(flag) is not False)
+            cx.require_one_of(fits, *excuses, what=what)
 
 
 @ONNX.rule("onnx.CenterCropPad", dtype_from="input_data", rank_from="input_data")

@@ -8,6 +8,8 @@ from transfer_functions.common import elements as el
 from transfer_functions.common.elements import cast, compute, converted
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import survives_doubles
+from transfer_functions.common.spans import counting
+from transfer_functions.common.unchecked import UNKNOWN_ARGUMENT
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.creation import dtype_among
@@ -37,7 +39,7 @@ def _whole_count(cx: Context, start: Dim, end: Dim, step: Dim, dtype: DType | No
     else:
         is_exact = survives_doubles(cx, dtypes.INT64, start, end, end - start)
     if not is_exact:
-        cx.may_fail()
+        cx.may_fail("its bounds are too large to be followed exactly")
         return cx.unknown_size()
     return dims.ceil_div(end - start, step)
 
@@ -51,7 +53,7 @@ def _steps(cx: Context, start: Scalar, end: Scalar, step: Scalar) -> el.Element 
     span = compute(cx, el.SUB, double, last, first)
     steps: el.Element | None = compute(cx, el.TRUE_DIV, double, span, each)
     if not isinstance(steps, float):
-        cx.may_fail()
+        cx.may_fail("its bounds are floats that are not known")
     elif not (isfinite(steps) and steps >= 0):
         cx.fail(_WRONG_WAY)
     return steps
@@ -72,7 +74,14 @@ def _count(cx: Context, bounds: list[Scalar], dtype: DType | None) -> Dim:
 
 
 def _spaced(cx: Context, count: Dim, start: Scalar, step: Scalar, dtype: DType | None) -> Tensor:
-    result = Tensor([count], dtype)
+    result = _with_elements(cx, Tensor([count], dtype), count, start, step)
+    if start.kind != "int" or step.kind != "int":
+        return result
+    return counting(result, *(converted(cx, each.value, dtypes.INT64) for each in (start, step)))
+
+
+def _with_elements(cx: Context, result: Tensor, count: Dim, start: Scalar, step: Scalar) -> Tensor:
+    dtype = result.dtype
     if not isinstance(count, int) or dtype is None:
         return result
     wide = dtypes.INT64 if dtype.is_integer else dtypes.FLOAT64
@@ -111,7 +120,9 @@ def range_(
         bounds = [number(cx, "int", bound.value) for bound in bounds]
     steps = _steps(cx, *bounds) if chosen else None
     whole = compute(cx, el.FLOOR, dtypes.FLOAT64, steps, result=dtypes.INT64)
-    cx.may_fail()
+    if not isinstance(steps, float):
+        cx.may_fail(UNKNOWN_ARGUMENT)
+    cx.may_fail_on_contents()
     return Tensor([cx.unknown_size() if whole is None else whole + 1], chosen)
 
 

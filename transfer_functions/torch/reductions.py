@@ -23,6 +23,7 @@ from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.elements import Kernel, cast
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere
+from transfer_functions.common.unchecked import UNKNOWN_ARGUMENT, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.pointwise.combining import DTypeRule, Operand, evaluated, same
@@ -51,12 +52,12 @@ def reduction(
     if listed == () and not none_if_empty:
         listed = None
     if not isinstance(self, Ranked):
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return Reduction(() if listed is None and keepdim == 0 else None)
     if listed is None:
         listed = range(self.rank)
     if isinstance(listed, Items | Maybe) or not isinstance(keepdim, int):
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ARGUMENT)
         if keepdim == 1 or not self.shape:
             return Reduction(tuple(1 if size == 1 else cx.unknown_size() for size in self.shape))
         return Reduction(None)
@@ -80,7 +81,7 @@ def _folded(
     cx: Context, kernel: Kernel | None, self: Tensor, found: Reduction, dtype: DType | None
 ) -> Tensor:
     result = Tensor(found.shape, dtype)
-    if kernel is None or found.axes is None or self.data is None or dtype is dtypes.FLOAT16:
+    if kernel is None or found.axes is None or dtype is dtypes.FLOAT16:
         return result  # float16 is summed in float32
     return folded(cx, kernel, result, cast(cx, self, dtype), found.axes)
 
@@ -140,7 +141,7 @@ def primitive(
     kernel: Kernel, default: DTypeRule, reduce: Callable[..., Reduction] = reduction
 ) -> Callable[..., Tensor]:
     def infer(cx: Context, inp: Tensor, dims: Axes, output_dtype: Code = None) -> Tensor:
-        cx.may_fail()
+        cx.may_fail_on_contents()
         if dims == () and kernel is el.MUL:
             return inp
         found = reduce(cx, inp, dims, 0)
@@ -164,14 +165,14 @@ def count_nonzero(cx: Context, self: Tensor, dim: Axes = None) -> Tensor:
 
 @TORCH.rule("aten.hash_tensor")
 def hash_tensor(cx: Context, self: Tensor, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return Tensor(selection(cx, self, dim, keepdim).shape, dtypes.UINT64)
 
 
 @TORCH.rule("aten.trace")
 def trace(cx: Context, self: Tensor) -> Tensor:
     if self.rank is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     else:
         cx.require_exactly(self.rank, 2, "the rank of `self`")
     return Tensor((), to_accumulator(self.dtype))
@@ -222,7 +223,8 @@ def _positions(self: Tensor, found: Reduction, function: str) -> Tensor:
     if axes is None:
         return result
     axis, shape = axes[0] if len(axes) == 1 else None, result.static_shape
-    return result.computed(lambda array: np.reshape(getattr(array, function)(axis), shape), self)
+    result = result.computed(lambda array: np.reshape(getattr(array, function)(axis), shape), self)
+    return result.between(0, dims.product((self.shape or ())[each] for each in axes) - 1)
 
 
 def declare_extreme(name: str, kernel: Kernel) -> None:
@@ -264,7 +266,7 @@ def mode(cx: Context, self: Tensor, dim: Dim = -1, keepdim: Dim = 0) -> tuple[Te
 
 @TORCH.rule(*aten("quantile quantile.scalar nanquantile nanquantile.scalar"))
 def quantile(cx: Context, self: Tensor, q: Operand, dim: Axes = None, keepdim: Dim = 0) -> Tensor:
-    cx.may_fail()  # `q` must be between 0 and 1
+    cx.may_fail_on_contents()  # `q` must be between 0 and 1
     for size in self.shape or ():
         cx.require_at_least(size, 1, "each size of `self`")
     shape = reduction(cx, self, dim, keepdim).shape

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
+from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
+from transfer_functions.common.emptiness import require_unless_empty
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
 from transfer_functions.torch import TORCH, requirements
 from transfer_functions.torch.indexing.checks import (
     count_nonzero,
@@ -54,10 +56,14 @@ def _picked_shape(cx: Context, index: _Index, source: Shape) -> Shape:
 def _indexed_shape(cx: Context, source: Shape, placed: Sequence[_Index]) -> Shape:
     """The indices broadcast together. Their axes come first, unless they stand side by side."""
     picked = broadcast_shapes(cx, *(_picked_shape(cx, index, source) for index in placed)) or ()
-    axes = [axis for index in placed for axis in index.axes]
-    at = axes[0] if axes and axes[-1] - axes[0] < len(axes) else 0
-    kept = without_axes(source, axes)
+    kept = without_axes(source, (axis for index in placed for axis in index.axes))
+    at = _place_of_picked(placed)
     return (*kept[:at], *picked, *kept[at:])
+
+
+def _place_of_picked(placed: Sequence[_Index]) -> int:
+    axes = [axis for index in placed for axis in index.axes]
+    return axes[0] if axes and axes[-1] - axes[0] < len(axes) else 0
 
 
 @TORCH.rule(
@@ -68,11 +74,15 @@ def _indexed_shape(cx: Context, source: Shape, placed: Sequence[_Index]) -> Shap
 def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
     placed = _placed(cx, indices, self.rank)
     if not placed:
-        cx.may_fail()
+        cx.may_fail_on_contents()
     shape = _indexed_shape(cx, self.shape, placed)
+    at = _place_of_picked(placed)
+    counts = shape[at : at + len(shape) - self.rank + sum(len(each.axes) for each in placed)]
     for each in placed:
         if not each.is_mask:
-            require_in_range(cx, each.tensor, self.shape[each.axes.start], unless_empty=shape)
+            size = self.shape[each.axes.start]
+            require_unless_empty(cx, dims.less(0, size), counts, "an indexed dim must not be empty")
+            require_in_range(cx, each.tensor, size, unless_empty=shape)
 
     def picked(array: Any, *given: Any) -> Any:
         key, axis = [], 0
@@ -81,7 +91,7 @@ def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
             axis = each.axes.stop
         return array[tuple(key)]
 
-    return self.with_shape(shape).moved(picked, self, *(each.tensor for each in placed))
+    return self.with_shape(shape).moved(picked, self, *(each.tensor for each in placed), sources=1)
 
 
 @TORCH.rule(
@@ -93,13 +103,19 @@ def index(cx: Context, self: Ranked, indices: Indices) -> Tensor:
 def index_put(
     cx: Context, self: Ranked, indices: Indices, values: Tensor, accumulate: Dim = 0
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     placed = _placed(cx, indices, self.rank)
     if any(each.is_mask and numbers_in(each.tensor) is None for each in placed):
+        masks = (each for each in placed if each.is_mask)
+        fit = all(x.tensor.shape == self.shape[x.axes.start : x.axes.stop] for x in masks)
+        if not (fit and len(placed) == 1 and values.shape in ((), (1,))):
+            cx.may_fail("what it asks of its operands depends on the contents of a mask")
         return self.without_data()  # how many values are needed depends on the contents
     part = index(cx, self, indices).shape
     if has_elements(cx, part):
         require_broadcastable(cx, _without_leading_ones(cx, values.shape, part), part, "`values`")
+    elif values.shape not in ((), (1,), part):
+        cx.may_fail(MAYBE_EMPTY)
     if accumulate != 0 or not (self.data and values.data) or values.dtype is not self.dtype:
         return self.without_data()
     return self.moved(written_at, self, index(cx, numbered(self), indices), values)
@@ -115,7 +131,7 @@ def _without_leading_ones(cx: Context, shape: Shape | None, target: Shape | None
 @TORCH.rule("aten._unsafe_masked_index", dtype_from="self")
 def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> Tensor:
     """The indices are clamped, and what the mask rules out is filled."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     shape = _indexed_shape(cx, self.shape, _placed(cx, indices, self.rank))
     if not requirements.has_elements(cx, self):
         cx.give_up("what an empty tensor gives is not defined")
@@ -124,5 +140,5 @@ def masked_index(cx: Context, self: Ranked, mask: Tensor, indices: Indices) -> T
 
 @TORCH.rule("aten._unsafe_masked_index_put_accumulate")
 def masked_index_put(cx: Context, self: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.without_data()

@@ -8,7 +8,8 @@ from transfer_functions.common.libraries import np
 
 def require_integers(cx: Context, index: Tensor, what: str = "the indices") -> None:
     if index.dtype is None or index.dtype.name != "int64":
-        cx.may_fail()  # some ops take narrower integers too, and any dtype if there is no index
+        # Some ops take narrower integers too, and any dtype if there is no index.
+        cx.may_fail_on_contents()
     if index.dtype and not index.dtype.is_integer and has_elements(cx, index.shape):
         cx.fail(f"{what} must be integers, but are {index.dtype.short}", index.dtype)
 

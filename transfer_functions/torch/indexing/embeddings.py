@@ -2,6 +2,7 @@
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.gathering import require_in_range, taken
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_of, require_integers
 from transfer_functions.torch.indexing.gathers import from_the_start
@@ -13,7 +14,7 @@ SUM, MEAN, MAX = range(3)  # the modes of a bag
 
 def _table(cx: Context, weight: Tensor) -> tuple[Dim, Dim]:
     if weight.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return cx.unknown_size(), cx.unknown_size()
     cx.require_exactly(len(weight.shape), 2, "the rank of `weight`")
     return weight.shape[0], weight.shape[1]
@@ -25,14 +26,15 @@ def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
     require_integers(cx, indices)
     require_in_range(cx, indices, rows, wrap=False, unless_empty=(width,))
     if not isinstance(weight, Ranked) or weight.data is None:
-        return weight.with_shape((*indices.shape, width))
+        return weight.with_shape((*indices.shape, width)).picked_from(weight)
     return taken(weight, from_the_start(indices), 0)
 
 
 @TORCH.rule("aten.embedding_renorm")
 def embedding_renorm(cx: Context, self: Tensor, indices: Tensor) -> Tensor:
     require_integers(cx, indices)
-    cx.may_fail()
+    require_in_range(cx, indices, _table(cx, self)[0])
+    cx.may_fail_on_contents()
     return self.with_shape(_table(cx, self))
 
 
@@ -76,7 +78,7 @@ def embedding_bag(
 ) -> tuple[Tensor, ...]:
     """The bags, and for the backward pass: `offset2bag`, `bag_size`, `max_indices`."""
     _, width = _table(cx, weight)
-    cx.may_fail()
+    cx.may_fail("the offsets and the indices of its bags are not followed")
     if offsets.shape is not None:
         cx.require_exactly(len(offsets.shape), 1, "the rank of `offsets`")
     starts, count = count_of(cx, offsets), count_of(cx, indices)

@@ -1,10 +1,12 @@
 """Elements picked by one tensor of indices."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, Ranked, Survey, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.emptiness import require_unless_empty
 from transfer_functions.common.gathering import require_in_range, taken, taken_along
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import (
     count_of,
@@ -19,19 +21,29 @@ from transfer_functions.torch.movement.reshapes import ravel
 
 def from_the_start(index: Ranked) -> Ranked:
     """The indices of an op that refuses negative ones: if there are any, it has no elements."""
-    return index.computed(lambda array: None if (array < 0).any() else array, index)
+    checked = index.computed(lambda array: None if (array < 0).any() else array, index)
+    return checked.with_bounds(index.bounds)
 
 
 def require_inside(cx: Context, index: Tensor, outer: Tensor, what: str, skip: int = -1) -> None:
     """The indices must not reach beyond the other tensor on any axis but `skip`."""
-    if index.shape is None or outer.shape is None or not has_elements(cx, index.shape):
-        cx.may_fail()
+    if index.shape is None or outer.shape is None:
+        cx.may_fail(UNRANKED)
         return
     inner, limits = index.shape or (1,), outer.shape or (1,)
-    cx.require_equal(len(inner), len(limits), f"the rank of the indices and of {what}")
+    if has_elements(cx, inner):
+        cx.require_equal(len(inner), len(limits), f"the rank of the indices and of {what}")
+    elif len(inner) != len(limits):
+        cx.may_fail(MAYBE_EMPTY)
+        return
     for axis, (size, limit) in enumerate(zip(inner, limits)):
-        if axis != skip:
-            cx.require_at_most(size, limit, f"dim {axis} of the indices into {what}")
+        if axis == skip:
+            continue
+        name = f"dim {axis} of the indices into {what}"
+        if has_elements(cx, inner):
+            cx.require_at_most(size, limit, name)
+        else:
+            require_unless_empty(cx, dims.at_least(limit, size), inner, f"{name} must fit")
 
 
 def _shaped_as_index(cx: Context, self: Tensor, dim: Dim, index: Tensor) -> Tensor:
@@ -45,7 +57,7 @@ def gather(cx: Context, self: Ranked, dim: int, index: Ranked) -> Tensor:
     require_inside(cx, index, self, "`self`", axis)
     require_in_range(cx, index, size_along(cx, self, dim), wrap=False)
     if self.data is None or not (self.rank and index.rank):
-        return self.with_shape(index.shape)
+        return self.with_shape(index.shape).picked_from(self)
     return taken_along(self, from_the_start(index), axis)
 
 
@@ -53,7 +65,7 @@ def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
     """PyTorch refuses a negative index, but torch-mlir counts it from the end."""
     axis, size = wrapped_axis(cx, dim, self.rank), size_along(cx, self, dim)
     if index.rank is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     cx.require_at_most(index.rank or 0, 1, "the rank of the indices")
     require_integers(cx, index)
     count = count_of(cx, index)
@@ -62,8 +74,6 @@ def index_select(cx: Context, self: Ranked, dim: int, index: Tensor) -> Tensor:
     if not self.rank:
         cx.require_exactly(count, 1, "the number of indices into a tensor of rank 0")
         return self
-    if self.data is None:
-        return self.with_shape(shape)
     return taken(self, in_shape(index, [count]), axis)
 
 
@@ -99,10 +109,23 @@ def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None =
     cx.require_equal(self.rank, indices.rank, "the rank of `self` and of the indices")
     axis = cx.normalize_axis(dim, self.rank)
     require_integers(cx, indices)
-    cx.may_fail()
     shape = broadcast_shapes(cx, with_size(self.shape, axis, 1), indices.shape)
+    _may_be_out_of_range(cx, indices, self.shape[axis])
     result = self.with_shape(shape)
-    return result.moved(lambda array, at: np.take_along_axis(array, at, axis), self, indices)
+    return result.moved(
+        lambda array, at: np.take_along_axis(array, at, axis), self, indices, sources=1
+    )
+
+
+def _may_be_out_of_range(cx: Context, indices: Ranked, size: Dim) -> None:
+    """Releases of PyTorch differ on such an index: some take its remainder."""
+    span = Survey(cx).of(indices)
+    if span.free or (
+        cx.proves(dims.at_least(span.low, 0)) and cx.proves(dims.less(span.high, size))
+    ):
+        cx.may_fail_on_contents()
+    else:
+        cx.may_fail("its indices may be out of range")
 
 
 @TORCH.rule("aten.one_hot", dtype_from=dtypes.INT64)
@@ -114,7 +137,7 @@ def one_hot(cx: Context, self: Ranked, num_classes: Dim = -1) -> Tensor:
         cx.require_at_least(num_classes, 1, "the number of classes")
         require_in_range(cx, self, num_classes, wrap=False)
     else:
-        cx.may_fail()
+        cx.may_fail_on_contents()
         known = numbers_in(self)
         if counted:
             cx.require_at_least(self.numel, 1, "the number of indices from which classes are told")

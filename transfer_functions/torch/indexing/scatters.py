@@ -41,7 +41,7 @@ def scatter_reduce(
     gather(cx, self.without_data(), dim, index)  # the same places must exist
     if isinstance(src, Tensor):
         require_inside(cx, index, src, "`src`")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return self.without_data()
 
 
@@ -63,7 +63,10 @@ def index_add(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked
     axis = wrapped_axis(cx, dim, self.rank)
     cx.require_at_most(index.rank, 1, "the rank of the indices")
     require_integers(cx, index)
-    cx.may_fail()
+    require_in_range(cx, index, size_along(cx, self, dim), unless_empty=self.shape)
+    cx.may_fail_on_contents()
+    if not (self.rank and source.rank):
+        cx.may_fail("an operand of rank 0 is not followed")
     if self.rank and source.rank:
         cx.require_equal(self.rank, source.rank, "the rank of `self` and of `source`")
         cx.require_equal(index.numel, source.shape[axis], "the number of indices and of slices")
@@ -87,7 +90,7 @@ def index_fill(
     cx.require_at_most(index.rank, 1, "the rank of the indices")
     require_integers(cx, index)
     require_in_range(cx, index, size_along(cx, self, dim), unless_empty=self.shape)
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if isinstance(value, Ranked):
         cx.require_exactly(value.rank, 0, "the rank of `value`")
     if self.data is None or (fill := _constant(value, self)).dtype is not self.dtype:
@@ -105,7 +108,7 @@ def index_fill(
 def put(cx: Context, self: Ranked, index: Ranked, source: Ranked, accumulate: Dim = 0) -> Tensor:
     cx.require_equal(index.numel, source.numel, "the number of indices and of values")
     take(cx, self.without_data(), index)  # the same places must exist
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if accumulate != 0:
         return self.without_data()
     return _written(self, in_shape(source, index.shape), lambda places: take(cx, places, index))
@@ -114,7 +117,7 @@ def put(cx: Context, self: Ranked, index: Ranked, source: Ranked, accumulate: Di
 @TORCH.rule("aten.masked_scatter")
 def masked_scatter(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
     """Unlike the others, this one lets the mask broadcast `self`."""
-    cx.may_fail()
+    cx.may_fail("it needs as many values as the mask has true elements")
     return self.with_shape(broadcast_shapes(cx, self.shape, mask.shape))
 
 
@@ -129,7 +132,7 @@ def segment_reduce(
     axis: int = 0,
 ) -> Tensor:
     """The last axis of `offsets`, or else of `lengths`, tells the segments."""
-    cx.may_fail()
+    cx.may_fail("the lengths of its segments are not followed")
     segments = offsets or lengths
     if segments is None:
         cx.fail("either `lengths` or `offsets` must be given")

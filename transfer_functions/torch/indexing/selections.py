@@ -7,10 +7,12 @@ from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims, d
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.joining import unstacked
 from transfer_functions.common.libraries import np
-from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.reshaping import stretched, with_size
+from transfer_functions.common.spans import coordinates
+from transfer_functions.common.unchecked import MAYBE_EMPTY
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_nonzero, count_of, numbers_in
-from transfer_functions.torch.movement.views import at_least_1d, stretched
+from transfer_functions.torch.movement.views import at_least_1d
 
 MOST_ELEMENTS = 65_536  # a splat may be far larger than anything that is stored
 Uniques = tuple[Tensor, Tensor, Tensor]  # the values, the place of each element, and the counts
@@ -23,7 +25,7 @@ def _rank_of(cx: Context, tensor: Tensor) -> Dim:
 @TORCH.rule("aten.nonzero", "aten.argwhere")
 def nonzero(cx: Context, self: Tensor) -> Ranked:
     result = Ranked([count_nonzero(cx, self), _rank_of(cx, self)], dtypes.INT64)
-    return result.computed(lambda array: np.argwhere(array), self)
+    return coordinates(result.computed(lambda array: np.argwhere(array), self), 1, self.shape or ())
 
 
 @TORCH.rule("aten.nonzero_numpy", "aten.where")
@@ -41,11 +43,13 @@ def nonzero_static(cx: Context, self: Tensor, size: Dim, fill_value: Dim = -1) -
 @TORCH.rule("aten.masked_select")
 def masked_select(cx: Context, self: Tensor, mask: Tensor) -> Tensor:
     if mask.dtype is not dtypes.BOOL:
-        cx.may_fail()
+        cx.may_fail_on_contents()
     shape = broadcast_shapes(cx, self.shape, mask.shape)
     mask = stretched(mask, shape)
     result = self.with_shape([count_nonzero(cx, mask)])
-    return result.moved(lambda array, kept: array[kept != 0], stretched(self, shape), mask)
+    return result.moved(
+        lambda array, kept: array[kept != 0], stretched(self, shape), mask, sources=1
+    )
 
 
 def _distinct(cx: Context, count: Dim) -> Dim:
@@ -95,7 +99,7 @@ def _unique_slices_of_unknown_axis(cx: Context, self: Tensor) -> Uniques:
 def unique_slices(cx: Context, self: Ranked, dim: int) -> Uniques:
     """Along a dim, the CPU's kernels give all three results, whether asked for or not."""
     axis = cx.normalize_axis(dim, self.rank)
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     count = _distinct(cx, self.shape[axis])
     values = self.with_shape(with_size(self.shape, axis, count))
     return values, Tensor([self.shape[axis]], dtypes.INT64), Tensor([count], dtypes.INT64)

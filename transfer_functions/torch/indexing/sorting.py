@@ -6,6 +6,8 @@ from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Scalar
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.slicing import sliced
+from transfer_functions.common.spans import of_shuffled
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import size_along, wrapped_axis
 
@@ -25,9 +27,11 @@ def _sorted(cx: Context, self: Ranked, dim: int, descending: Dim, stable: Dim) -
     axis = wrapped_axis(cx, dim, self.rank)
     values, places = self.without_data(), self.with_dtype(dtypes.INT64)
     if self.dtype is None or self.dtype.is_complex:
-        cx.may_fail()
-    if self.data is None or not self.rank or not isinstance(descending, int):
+        cx.may_fail_on_contents()
+    if not self.rank:
         return values, places
+    if self.data is None or not isinstance(descending, int):
+        return values.picked_from(self, span=of_shuffled), _ranks(places, self.shape[axis])
 
     def ordered(array: Any) -> Any:
         return np.take_along_axis(array, _order(array, axis, bool(descending)), axis)
@@ -38,7 +42,11 @@ def _sorted(cx: Context, self: Ranked, dim: int, descending: Dim, stable: Dim) -
             return None  # equal elements may come in any order
         return _order(array, axis, bool(descending))
 
-    return values.computed(ordered, self), places.computed(order, self)
+    return values.computed(ordered, self), _ranks(places.computed(order, self), self.shape[axis])
+
+
+def _ranks(places: Tensor, count: Dim) -> Tensor:
+    return places.between(0, count - 1, attained=True)
 
 
 def _same_shape(cx: Context, self: Tensor) -> Sorted:
@@ -134,7 +142,7 @@ def searchsorted(
         shape = (*cx.require_same_shape(rows[:-1], shape[:-1], "the leading dims"), shape[-1])
     plain = rows is not None and side == NONE and sorter == NONE
     if not plain or values.shape is None:
-        cx.may_fail()
+        cx.may_fail(OTHER_OPERANDS)
     widths: dict[Dim, DType] = {0: dtypes.INT64, 1: dtypes.INT32}
     result = Tensor(shape, widths.get(out_int32))
     if not plain or values.dtype is not sorted_sequence.dtype or not isinstance(right, int):

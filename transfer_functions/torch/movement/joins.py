@@ -1,12 +1,13 @@
 """Several tensors made one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, dims, dtypes
-from transfer_functions.common.joining import concatenated, stacked
+from transfer_functions.common.joining import concatenated, put_together, stacked
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS, UNKNOWN_ITEMS, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.lists import for_each, tensors_in
 from transfer_functions.torch.movement.views import at_least_1d, at_least_2d, at_least_3d
@@ -16,7 +17,7 @@ from transfer_functions.torch.promotion import result_type
 def _operands(cx: Context, tensors: Items) -> list[Tensor]:
     cx.require_at_least(tensors.length, 1, "the number of tensors")
     if tensors.items is None:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
     return tensors_in(cx, tensors)
 
 
@@ -26,11 +27,15 @@ def _common_dtype(tensors: Sequence[Tensor]) -> DType | None:
     return result_type(*(Tensor([1], dtype) for dtype in distinct))
 
 
-def _with_elements(result: Tensor, join: Callable[..., Any], parts: Sequence[Tensor]) -> Tensor:
+def _with_elements(result: Tensor, parts: Sequence[Tensor], dim: int, *, stacked: bool) -> Tensor:
     if all(part.dtype is result.dtype for part in parts):
-        return result.moved(join, *parts)
+        return put_together(result, parts, dim, stacked=stacked)
     name = result.dtype.numpy_name if result.dtype else None
-    return result.computed(lambda *arrays: join(*(each.astype(name) for each in arrays)), *parts)
+
+    def join(*arrays: Any) -> Any:
+        return (np.stack if stacked else np.concatenate)([x.astype(name) for x in arrays], dim)
+
+    return result.computed(join, *parts)
 
 
 def _rank_only(cx: Context, tensors: Items) -> Tensor:
@@ -55,11 +60,11 @@ def cat(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
             return Tensor([0], dtype)
     elif any(part.shape is None for part in parts) and vectors:
         if not cx.proves(dims.less(0, sum(vectors))):
-            cx.may_fail()
+            cx.may_fail(UNRANKED)
             return Tensor(None, dtype)
     shape = concatenated(cx, [part.shape for part in parts], dim)
     if tensors.items is not None:
-        return _with_elements(Tensor(shape, dtype), lambda *xs: np.concatenate(xs, dim), parts)
+        return _with_elements(Tensor(shape, dtype), parts, dim, stacked=False)
     if shape is not None:
         total = tensors.total(dim)
         shape = with_size(shape, dim % len(shape), cx.unknown_size() if total is None else total)
@@ -77,7 +82,7 @@ def stack(cx: Context, tensors: Items, dim: int = 0) -> Tensor:
     parts = _operands(cx, tensors)
     shape, dtype = stacked(cx, [part.shape for part in parts], dim), _common_dtype(parts)
     if tensors.items is not None:
-        return _with_elements(Tensor(shape, dtype), lambda *arrays: np.stack(arrays, dim), parts)
+        return _with_elements(Tensor(shape, dtype), parts, dim, stacked=True)
     return Tensor(shape and with_size(shape, dim % len(shape), tensors.length), dtype)
 
 
@@ -97,7 +102,7 @@ def hstack(cx: Context, tensors: Items) -> Tensor:
     raised = for_each(tensors, at_least_1d)
     first = _operands(cx, raised)[0]
     if first.rank is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return _rank_only(cx, raised)
     return cat(cx, raised, 0 if first.rank == 1 else 1)
 
@@ -124,7 +129,7 @@ def chunk_cat(cx: Context, tensors: Sequence[Ranked], dim: int, num_chunks: Dim)
     """Each operand is padded along `dim`, cut into rows, and the rows are joined."""
     cx.require_at_least(len(tensors), 1, "the number of tensors")
     cx.require_at_least(num_chunks, 1, "the number of chunks")
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     axis = cx.normalize_axis(dim, tensors[0].rank)
     lead = tensors[0].shape[:axis]
     width: Dim = 0
@@ -140,7 +145,7 @@ def chunk_cat(cx: Context, tensors: Sequence[Ranked], dim: int, num_chunks: Dim)
 @TORCH.rule("aten.block_diag")
 def block_diag(cx: Context, tensors: Items) -> Tensor:
     if tensors.items is None:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
         is_filled = cx.proves(dims.less(0, tensors.length))
         return Tensor(cx.unknown_shape(2), tensors_in(cx, tensors)[0].dtype if is_filled else None)
     parts = tensors_in(cx, tensors)
@@ -151,7 +156,7 @@ def block_diag(cx: Context, tensors: Items) -> Tensor:
     for block, shape in zip(blocks, shapes):
         cx.require_at_most(len(shape), 2, "the rank of a block")
         if block.shape is None:
-            cx.may_fail()
+            cx.may_fail(UNRANKED)
     result = Tensor([sum(sizes) for sizes in zip(*shapes)], result_type(*parts))
 
     def arranged(*arrays: Any) -> Any:
@@ -171,7 +176,7 @@ def block_diag(cx: Context, tensors: Items) -> Tensor:
 def pad_sequence(cx: Context, sequences: Items, batch_first: bool = False) -> Tensor:
     """The sequences side by side, each padded to the longest. The first gives the other sizes."""
     parts = _operands(cx, sequences)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     if parts[0].shape is None:
         return parts[0].with_shape(None)
     longest: Dim = 0

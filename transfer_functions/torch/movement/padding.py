@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dims
+from transfer_functions.common.elements import alike
 from transfer_functions.common.padding import Edge, pad_array, padded
 from transfer_functions.torch import TORCH
 
@@ -27,14 +28,15 @@ def constant_pad(
     result = self.with_shape(padded(cx, self.shape, edges))
     fill = 0 if value is None else value.value
     if fill != 0 and not (self.dtype and self.dtype.bits >= 64 and type(fill) is int):
-        cx.may_fail()  # the value may not fit the dtype
+        cx.may_fail_on_contents()  # the value may not fit the dtype
     if not isinstance(fill, int | float | complex):
         return result
 
     def bordered(array: object) -> object:
         return pad_array(array, edges, fill=fill)
 
-    return result.computed(bordered, self, symbolic=bordered if type(fill) is int else None)
+    result = result.computed(bordered, self, symbolic=bordered if type(fill) is int else None)
+    return result.picked_from(self, alike(self.with_shape(()), fill))
 
 
 def _repeating_pad(cx: Context, self: Ranked, pad: Sequence[Dim], mode: str) -> Tensor:
@@ -51,7 +53,7 @@ def _repeating_pad(cx: Context, self: Ranked, pad: Sequence[Dim], mode: str) -> 
         for axis in range(leading - 1, self.rank):
             cx.require_at_least(self.shape[axis], 1, f"dim {axis}")
     if not all(cx.proves(dims.at_least(amount, 0)) for amount in pad):
-        cx.may_fail()  # the kernels differ in whether they may crop to nothing
+        cx.may_fail("its kernels differ in whether they may crop to nothing")
     return self.with_shape(shape).moved(lambda x: pad_array(x, edges, _IN_NUMPY[mode]), self)
 
 
@@ -71,7 +73,7 @@ def pad(
     if mode == "constant":
         return constant_pad(cx, self, pad, value)
     if value is not None and value.value != 0:
-        cx.may_fail()
+        cx.may_fail_on_contents()
     if mode != "circular":
         cx.require(int(len(pad) in (2, 4, 6)), f"{mode} padding is for one to three dims")
     return _repeating_pad(cx, self, pad, mode)

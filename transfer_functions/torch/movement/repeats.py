@@ -8,12 +8,13 @@ from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor
 from shapeinfer.rules import dims as sizes
 from transfer_functions.common.broadcasting import require_broadcastable, with_rank
 from transfer_functions.common.libraries import np
-from transfer_functions.common.reshaping import in_shape, tiled, with_size
+from transfer_functions.common.reshaping import in_shape, stretched, tiled, with_size
+from transfer_functions.common.spans import of_shuffled
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.joins import stack
 from transfer_functions.torch.movement.partial import of_rank, one_axis_for_each_size
 from transfer_functions.torch.movement.reshapes import ravel
-from transfer_functions.torch.movement.views import stretched
 
 LONGEST_COMBINATION = 8  # of a symbolic number of elements; a longer one is a long polynomial
 
@@ -24,8 +25,8 @@ def repeat(cx: Context, self: Ranked, repeats: Sequence[Dim]) -> Tensor:
     result = self.with_shape(tiled(cx, with_rank(self.shape, len(repeats)), repeats))
     counts = sizes.numbers(repeats)
     if counts is None:
-        return result
-    return result.moved(lambda array: np.tile(array, counts), self)
+        return result.picked_from(self, span=of_shuffled)
+    return result.moved(lambda array: np.tile(array, counts), self, span=of_shuffled)
 
 
 def _tiled_rank(cx: Context, self: Ranked, dims: Items) -> Tensor:
@@ -59,12 +60,14 @@ def repeat_each(
     if output_size is not None:
         cx.require_equal(total, output_size, "`output_size` and the repeated size")
     result = self.with_shape(with_size(source.shape, axis, total))
-    return result.moved(lambda array: array.repeat(repeats, axis), source)
+    return result.moved(lambda array: array.repeat(repeats, axis), source, span=of_shuffled)
 
 
 def _sum_of_repeats(cx: Context, repeats: Tensor, length: Dim, output_size: Dim | None) -> Dim:
     """`repeats` is stretched to `length`. If that is 0, `output_size` is not looked at."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if output_size is not None:
+        cx.may_fail("`output_size` must be the sum of the repeats")
     counts = repeats.elements if repeats.dtype and repeats.dtype.is_integer else None
     if length == 0:
         return 0
@@ -94,7 +97,9 @@ def repeat_each_by(
     require_broadcastable(cx, repeats.shape, (length,), "`repeats`")
     total = _sum_of_repeats(cx, repeats, length, output_size)
     result = self.with_shape(with_size(source.shape, axis, total))
-    return result.moved(lambda array, counts: array.repeat(counts, axis), source, repeats)
+    return result.moved(
+        lambda array, counts: array.repeat(counts, axis), source, repeats, sources=1
+    )
 
 
 @TORCH.rule("aten.repeat_interleave.Tensor", dtype_from="repeats")
@@ -107,7 +112,7 @@ def repeated_positions(cx: Context, repeats: Tensor, output_size: Dim | None = N
 
 def _length(cx: Context, vector: Tensor, least_rank: int) -> Dim:
     if vector.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return cx.unknown_size()
     cx.require_at_most(len(vector.shape), 1, "the rank of an operand")
     cx.require_at_least(len(vector.shape), least_rank, "the rank of an operand")

@@ -7,7 +7,15 @@ from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.gathering import numbered, written_at
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
-from transfer_functions.common.slicing import backward_slice, checked_index, slice_length, sliced
+from transfer_functions.common.slicing import (
+    backward_slice,
+    checked_index,
+    clamped_index,
+    selected,
+    slice_length,
+    sliced,
+)
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import wrapped_axis
 from transfer_functions.torch.movement.compiler_uses import declared_shape
@@ -41,14 +49,16 @@ def slice_(
         if isinstance(start, int | None) and isinstance(end, int | None):
             kept = range(size)[start:end:step]
             return sliced(self, axis, kept.start, len(kept), step)
-    return self.with_shape(with_size(self.shape, axis, slice_length(cx, size, start, end, step)))
+    result = self.with_shape(with_size(self.shape, axis, slice_length(cx, size, start, end, step)))
+    if self.data is None and self.bounds is None:
+        return result
+    first = 0 if start is None else clamped_index(cx, start, size, 0, size)
+    return result.with_bounds(sliced(self, axis, first, result.shape[axis], step).bounds)
 
 
 def select(cx: Context, self: Ranked, dim: int, index: Dim) -> Tensor:
     axis = cx.normalize_axis(dim, self.rank)
-    at = checked_index(cx, index, self.shape[axis])
-    result = self.with_shape(with_size(self.shape, axis))
-    return result.moved(lambda array: array.take(at, axis), self) if isinstance(at, int) else result
+    return selected(self, axis, checked_index(cx, index, self.shape[axis]))
 
 
 def _stays_a_vector(cx: Context, self: Ranked) -> bool:
@@ -79,7 +89,7 @@ def narrow(cx: Context, self: Ranked, dim: int, start: Dim, length: Dim) -> Tens
 
 @TORCH.rule("aten.narrow.Tensor", dtype_from="self", rank_from="self", views="self")
 def narrow_from(cx: Context, self: Ranked, dim: int, start: Dim | Tensor, length: Dim) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return narrow(cx, self, dim, cx.unknown_int() if isinstance(start, Tensor) else start, length)
 
 
@@ -108,7 +118,7 @@ def put_back(cx: Context, self: Ranked, src: Tensor, view: Callable[[Ranked], Te
     """`self`, with `src` in the place of a view of it. `src` is not broadcast."""
     part = view(self).shape
     if src.shape is None or part is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     else:
         cx.require_same_shape(src.shape, part, "`src` and the part that it replaces")
     if self.data is None or src.data is None or src.dtype is not self.dtype:
@@ -137,5 +147,5 @@ def select_scatter(cx: Context, self: Ranked, src: Tensor, dim: int, index: Dim)
 @TORCH.rule("aten.slice_inverse", views="self")
 def slice_inverse(cx: Context, self: Tensor, src: Tensor) -> Tensor:
     """The view, shaped as `src`, of the tensor of which `self` is a slice."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.with_shape(src.shape)

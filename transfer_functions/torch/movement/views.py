@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Context, Dim, Items, Ranked, Shape, Tensor, dims
+from shapeinfer.rules import Context, Dim, Items, Ranked, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_stretchable
-from transfer_functions.common.libraries import np
-from transfer_functions.common.reshaping import in_shape
+from transfer_functions.common.reshaping import in_shape, stretched
+from transfer_functions.common.unchecked import UNKNOWN_ITEMS, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.lists import for_each, tensors_in
 from transfer_functions.torch.movement.partial import one_axis_for_each_size
@@ -19,25 +19,19 @@ def alias(cx: Context, self: Tensor) -> Tensor:
     return self
 
 
-def stretched(tensor: Tensor, shape: Shape | None) -> Tensor:
-    """The tensor, with its elements, broadcast to a shape. It checks nothing."""
-    result = tensor.with_shape(shape)
-    if tensor.data is None or (sizes := result.static_shape) is None:
-        return result
-    return result.moved(lambda array: np.broadcast_to(array, sizes), tensor)
-
-
 def _expanded_size(cx: Context, size: Dim | None, target: Dim, axis: int) -> Dim:
     """A target of -1 keeps the size, which is None if the rank is unknown."""
     keeps = cx.equal(target, -1)
     if size is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return target if keeps is False else cx.unknown_size()
     if keeps is False:
         require_stretchable(cx, size, target, f"dim {axis}")
         return target
     if keeps is None:
-        cx.may_fail()
+        choices = dims.equals(target, -1), dims.equals(size, target), dims.equals(size, 1)
+        cx.require_at_least(target, -1, f"the size to which dim {axis} is expanded")
+        cx.require_one_of(*choices, what=f"dim {axis} must be 1, or keep its size")
     if keeps or cx.equal(size, 1) is False:
         return size
     return dims.select(dims.at_least(target, 0), target, size)
@@ -52,7 +46,7 @@ def expand(cx: Context, self: Tensor, size: Sequence[Dim]) -> Tensor:
     cx.require_at_least(len(size), len(old), "the number of sizes to expand to")
     added = len(size) - len(old)
     if self.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     sizes = [_expanded_size(cx, have, size[at], at) for at, have in enumerate(old, added)]
     return stretched(self, (*size[:added], *sizes))
 
@@ -79,7 +73,7 @@ def broadcast_in_dim(
 def broadcast_tensors(cx: Context, tensors: Items) -> Items:
     shape = broadcast_shapes(cx, *(each.shape for each in tensors_in(cx, tensors)))
     if tensors.items is None and shape is not None:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
         some = tensors.element.shape if isinstance(tensors.element, Ranked) else ()
         shape = tuple(size if size == one else cx.unknown_size() for size, one in zip(shape, some))
     return for_each(tensors, lambda each: stretched(each, shape))

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from shapeinfer.rules import Context, DType, Scalar, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
-from transfer_functions.common.elements import Kernel, cast, filled, mapped
+from transfer_functions.common.elements import Kernel, alike, bounded, cast, filled, mapped
 from transfer_functions.torch.promotion import bool_as_meant, result_type, result_types
 
 Operand: TypeAlias = Tensor | Scalar
@@ -49,12 +49,28 @@ def has_elements(operand: Operand) -> bool:
     return (operand.data if isinstance(operand, Tensor) else operand.value) is not None
 
 
+def ranged(
+    cx: Context, kernel: Kernel, result: Tensor, *operands: tuple[Operand, DType | None]
+) -> Tensor:
+    """`result`, with the range of the kernel's values. Each operand is cast to its dtype."""
+    is_bounded = any(isinstance(each, Tensor) and each.bounds for each, _ in operands)
+    if not (is_bounded or (result.dtype and result.dtype.is_integer)):
+        return result
+    tensors = (
+        cast(cx, each, dtype) if isinstance(each, Tensor) else alike(Tensor((), dtype), each.value)
+        for each, dtype in operands
+    )
+    return bounded(kernel, result, *tensors)
+
+
 def evaluated(
     cx: Context, kernel: Kernel | None, result: Tensor, dtype: DType | None, *operands: Operand
 ) -> Tensor:
     """`result`, with the elements that the kernel computes from the operands in this dtype."""
-    if kernel is None or not all(map(has_elements, operands)):
+    if kernel is None:
         return result
+    if not all(map(has_elements, operands)):
+        return ranged(cx, kernel, result, *((each, dtype) for each in operands))
     if dtype is dtypes.FLOAT16 and any(each.dtype is not dtype for each in operands):
         return result  # some of PyTorch's kernels round such an operand first, and others do not
     return mapped(cx, kernel, result, *(as_tensor(cx, each, dtype) for each in operands))

@@ -2,6 +2,7 @@
 
 from shapeinfer.rules import Context, Maybe, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.combining import (
@@ -11,13 +12,15 @@ from transfer_functions.torch.pointwise.combining import (
     evaluated,
     has_elements,
     pointwise,
+    ranged,
 )
 from transfer_functions.torch.promotion import bool_as_meant, result_type
 
 
 def _chosen(cx: Context, result: Tensor, condition: Tensor, yes: Operand, no: Operand) -> Tensor:
     if not all(map(has_elements, (condition, yes, no))):
-        return result
+        typed = (condition, dtypes.BOOL), (yes, result.dtype), (no, result.dtype)
+        return ranged(cx, el.SELECT, result, *typed)
     sides = (as_tensor(cx, side, result.dtype) for side in (yes, no))
     return el.mapped(cx, el.SELECT, result, el.cast(cx, condition, dtypes.BOOL), *sides)
 
@@ -26,7 +29,7 @@ def require_single(cx: Context, value: Operand) -> None:
     """Where a tensor stands for a number."""
     if isinstance(value, Tensor):
         if value.rank is None:
-            cx.may_fail()
+            cx.may_fail(UNRANKED)
         else:
             cx.require_exactly(value.rank, 0, "the rank of the value")
 
