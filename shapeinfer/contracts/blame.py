@@ -35,6 +35,14 @@ def _frozen(type: ir.TensorType) -> ir.TensorType:
     return replace(type, mutable=False)
 
 
+def _holder(ops: Sequence[Op]) -> Op:
+    """Which of a value's maker and users keeps its type. The file lacks what refining has made."""
+    maker, *users = ops
+    if maker.source is not None and any(user.source is None for user in users):
+        return maker  # its users could have more, or there would be no cast for them
+    return next((op for op in reversed(ops) if op.source is not None), ops[-1])
+
+
 class Blame:
     """A contract says only what it refuses. Why, we learn by offering it better types.
 
@@ -63,8 +71,9 @@ class Blame:
                 self._add(value, [cause], self._mutable[value])
         for value in self._held_back_alone():
             ops = self._touching(value)
-            message = f"`{ops[-1].name}` cannot be given better types than it declares"
-            cause = self._missing_rule(ops) or Cause("contract", ops[-1], message)
+            holder = _holder(ops)
+            message = f"`{holder.name}` cannot be given better types than it declares"
+            cause = self._missing_rule(ops) or Cause("contract", holder, message)
             self._add(value, [cause], self._held_back[value])
         return list(self.reasons)
 
