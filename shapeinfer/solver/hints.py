@@ -30,7 +30,8 @@ def with_hint(
         return value
     if _contradicts(solver, value, type):
         if solver.hinted_sizes is not None:
-            solver.report(ir.Diagnostic("warning", "stale-type", misstated(what, type, value), op))
+            message = misstated(solver, what, type, value)
+            solver.report(ir.Diagnostic("warning", "stale-type", message, op))
         return value
     dtype, shape = value.dtype, _filled_shape(solver, value, type)
     if dtype is None and type.dtype and _may_fill(solver, value.cause):
@@ -82,8 +83,10 @@ def _filled_size(solver: SolverState, size: Dim, stated: int | str | None) -> Di
     return size
 
 
-def misstated(what: str, type: ir.TensorType, tensor: Tensor) -> str:
+def misstated(solver: SolverState, what: str, type: ir.TensorType, tensor: Tensor) -> str:
+    """What is not being recorded holds of one round of a loop, or of one call, and not of all."""
     stated = (str(size) if size is not None else "?" for size in type.shape or ())
     sizes = "*" if type.shape is None else ", ".join(stated)
     dtype = type.dtype.short if type.dtype else "?"
-    return f"{what} is declared as `{dtype}[{sizes}]`, but is `{tensor}`"
+    verb = "is" if solver.recording else "can be"
+    return f"{what} is declared as `{dtype}[{sizes}]`, but {verb} `{tensor}`"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, product
 from math import inf
 from typing import NoReturn
@@ -60,6 +60,7 @@ class Inputs:
         }
         stated = (each for arg in function.args for each in self._statements(arg))
         self._taken = {name for each in stated for name in _names_in(each.shape)}
+        self._taken |= _names_in([n for axes in function.labels.values() for n in axes.values()])
         self._users_names = {n for each in self._given.values() for n in _names_in(each.shape)}
         self._labelled: dict[str, list[Dim]] = {}  # the sizes of the axes that bear each label
         self._replaced: dict[str, list[Dim]] = {}  # and of those that bore it
@@ -134,10 +135,24 @@ class Inputs:
             met = meet(tensor, stated, self._equate)
             if met is None:
                 message = f"the argument `{arg.name}` is `{stated}`, but is given as `{tensor}`"
+                message += self._where(_names_in(statement.shape))
                 self.solver.conflict(self.function.op, Conflict(message))
                 return stated
             tensor = met
         return tensor
+
+    def _where(self, names: Collection[str]) -> str:
+        """What the file, and the inputs so far, have said of these sizes."""
+        said = []
+        for name in sorted(self.function.symbol_ranges.keys() & names & self.symbols.keys()):
+            least, most = self.function.symbol_ranges[name]
+            if isinstance(size := self.solver.scope.simplify(self.symbols[name]), int):
+                said.append(f"`{name}` is already {size}")
+            elif most is not None and most < dims.INT64_MAX - 1:
+                said.append(f"`{name}` is from {least or 0} to {most}")
+            elif least:
+                said.append(f"`{name}` is at least {least}")
+        return f", where {' and '.join(said)}" if said else ""
 
     def _replacing(self, arg: ir.Value, default: ir.TensorType, untyped: ir.Cause) -> Tensor:
         """The user's type, and the default where that says nothing."""
@@ -155,7 +170,6 @@ class Inputs:
         for axis, (stated, wanted) in enumerate(zip(old or (), new)):
             if wanted is None and isinstance(stated, str):
                 shape.append(self._label(arg, axis, stated))
-                self.solver.solution.labels[shape[-1]] = stated
                 continue
             shape.append(size := self._stated(arg, axis, stated if wanted is None else wanted))
             self._is_resized |= isinstance(stated, int) and size != stated
@@ -167,6 +181,7 @@ class Inputs:
         sizes = self._labelled.setdefault(label, [])
         if not sizes and label not in self._users_names:
             sizes.append(self._named(label, arg))
+            self.solver.solution.labels[sizes[0]] = label
             return sizes[0]
         own_name, shared = self._free_name(f"{arg.name}_dim{axis}"), self._named(label, arg)
         if self.solver.believes(Belief.NAMES):
@@ -175,6 +190,7 @@ class Inputs:
             equalities = self.solver.solution.assumptions.setdefault(belief, [])
             equalities.append(f"{own_name} == {shared}")
         sizes += [shared, self._named(own_name, arg)]
+        self.solver.solution.labels[sizes[-1]] = label
         return sizes[-1]
 
     def _equate(self, a: Dim, b: Dim) -> Dim | None:
@@ -183,7 +199,16 @@ class Inputs:
     def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:
         """As the first of the statements that says anything of this axis has it."""
         said = (each.shape[axis] for each in statements if each.shape)
-        return self._stated(arg, axis, next((size for size in said if size is not None), None))
+        stated = next((size for size in said if size is not None), None)
+        label = self.function.labels.get(arg, {}).get(axis)
+        if label is None:
+            return self._stated(arg, axis, stated)
+        if stated is not None:
+            self._replaced.setdefault(label, []).append(size := self._stated(arg, axis, stated))
+            return size
+        if (key := f"{arg.name} _dim{axis}") not in self.symbols:
+            self.symbols[key] = self._label(arg, axis, label)
+        return self.symbols[key]
 
     def _stated(self, arg: ir.Value, axis: int, size: int | str | None) -> Dim:
         if not isinstance(size, str):
@@ -235,7 +260,7 @@ class Inputs:
                     return False  # a name like the file's own, but misspelled
                 raise ir.InputError(f"`{text}` is not a condition: {error}") from error
             if not self.solver.scope.learn(Fact("!=", flag)):
-                raise ir.InputError(f"the assumption `{text}` cannot hold")
+                raise ir.InputError(f"the assumption `{text}` cannot hold{self._where(names)}")
         return True
 
     def _meanings(self, name: str) -> list[Dim]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from shapeinfer import ir
-from shapeinfer.domain import Abstract, Maybe, Ref, Scalar, Tensor, Unknown
+from shapeinfer.domain import NONE, Abstract, Maybe, Ref, Scalar, Tensor, Unknown
 from shapeinfer.domain.meet import meet
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir.ops import Trust
@@ -36,6 +36,8 @@ def as_declared(
             return value
     elif isinstance(type, ir.ScalarType) and isinstance(value, Scalar):
         return _scalar(value, type)
+    elif isinstance(type, ir.NoneType) and isinstance(value, Tensor):  # a result not asked for
+        return NONE
     if isinstance(value, Maybe) and isinstance(type, ir.TensorType | ir.ScalarType | ir.ListType):
         return as_declared(solver, op, value.value, type, trust, what)
     wrong_kind = isinstance(type, ir.TensorType | ir.ScalarType) and trust == "promise"
@@ -102,7 +104,7 @@ def _tensor(
 
     met = meet(tensor, stated, promised if trust == "promise" else doubted)
     if met is None:
-        message = misstated(what, type, tensor)
+        message = misstated(solver, what, type, tensor)
         if trust == "promise":
             same_dtype = None in (tensor.dtype, type.dtype) or tensor.dtype is type.dtype
             ranks_differ = same_dtype and tensor.rank != stated.rank

@@ -82,6 +82,7 @@ CASES = [
     (one_op("BatchNormalizationInferenceMode", "2x3x4xf32", *CHANNEL), "f32[2, 3, 4]"),
     (one_op("RMSLayerNormalization", "2x3xf32", "3xf32", "none", results="T, T"),
      "f32[2, 3]; f32[2, 1]"),
+    (one_op("Dropout", "2xf32", "none", "none", results="T, none"), "f32[2]; None"),
     (one_op("ConcatShapeTranspose axis = 1 : si64, start = 1 : si64", "2x3xf32", "2x4xf32",
             results="tensor<*xi64>, T"), "i64[1]; f32[7, 2]"),
     (one_op("UpsampleAndPad strides = [3], pads = [1, 2]", "2x?xf32"), "f32[2, 3*x0_dim1 + 1]"),
@@ -149,6 +150,29 @@ def test_the_example_becomes_static_behind_its_entry_point(refined):
     assert "= onnx.Constant dense<[2, -1]> : tensor<2xi64>" in text
     assert not re.search(r"\?|\*|onnx\.Dim\b|tensor\.cast|arith", text)
     assert shapeinfer.check(shapeinfer.parse(text), contract="static") == []
+
+
+NAMED = """func.func @main(%a: tensor<?xf32> {onnx.dim_params = "0:seq len"},
+                           %b: tensor<?xf32> {onnx.dim_params = "0:seq len"}) -> tensor<1xi1> {
+  %p = "onnx.Dim"(%a) : (tensor<?xf32>) -> tensor<1xi64>
+  %q = "onnx.Dim"(%b) : (tensor<?xf32>) -> tensor<1xi64>
+  "onnx.DimGroup"(%a) {axis = 0 : si64, group_id = 1 : si64} : (tensor<?xf32>) -> ()
+  %y = "onnx.Equal"(%p, %q) {onnx_node_name = "same"}
+    : (tensor<1xi64>, tensor<1xi64>) -> tensor<1xi1>
+  onnx.Return %y : tensor<1xi1>
+}"""
+
+
+def test_one_dim_param_is_one_size_in_reports_but_no_fold_rests_on_it(refined):
+    assert types_of(NAMED)["%b"] == "f32[seq_len]"
+    assert "onnx.Equal" in refined(NAMED)
+    fixed = refined(NAMED, assume=["seq len == 3"])
+    assert "onnx.Constant dense<true>" in fixed and "onnx.DimGroup" in fixed
+
+
+def test_what_the_user_says_of_one_input_does_not_speak_for_another():
+    types = types_of(NAMED, inputs={"a": "[3]"})
+    assert (types["%a"], types["%b"]) == ("f32[3]", "f32[seq_len]")
 
 
 BRANCH = """func.func @main(%c: tensor<i1>, %x: tensor<2xf32>) -> T {

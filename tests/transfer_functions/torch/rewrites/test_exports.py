@@ -60,3 +60,31 @@ def test_flex_attention_with_a_function_takes_new_types(compiler):
     once = shapeinfer.refine(shapeinfer.parse(text), inputs={"q": "[2,2,8,16]"})
     assert shapeinfer.check(once, contract="static") == []
     assert compiler("torch-mlir-opt", input=str(once)).stderr == ""
+
+
+TWO = BOUND.replace(f"(%x: {T})", f"(%x: {T}, %z: {T})").replace(
+    "%y =", f"torch.bind_symbolic_shape %z, [%s], affine_map<()[s0] -> (2 * s0, 8)> : {T}\n%y ="
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "inputs", "said"),
+    [
+        (BOUND, {"x": "[100,8]"}, "`s0` is from 2 to 64"),
+        (TWO, {"z": "[200,8]"}, "`s0` is from 2 to 64"),
+        (TWO, {"x": "[4,8]", "z": "[9,8]"}, "`s0` is already 4"),
+        (
+            BOUND.replace("= 2, max_val = 64", f"= 8, max_val = {2**63 - 1}"),
+            {"x": "[4,8]"},
+            "least 8",
+        ),
+    ],
+)
+def test_an_input_that_a_symbol_rules_out_is_told_why(text, inputs, said):
+    found = shapeinfer.infer(shapeinfer.parse(text), inputs=inputs).diagnostics
+    assert said in next(each.message for each in found if each.kind == "conflict")
+
+
+def test_so_is_an_assumption():
+    with pytest.raises(shapeinfer.InputError, match="cannot hold, where `s0` is from 2 to 64"):
+        shapeinfer.infer(shapeinfer.parse(BOUND), assume=["s0 == 100"])
