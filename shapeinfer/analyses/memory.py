@@ -21,9 +21,9 @@ from shapeinfer.analyses.amounts import (
 )
 from shapeinfer.analyses.callees import CallCosts, Callees
 from shapeinfer.analyses.multiply_adds import is_of_sizes
-from shapeinfer.analyses.weights import bytes_of, is_weight
-from shapeinfer.domain import Abstract, Items, Maybe, Ranked, Tensor, Tuple, Unknown
-from shapeinfer.domain.values import is_varying
+from shapeinfer.analyses.sizing import bytes_in
+from shapeinfer.analyses.weights import is_weight
+from shapeinfer.domain import Tensor
 from shapeinfer.ir import (
     UNSTATED,
     Block,
@@ -33,6 +33,7 @@ from shapeinfer.ir import (
     Op,
     OptionalType,
     Region,
+    ScalarType,
     SymbolRef,
     TensorType,
     TupleType,
@@ -75,7 +76,6 @@ class _Run:
 
     def __init__(self, memory: Memory, solution: Solution) -> None:
         self.memory, self.solution = memory, solution
-        self._bytes: dict[object, Dim] = {}
 
     def of_region(self, region: Region, args: Sequence[Value], work: Sequence[Work]) -> Points:
         if len(region.blocks) > 1:
@@ -100,6 +100,8 @@ class _Run:
                     for side, is_first in ((then, True), (otherwise, False)):
                         for at, points in self._inner_points(side):
                             yield at, [_if_taken(flag, is_first, point) for point in points]
+                case Cause(op=Op(regions=[_, *_])):
+                    raise UncountedError(each)
                 case Repeated(body=body):
                     for at, points in self._inner_points(body):
                         yield at, [_in_any_round(each, point) for point in points]
@@ -107,7 +109,7 @@ class _Run:
     def _of_block(
         self, block: Block, args: Sequence[Value], inside: dict[Op | None, Points]
     ) -> Points:
-        ops = [op for op in block.ops if op in self.solution.steps and not self._is_promise(op)]
+        ops = [op for op in block.ops if op in self.solution.steps and self._matters(op)]
         owned = [self._owned(op) for op in ops]
         dying: dict[int, list[Dim]] = {}
         last_use = self._last_uses(ops, owned)
@@ -124,11 +126,11 @@ class _Run:
         nested: Points = []
         has_grown = define(args, 0)
         for at, op in enumerate(ops):
+            if op in self.solution.skipped and (op.regions or self._is_call(op)):
+                raise UncountedError(self.solution.skipped[op])
             if op in inside:
                 around = weighted(live.items())
                 nested += (total([around, point]) for point in inside[op])
-            elif (op.regions or self._is_call(op)) and op in self.solution.skipped:
-                raise UncountedError(self.solution.skipped[op])
             has_grown |= define(owned[at], at)
             for size in dying.pop(at, ()):
                 if has_grown:  # any other point is below the next, or the one before
@@ -138,9 +140,16 @@ class _Run:
                     del live[size]
         return [*map(weighted, points), weighted(live.items()), *nested]
 
-    def _is_promise(self, op: Op) -> bool:
-        rule = None if op.results else self.memory.registry.rule(op)
-        return bool(rule and rule.promises)
+    def _matters(self, op: Op) -> bool:
+        """A promise is no use of its tensor. Half the ops of a model are constant numbers."""
+        if op.results:
+            return bool(op.operands) or not self._is_number(op)
+        rule = self.memory.registry.rule(op)
+        return not (rule and rule.promises)
+
+    def _is_number(self, op: Op) -> bool:
+        is_scalar = len(op.results) == 1 and isinstance(op.results[0].type, ScalarType)
+        return is_scalar and not (op.regions or self._is_call(op))
 
     def _is_call(self, op: Op) -> bool:
         rule = self.memory.registry.rule(op)
@@ -191,37 +200,9 @@ class _Run:
             return 0
         if value in self.solution.unstable:
             raise UncountedError(self.solution.unstable[value])
-        if isinstance(known, Unknown) and not _may_hold_tensors(value.type):
+        if not (isinstance(known, Tensor) or _may_hold_tensors(value.type)):
             return 0
-        return self._of(known, value.op or value.owner.region.op)  # type: ignore[union-attr]
-
-    def _of(self, known: Abstract, op: Op | None) -> Dim:
-        if isinstance(known, Ranked) and known.dtype:
-            key = known.shape, known.dtype
-            if key not in self._bytes:
-                self._bytes[key] = bytes_of(known.numel, known.dtype, op)
-            return self._bytes[key]
-        if isinstance(known, Items | Tuple) and known.items is not None:
-            return total(self._of(item, op) for item in known.items)
-        if isinstance(known, Items) and known.element:
-            return self._of_alike(known, op)
-        if isinstance(known, Maybe) and self._of(known.value, op) != 0:
-            raise UncountedError(Cause("data-dependent", op, "this tensor may be absent"))
-        if isinstance(known, Tensor | Unknown):
-            unknown = Cause("unknown-operand", op, "the type of this tensor cannot be told")
-            raise UncountedError(known.cause or unknown)
-        return 0
-
-    def _of_alike(self, items: Items, op: Op | None) -> Dim:
-        element = items.element
-        assert element
-        if isinstance(element, Ranked) and any(map(is_varying, element.shape)):
-            axis, *others = (at for at, size in enumerate(element.shape) if is_varying(size))
-            if others or (length := items.total(axis)) is None:
-                raise UncountedError(Cause("disagreement", op, "the items of the list differ"))
-            shape = (*element.shape[:axis], length, *element.shape[axis + 1 :])
-            return self._of(element.with_shape(shape), op)
-        return items.length * self._of(element, op)
+        return bytes_in(known, value.op)
 
 
 def _may_hold_tensors(type: Type) -> bool:

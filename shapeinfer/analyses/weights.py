@@ -1,37 +1,30 @@
-"""The bytes of tensors, and of the constants that a file holds or refers to."""
+"""The bytes of the constants that a file holds or refers to."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
 from shapeinfer.analyses.amounts import UncountedError
+from shapeinfer.analyses.sizing import bytes_of
 from shapeinfer.domain import Tensor
-from shapeinfer.ir import Cause, DType, Literal, Module, Op, TensorType, dtypes
-from shapeinfer.ir.attributes import UnreadAttributes
+from shapeinfer.ir import Cause, DType, Literal, Module, Op, ScalarType, UnreadAttributes, dtypes
 from shapeinfer.solver import Solution
-from shapeinfer.symbolic import Dim, dims
-
-
-def bytes_of(count: Dim, dtype: DType, op: Op | None) -> Dim:
-    """Of so many elements. A bool takes a byte, and other narrow types are packed."""
-    if not dtype.bits:
-        what = "a string" if dtype is dtypes.STRING else f"an element of `{dtype.name}`"
-        raise UncountedError(Cause("unknown-operand", op, f"the bytes of {what} cannot be told"))
-    bits = 8 if dtype is dtypes.BOOL else dtype.bits
-    return count * (bits // 8) if bits % 8 == 0 else dims.ceil_div(count * bits, 8)
+from shapeinfer.symbolic import Dim
 
 
 def weight_bytes(module: Module, solution: Solution) -> Dim:
     """Each constant counts as its type says, however it is stored, and whether or not it runs."""
     # Functions that differ only in their attributes are read from the same part of the file.
-    stored = {
-        (id(op.source or op), index, size): size
-        for op in module.walk()
-        if not op.operands and not op.isolated
-        for index, size in enumerate(_held_by(op, solution))
-    }
+    stored: dict[tuple[int, Dim], Dim] = {}
+    for op in module.walk():
+        is_unread = isinstance(op.attrs, UnreadAttributes) and op in solution.skipped
+        if op.unread or (is_unread and not op.operands):
+            raise UncountedError(Cause("unread", op, f"`{op.name}` may hold weights, unread"))
+        if not (op.operands or op.isolated or _is_scalar(op)):
+            size = _held_by(op, solution)
+            stored[id(op.source or op), size] = size
     defaults = (
         _of_literal(literal, function.op)
         for function in module.functions.values()
@@ -41,49 +34,43 @@ def weight_bytes(module: Module, solution: Solution) -> Dim:
 
 
 def is_weight(op: Op, solution: Solution) -> bool:
-    """Whether the op only hands out a constant."""
-    return not op.operands and bool(op.results) and any(map(_is_stored, _contents(op, solution)))
+    """Whether an op without operands only hands out a constant."""
+    return bool(_literals(op)) or _listed(op, solution) is not None
 
 
-def _is_stored(attribute: object) -> bool:
-    return isinstance(attribute, Literal | int | float | str | list | tuple)
+def _is_scalar(op: Op) -> bool:
+    return bool(op.results) and isinstance(op.results[0].type, ScalarType)
 
 
-def _contents(op: Op, solution: Solution) -> list[Any]:
-    """The attributes that hold the elements of the op's result."""
-    literals = [each for each in op.attrs.values() if isinstance(each, Literal)]
-    if literals or len(op.results) != 1 or len(op.attrs) != 1:
-        return literals
-    known = solution.values.get(op.results[0])
-    is_listed = isinstance(known, Tensor) and known.rank in (0, 1)
-    if isinstance(known, Tensor) and is_listed:
-        if known.dtype is dtypes.STRING or (known.data and not known.data.unknown):
-            return list(op.attrs.values())
-    return []
+def _literals(op: Op) -> list[Literal]:
+    return [each for each in op.attrs.values() if isinstance(each, Literal)]
 
 
-def _held_by(op: Op, solution: Solution) -> Iterator[Dim]:
-    if isinstance(op.attrs, UnreadAttributes) and not (op.results and op not in solution.skipped):
-        raise UncountedError(Cause("unread", op, f"`{op.name}` is not read, and may hold weights"))
-    contents = _contents(op, solution)
-    for each in contents:
-        if isinstance(each, Literal):
-            yield _of_literal(each, op)
-        elif _is_stored(each):
-            items = each if isinstance(each, list | tuple) else [each]
-            dtype = getattr(solution.values[op.results[0]], "dtype", None)
-            if dtype is dtypes.STRING:
-                yield sum(len(str(item).encode(errors="replace")) for item in items)
-            elif dtype:
-                yield bytes_of(len(items), dtype, op)
+def _listed(op: Op, solution: Solution) -> tuple[Sequence[object], DType] | None:
+    """The elements of a constant whose one attribute is a plain number or text, or a list."""
+    known = solution.values.get(op.results[0]) if len(op.results) == len(op.attrs) == 1 else None
+    if not isinstance(known, Tensor) or known.dtype is None:
+        return None
+    [held] = op.attrs.values()
+    items = held if isinstance(held, list | tuple) else [held]
+    is_constant = known.dtype is dtypes.STRING or (known.data and not known.data.unknown)
+    is_listed = known.shape in ((), (len(items),)) and not isinstance(held, Literal)
+    return (items, known.dtype) if is_constant and is_listed else None
+
+
+def _held_by(op: Op, solution: Solution) -> Dim:
+    if (listed := _listed(op, solution)) is None:
+        return sum([_of_literal(each, op) for each in _literals(op)])
+    items, dtype = listed
+    if dtype is dtypes.STRING:
+        return sum(len(str(item).encode(errors="replace")) for item in items)
+    return bytes_of(len(items), dtype, op)
 
 
 def _of_literal(literal: Literal, op: Op) -> Dim:
-    return _of_type(literal.type, op) if literal.text_bytes is None else literal.text_bytes
-
-
-def _of_type(type: TensorType, op: Op) -> Dim:
-    if not type.is_static or type.dtype is None:
+    if literal.text_bytes is not None:
+        return literal.text_bytes
+    shape: Any = literal.type.shape
+    if not literal.type.is_static or literal.type.dtype is None:
         raise UncountedError(Cause("unknown-operand", op, "the type of this constant is not known"))
-    shape: Any = type.shape
-    return bytes_of(prod(shape), type.dtype, op)
+    return bytes_of(prod(shape), literal.type.dtype, op)
