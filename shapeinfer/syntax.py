@@ -1,7 +1,7 @@
 """What the author of a custom form in MLIR imports. See docs/dialects.md."""
 
 from shapeinfer.frontends.mlir import pieces
-from shapeinfer.frontends.mlir.attributes import spell_attribute, spell_symbol
+from shapeinfer.frontends.mlir.attributes import attribute_from, spell_attribute, spell_symbol
 from shapeinfer.frontends.mlir.declarative import (
     Format,
     always,
@@ -28,8 +28,8 @@ from shapeinfer.frontends.mlir.unread import OPAQUE
 
 __all__ = [
     "CALL", "FUNCTION", "GENERIC", "OPAQUE", "TERMINATOR", "Argument", "Format", "ParseError",
-    "Parser", "Parts", "Syntax", "always", "element_type", "float_from_bits", "formats",
-    "like_operand", "pieces", "quote", "read_mixed", "read_options", "read_signature", "spell",
-    "spell_attribute", "spell_dtype", "spell_float", "spell_results", "spell_shaped",
+    "Parser", "Parts", "Syntax", "always", "attribute_from", "element_type", "float_from_bits",
+    "formats", "like_operand", "pieces", "quote", "read_mixed", "read_options", "read_signature",
+    "spell", "spell_attribute", "spell_dtype", "spell_float", "spell_results", "spell_shaped",
     "spell_symbol", "token", "write_mixed",
 ]  # fmt: skip

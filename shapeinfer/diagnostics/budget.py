@@ -30,6 +30,8 @@ def over_budget(analysis: Analysis, op: Op, needed: Value | None = None) -> Caus
     while pending:
         value = pending.pop()
         known = analysis.known(value)
+        if value.type.family.buffers:  # no budget would make its elements known
+            return None
         if _is_computed(known):
             continue
         if isinstance(known, Tensor) and known.data and known.data.too_symbolic:

@@ -91,6 +91,12 @@ class Op:
                 yield from region.walk()
 
     @property
+    def fills_buffers(self) -> bool:
+        """An op that is given a buffer, and gives nothing back, is there for what it writes."""
+        takes_one = any(operand.type.family.buffers for operand in self.operands)
+        return takes_one and not any(result.name for result in self.results)
+
+    @property
     def enclosing(self) -> Op | None:
         """The op in whose region this one stands."""
         return self.parent.region.op if self.parent and self.parent.region else None

@@ -21,6 +21,8 @@ class Family:
     def __init__(self, name: str) -> None:
         self.name = name
         self.spell: Callable[[Type], str] | None = None  # if not as MLIR's own types are
+        # Whether its tensors are memory: their sizes never change, and their elements at any time.
+        self.buffers = False
 
     def __repr__(self) -> str:
         return self.name

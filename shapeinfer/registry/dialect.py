@@ -29,6 +29,9 @@ class Dialect(Family):
     With `short_names`, a declaration for `x.y` also serves the op `NAME.x.y`. `contracts` are those
     that it declares. The first is the default for a program that has its types.
 
+    With `buffers`, its tensor types are memory. Their elements are never followed, and one without
+    a rank is given none, since that would state a layout too.
+
     Where a rule is skipped, the program's multiply-adds are unknown. To narrow that, `multiplying`
     names the only ones among its modules and packages whose rules may state some.
     """
@@ -41,9 +44,11 @@ class Dialect(Family):
         rare: Sequence[str] = (),
         short_names: bool = False,
         contracts: Sequence[str] = (),
+        buffers: bool = False,
         multiplying: Sequence[str] | None = None,
     ) -> None:
         super().__init__(name)
+        self.buffers = buffers
         self.namespaces = frozenset([name, *namespaces])
         self.short_names, self.contracts = short_names, tuple(contracts)
         self._modules, self._rare, self._multiplying = modules, rare, multiplying

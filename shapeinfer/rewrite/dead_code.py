@@ -14,7 +14,7 @@ def is_removable(rewriter: Rewriter, op: Op) -> bool:
             continue  # no run reaches it
         if rule is None or step is None or step.checks:
             return False
-        if not (rule.is_pure or (rule.terminator and each is not op)):
+        if not (each is not op if rule.terminator else rule.is_pure and not each.fills_buffers):
             return False
     return True
 

@@ -18,7 +18,7 @@ def narrowed(declared: Type, known: Abstract | None, *, trusted: bool = True) ->
     if not isinstance(declared, TensorType) or not isinstance(known, Tensor):
         return declared
     shape = None
-    if known.shape is not None:
+    if known.shape is not None and not (declared.shape is None and declared.family.buffers):
         shape = tuple([size if type(size) is int else None for size in known.shape])
     if shape == declared.shape and known.dtype is declared.dtype:
         return declared

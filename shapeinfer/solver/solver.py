@@ -172,7 +172,9 @@ class Solver(SolverState):
             # Neither side can be believed, and what follows from either would only be noise.
             rule = self.options.registry.rule(op)  # a cast checks its type; others only state it
             value = Unknown((self.failure if rule and rule.casts else self.conflict)(op, conflict))
-        if isinstance(value, Tensor) and value.data is None and value.shape is not None:
+        if isinstance(value, Tensor) and target.type.family.buffers:
+            value = value.without_data()
+        elif isinstance(value, Tensor) and value.data is None and value.shape is not None:
             named = with_named_elements(op, target, value) if len(value.shape) <= 1 else value
             if named is not value:
                 value = named.with_bounds(value.bounds)

@@ -106,7 +106,8 @@ class _Effects:
         if op.unread or not (rule := self._rule(op)):
             return True
         if not rule.calls:
-            return bool(rule.writes or rule.effects) and not rule.promises
+            fills = op.fills_buffers and not rule.terminator
+            return bool(rule.writes or rule.effects or fills) and not rule.promises
         name = op.attrs.get(rule.calls)
         callee = self._functions.get(name.name) if isinstance(name, SymbolRef) else None
         if not (callee and callee.body):

@@ -110,11 +110,11 @@ def _by_operand(question: str) -> None:
     """`dim` and `rank` took tensors and memrefs alike."""
 
     def name(op: Op) -> str:
-        of_tensor = any(isinstance(value.type, ir.TensorType) for value in op.operands[:1])
+        of_tensor = not any(value.type.family.buffers for value in op.operands[:1])
         return f"{'tensor' if of_tensor else 'memref'}.{question}"
 
     syntax = _old(_read_as(f"tensor.{question}"), name, f"tensor.{question}")
-    STANDARD.syntax(syntax, question, f"std.{question}", f"memref.{question}")
+    STANDARD.syntax(syntax, question, f"std.{question}")
 
 
 _by_operand("dim")

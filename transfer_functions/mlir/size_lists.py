@@ -34,7 +34,7 @@ def fold_sizes(cx: FoldContext) -> Value | None:
     type = result.type
     if not isinstance(type, ir.TensorType) or type.encoding or not cx.rewriter.is_used(result):
         return None
-    if op.name in ("linalg.fill", "tensor.cast"):
+    if op.name in ("linalg.fill", "tensor.cast") or type.family.buffers:
         return None
     if (sizes := known_sizes(cx.result) or _known_table(cx)) is None:
         return None

@@ -20,6 +20,8 @@ def static_sizes(known: Abstract, declared: Value) -> tuple[Any, ...] | None:
     stated = shape_of(declared)
     if not isinstance(known, Tensor) or known.shape is None:
         return stated
+    if stated is None and declared.type.family.buffers:  # a rank would state a layout too
+        return None
     found = tuple(size if isinstance(size, int) else None for size in known.shape)
     return found if stated is None else merged(stated, found)
 

@@ -42,7 +42,7 @@ def symbols_in(text: str) -> list[str]:
 
 
 class AttributeParser(TypeParser):
-    def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
+    def __init__(self, text: str, start: int, end: int, dialects: Dialects | None) -> None:
         super().__init__(text, start, end, dialects)
         self.attribute_aliases: dict[str, Any] = {}
         self.resources: dict[str, tuple[int, int]] = {}  # filled in after the ops that use them
@@ -270,6 +270,18 @@ class AttributeParser(TypeParser):
             self.pos = before
             self.expected("one of the map's dimensions or symbols")
         return names[name]
+
+
+def attribute_from(text: str, offset: int = 0) -> Any:
+    """What the whole of this text spells. A syntax error is said to be at `offset`."""
+    parser = AttributeParser(text, 0, len(text), None)
+    try:
+        found = parser.whole_attribute()
+        if parser.next_character():
+            parser.expected("the end of the attribute")
+    except ParseError as error:
+        raise ParseError(error.message, offset, error.kind) from None
+    return found
 
 
 def spell_symbol(name: str) -> str:

@@ -187,6 +187,9 @@ class TypeParser(Scanner):
             family = (self.dialects.family(owner) if dot and self.dialects else None) or ir.FOREIGN
             if read := dot and self.dialects and self.dialects.type_reader(owner):
                 return _writable(read(self, own_name), name)
+        elif self.dialects and self.text.startswith("<", self.pos, self.end):
+            if read := self.dialects.type_reader(name):  # one of MLIR's own, of the same name
+                return _writable(read(self, name), name)
         text = self._as_first_spelled(name + self.parameters())
         dtype = dtype_of(text) if _BUILTIN_NAME.fullmatch(name) else None
         if dtype and dtype.kind != "other":

@@ -28,6 +28,8 @@ def with_contents(
     cx: Context, results: list[Tensor], known: Sequence[Abstract], maps: Maps, counts: Sequence[Dim]
 ) -> tuple[Tensor, ...]:
     op, listed = cx.op, points(counts)
+    if not results:
+        return ()
     converts = len({dtype_of(operand) for operand in op.operands}) > 1
     if op.name == "linalg.fill" and not converts:
         return (filled(results[0], known[0]),)

@@ -93,7 +93,8 @@ def _read_structured(parser: Parser, op: Op) -> Sequence[ir.Type]:
     elif parser.peek("{"):
         parser.region(op)
     if op.name in _WITHOUT_ARROW:
-        return [value.type for value in outputs if isinstance(value.type, ir.TensorType)]
+        types = (value.type for value in outputs if not value.type.family.buffers)
+        return [type for type in types if isinstance(type, ir.TensorType)]
     if not parser.accept("->"):
         return ()
     return parser.types_in_parentheses() if parser.peek("(") else parser.types()

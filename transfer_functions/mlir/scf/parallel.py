@@ -14,7 +14,7 @@ from transfer_functions.mlir.type_steps import best_sizes, seen
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
 
-def _sizes(cx: Context, operands: Sequence[Abstract]) -> list[Dim]:
+def sizes_of(cx: Context, operands: Sequence[Abstract]) -> list[Dim]:
     values = (each.value if isinstance(each, Scalar) else None for each in map(cx.read, operands))
     return [cx.unknown_int() if value is None else value for value in values]  # type: ignore[misc]
 
@@ -38,7 +38,7 @@ def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[A
 def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, outs = segments(cx, operands, 4)
     bounds = [
-        mixed(cx, cx.op.attrs[name], iter(_sizes(cx, group)))
+        mixed(cx, cx.op.attrs[name], iter(sizes_of(cx, group)))
         for name, group in zip(_BOUNDS, groups)
     ]
     shared = [out.without_data() if isinstance(out, Tensor) else out for out in map(cx.read, outs)]
@@ -68,7 +68,7 @@ def retype_forall(rx: Retyper, op: Op) -> None:
 @SCF.rule("scf.parallel")
 def parallel(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, _ = segments(cx, operands, 4)
-    _solve_body(cx, [_sizes(cx, group) for group in groups], ())
+    _solve_body(cx, [sizes_of(cx, group) for group in groups], ())
     return tuple(cx.unknown(result.type) for result in cx.op.results)
 
 

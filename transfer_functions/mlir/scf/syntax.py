@@ -46,20 +46,20 @@ def read_assignments(parser: Parser) -> tuple[list[str], list[Value]]:
     return names, values
 
 
-def _read_arrow(parser: Parser) -> Types:
+def read_arrow(parser: Parser) -> Types:
     return parser.result_types() if parser.accept("->") else ()
 
 
-def _read_carried(parser: Parser, op: Op, keyword: str) -> list[Argument]:
+def read_carried(parser: Parser, op: Op, keyword: str) -> list[Argument]:
     """`iter_args(%a = %x) -> (A)`, or nothing."""
     names, values = read_assignments(parser) if parser.accept(keyword) else ([], [])
-    types = _read_arrow(parser)
+    types = read_arrow(parser)
     parser.typed(values, types)
     op.operands += values
     return list(map(Argument, names, types))
 
 
-def _carried(op: Op, keyword: str) -> str:
+def write_carried(op: Op, keyword: str) -> str:
     if not (count := len(op.results)):
         return ""
     args = op.regions[0].blocks[0].args
@@ -68,7 +68,7 @@ def _carried(op: Op, keyword: str) -> str:
 
 def _read_if(parser: Parser, op: Op) -> Types:
     op.operands = [parser.operand()]
-    results = _read_arrow(parser)
+    results = read_arrow(parser)
     read_branches(parser, op)
     return results
 
@@ -101,7 +101,7 @@ def _read_for(parser: Parser, op: Op) -> Types:
     for keyword in ("=", "to", "step"):
         parser.expect(keyword)
         op.operands.append(parser.operand())
-    carried = _read_carried(parser, op, "iter_args")
+    carried = read_carried(parser, op, "iter_args")
     type = parser.type() if parser.accept(":") else ir.INDEX
     parser.typed(op.operands[:3], [type] * 3)
     parser.region(op, [Argument(counter, type), *carried])
@@ -113,7 +113,9 @@ def _write_for(op: Op) -> Parts:
     counter, (start, end, step) = op.regions[0].blocks[0].args[0], op.operands[:3]
     text = " unsigned" * ("unsignedCmp" in op.attrs)
     text += f" {counter.name} = {start.name} to {end.name} step {step.name}"
-    text += _carried(op, "iter_args") + f" : {spell(counter.type)}" * (counter.type != ir.INDEX)
+    text += write_carried(op, "iter_args") + f" : {spell(counter.type)}" * (
+        counter.type != ir.INDEX
+    )
     return [text + " ", op.regions[0], pieces.attr_dict(op)]
 
 
@@ -159,7 +161,7 @@ def _read_forall(parser: Parser, op: Op) -> Types:
     for name, (numbers, values) in zip(_BOUNDS, bounds):
         op.attrs[name] = numbers
         op.operands += values
-    shared = _read_carried(parser, op, "shared_outs")
+    shared = read_carried(parser, op, "shared_outs")
     op.attrs[SEGMENTS] = [*(len(values) for _, values in bounds), len(shared)]
     parser.region(op, [*counters, *shared])
     parser.attr_dict(op)
@@ -172,7 +174,7 @@ def _write_forall(op: Op) -> Parts:
     args = op.regions[0].blocks[0].args if op.regions[0].blocks else []
     counters = pieces.names(args[: len(args) - len(op.results)])
     bounds = f"in ({end})" if op.source.extra else f"= ({start}) to ({end}) step ({step})"
-    head = f" ({counters}) {bounds}{_carried(op, 'shared_outs')} "
+    head = f" ({counters}) {bounds}{write_carried(op, 'shared_outs')} "
     return [head, op.regions[0], pieces.attr_dict(op)]
 
 
@@ -187,7 +189,7 @@ def _read_parallel(parser: Parser, op: Op) -> Types:
     groups.append(parser.operands_in("()") if parser.accept("init") else [])
     op.operands = [value for group in groups for value in group]
     op.attrs[SEGMENTS] = [len(group) for group in groups]
-    results = _read_arrow(parser)
+    results = read_arrow(parser)
     parser.region(op, counters)
     parser.attr_dict(op)
     return results
@@ -227,7 +229,7 @@ SCF.syntax(Syntax(_read_reduce, _write_reduce), "scf.reduce")
 
 
 def _read_execute_region(parser: Parser, op: Op) -> Types:
-    results = _read_arrow(parser)
+    results = read_arrow(parser)
     if parser.accept("no_inline"):
         op.attrs["no_inline"] = op.source.extra = True
     parser.region(op)

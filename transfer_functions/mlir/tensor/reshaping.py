@@ -81,7 +81,7 @@ def expand_shape(
     return in_shape(src, sizes)
 
 
-def _collapsed_type(shape: Sizes, groups: Groups) -> list[int | None]:
+def collapsed_type(shape: Sizes, groups: Groups) -> list[int | None]:
     """The verifier wants exactly this: a group is dynamic if any of its dims is."""
     parts: list[Any] = [[shape[axis] for axis in group] for group in groups]
     return [None if None in part else prod(part) for part in parts]
@@ -92,7 +92,7 @@ def retype_collapse_shape(rx: Retyper, op: Op) -> None:
     source = static_sizes(seen(rx, op)[0], op.operands[0])
     if rx.rewriter.is_solved(op) and source is not None:
         demand_shape(rx, op, 0, source)
-        give_shape(rx, op.results[0], _collapsed_type(source, op.attrs["reassociation"]))
+        give_shape(rx, op.results[0], collapsed_type(source, op.attrs["reassociation"]))
 
 
 @TENSOR.retype("tensor.expand_shape")
@@ -105,7 +105,7 @@ def retype_expand_shape(rx: Retyper, op: Op) -> None:
         lists.make_static(shape := merged(shape, lists.numbers[0]))
     else:
         _add_output_shape(rx, op, shape, groups)
-    demand_shape(rx, op, 0, _collapsed_type(shape, groups))
+    demand_shape(rx, op, 0, collapsed_type(shape, groups))
     give_shape(rx, op.results[0], shape)
 
 

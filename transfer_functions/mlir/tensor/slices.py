@@ -119,7 +119,7 @@ def fits_as_written(op: Op, whole: Sizes) -> bool:
     return not any(map(_seems_outside, *_written(op), whole))
 
 
-class _Static:
+class StaticSlice:
     """The entries that a slice can state as numbers, and the types that go with them."""
 
     def __init__(self, rx: Retyper, op: Op, first: int, whole: Sizes, part: Value, found: Sizes):
@@ -134,23 +134,23 @@ class _Static:
         for axis, entries in enumerate(zip(offsets, sizes, strides, whole)):
             if _seems_outside(*entries):
                 (offsets if written[0][axis] is None else self.whole)[axis] = None
-        self._numbers = offsets, sizes, strides
+        self.numbers = offsets, sizes, strides
 
     @staticmethod
-    def of_insertion(rx: Retyper, op: Op, whole: Sizes) -> "_Static":
+    def of_insertion(rx: Retyper, op: Op, whole: Sizes) -> "StaticSlice":
         source = op.operands[0]
         as_it_was = Value(source.name, rx.before(source), source.owner)
-        return _Static(rx, op, 2, whole, as_it_was, static_sizes(seen(rx, op)[0], source) or ())
+        return StaticSlice(rx, op, 2, whole, as_it_was, static_sizes(seen(rx, op)[0], source) or ())
 
     def write(self) -> None:
-        self._lists.make_static(*self._numbers)
+        self._lists.make_static(*self.numbers)
 
 
 @TENSOR.retype("tensor.extract_slice")
 def retype_extract_slice(rx: Retyper, op: Op) -> None:
     result, whole = op.results[0], shape_of(op.operands[0])
     if rx.rewriter.is_solved(op) and whole is not None:
-        static = _Static(rx, op, 1, whole, result, best_sizes(rx, result) or ())
+        static = StaticSlice(rx, op, 1, whole, result, best_sizes(rx, result) or ())
         static.write()
         demand_shape(rx, op, 0, static.whole)
         give_shape(rx, result, static.part)
@@ -160,7 +160,7 @@ def retype_extract_slice(rx: Retyper, op: Op) -> None:
 def retype_insert_slice(rx: Retyper, op: Op) -> None:
     whole = best_sizes(rx, op.results[0])
     if rx.rewriter.is_solved(op) and whole is not None:
-        static = _Static.of_insertion(rx, op, whole)
+        static = StaticSlice.of_insertion(rx, op, whole)
         static.write()
         demand_shape(rx, op, 0, static.part)
         demand_shape(rx, op, 1, static.whole)
@@ -182,7 +182,7 @@ def retype_parallel_insert_slice(rx: Retyper, op: Op) -> None:
         and isinstance(type, ir.TensorType)
     ):
         rx.accept(op, 1)
-        static = _Static.of_insertion(rx, op, whole)
+        static = StaticSlice.of_insertion(rx, op, whole)
         if static.whole != list(whole):
             return
         static.write()

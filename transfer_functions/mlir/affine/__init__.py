@@ -1,0 +1,1 @@
+"""The loops, branches and accesses of `affine`. Its arithmetic is with that of `arith`."""
