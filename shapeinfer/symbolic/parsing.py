@@ -101,7 +101,8 @@ def _with_identifiers(text: str, known: Collection[str]) -> tuple[str, dict[str,
     found = sorted((name for name in known if name.strip() and name in text), key=len, reverse=True)
     quoted = [f"{quote}{re.escape(name)}{quote}" for name in found for quote in "'\"`"]
     bare = [rf"(?<![\w.]){re.escape(n)}(?![\w.(])" for n in found if _may_stand_bare(n, known)]
-    stem, meant = "n", {}
+    meant: dict[str, str] = {}
+    stem = "n"
     while stem in text:
         stem += "_"
 

@@ -50,7 +50,7 @@ class Binder:
     def _narrowed(self, op: Op) -> Op:
         """The file's own symbol for a size of the inputs, with the range that is now known."""
         [old] = op.results
-        size = getattr(self.rewriter.known(old), "value", None)
+        size: Any = getattr(self.rewriter.known(old), "value", None)
         least, most = op.attrs.get("min_val"), op.attrs.get("max_val")
         is_given = size in self.rewriter.input_sizes.values()
         if not (is_given and isinstance(least, int) and isinstance(most, int)):

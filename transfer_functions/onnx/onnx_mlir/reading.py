@@ -57,8 +57,8 @@ def _as_a_node(op: Op) -> None:
         op.attrs["then_first"] = True
     elif op.name == CUSTOM:
         _as_the_imported_op(op)
-    elif (code := _CODES.get(getattr(op.attrs.get("to"), "dtype", None))) is not None:
-        op.attrs["to"] = code
+    elif (dtype := getattr(op.attrs.get("to"), "dtype", None)) in _CODES:
+        op.attrs["to"] = _CODES[dtype]
 
 
 def _as_the_imported_op(op: Op) -> None:
