@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from shapeinfer.api import check, infer, load, parse, refine
+    from shapeinfer.api import check, infer, load, parse, refine, summary
     from shapeinfer.diagnostics import ConflictError, Finding, Remark
     from shapeinfer.ir import Error, InputError, Program
     from shapeinfer.registry import Registry
     from shapeinfer.report.constraints import Constraint
     from shapeinfer.report.facts import Facts, ValueInfo
+    from shapeinfer.report.summary import Summary
 
 __all__ = [
     "ConflictError",
@@ -25,15 +26,17 @@ __all__ = [
     "Program",
     "Registry",
     "Remark",
+    "Summary",
     "ValueInfo",
     "check",
     "infer",
     "load",
     "parse",
     "refine",
+    "summary",
 ]
 
-_HOMES = ("ir", "registry", "diagnostics", "report.facts", "api")
+_HOMES = ("ir", "registry", "diagnostics", "report.facts", "api", "report.summary")
 
 
 def __getattr__(name: str) -> object:

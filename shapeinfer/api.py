@@ -8,9 +8,11 @@ from types import UnionType
 from typing import TYPE_CHECKING
 
 from shapeinfer import driver, frontends, limits
+from shapeinfer.analyses.shortening import with_short_sizes
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts import Contract, check_in_place
 from shapeinfer.diagnostics import Finding
+from shapeinfer.diagnostics.kinds import known_kinds
 from shapeinfer.ir import Program
 from shapeinfer.registry import Registry
 from shapeinfer.report.facts import Facts
@@ -19,6 +21,8 @@ from shapeinfer.specialising import Request, specialised
 
 if TYPE_CHECKING:
     from onnx import ModelProto
+
+    from shapeinfer.report.summary import Summary
 
 # An argument's type is a text such as "f32[batch, 8]", or its sizes, such as ("batch", 8).
 Inputs = Mapping[str, str | Sequence[int | str | None]]
@@ -51,17 +55,24 @@ def _options(
     ignore_declared: bool,
     budget: int,
     registry: Registry | None,
+    deny: Sequence[str],
 ) -> Options:
     _expect(program, Program, "what `shapeinfer.load` or `parse` returns")
     _expect(inputs, Mapping | None, "a mapping from names to types for `inputs`")
-    _expect(assume, Iterable, "texts for `assume`")
     _expect(budget, int, "an int for `budget`")
     _expect(registry, Registry | None, "a `Registry` for `registry`")
     types = {str(name): _spelled(each) for name, each in (inputs or {}).items()}
-    conditions = [assume] if isinstance(assume, str) else list(assume)
-    for condition in conditions:
-        _expect(condition, str, "texts for `assume`")
-    return Options(registry or Registry.ambient(), types, conditions, ignore_declared, budget)
+    conditions, kinds = _texts(assume, "texts for `assume`"), _texts(deny, "kinds for `deny`")
+    registry = registry or Registry.ambient()
+    return Options(registry, types, conditions, ignore_declared, budget, known_kinds(kinds))
+
+
+def _texts(given: Sequence[str], what: str) -> list[str]:
+    _expect(given, Iterable, what)
+    texts = [given] if isinstance(given, str) else list(given)
+    for text in texts:
+        _expect(text, str, what)
+    return texts
 
 
 def _request(
@@ -71,10 +82,7 @@ def _request(
     keep_inputs: bool = False,
 ) -> Request:
     _expect(values, Mapping | None, "a mapping from names to contents for `values`")
-    _expect(until, Iterable, "names for `until`")
-    names = [until] if isinstance(until, str) else list(until)
-    for name in names:
-        _expect(name, str, "names for `until`")
+    names = _texts(until, "names for `until`")
     contents = {str(name): each for name, each in (values or {}).items()}
     return Request(contents, freeze_defaults, names, keep_inputs)
 
@@ -102,11 +110,38 @@ def infer(
     values: Mapping[str, object] | None = None,
     freeze_defaults: bool = False,
     until: Sequence[str] = (),
+    deny: Sequence[str] = (),
 ) -> Facts:
     """Infer every value's type. A conflict is among the `diagnostics`, and is not raised."""
-    options = _options(program, inputs, assume, ignore_declared, budget, registry)
+    options = _options(program, inputs, assume, ignore_declared, budget, registry, deny)
     request = _request(values, freeze_defaults, until)
-    return Facts(analyse(*specialised(_as_read_by(registry, program), options, request)))
+    analysis = analyse(*specialised(_as_read_by(registry, program), options, request))
+    return Facts(with_short_sizes(analysis))
+
+
+@limits.on_deep_stack
+def summary(
+    program: Program,
+    function: str | None = None,
+    *,
+    inputs: Inputs | None = None,
+    assume: Sequence[str] = (),
+    ignore_declared: bool = False,
+    budget: int = limits.CONSTANT_ELEMENTS,
+    registry: Registry | None = None,
+    values: Mapping[str, object] | None = None,
+    freeze_defaults: bool = False,
+    until: Sequence[str] = (),
+    deny: Sequence[str] = (),
+) -> Summary:
+    """Which sizes the function accepts, and what it costs. By default it is the main one."""
+    from shapeinfer.report.summary import Summarised
+
+    options = _options(program, inputs, assume, ignore_declared, budget, registry, deny)
+    _expect(function, str | None, "a name for `function`")
+    request = _request(values, freeze_defaults, until)
+    analysis = analyse(*specialised(_as_read_by(registry, program), options, request))
+    return Summarised(analysis, analysis.program.function(function)).summary()
 
 
 @limits.on_deep_stack
@@ -121,6 +156,7 @@ def refine(
     values: Mapping[str, object] | None = None,
     freeze_defaults: bool = False,
     until: Sequence[str] = (),
+    deny: Sequence[str] = (),
     fold: bool = True,
     keep_signatures: bool = False,
     bind_symbols: bool = False,
@@ -128,7 +164,7 @@ def refine(
     verify: bool = False,
 ) -> Program:
     """A refined copy, with the warnings as its `diagnostics`. A conflict raises `ConflictError`."""
-    options = _options(program, inputs, assume, ignore_declared, budget, registry)
+    options = _options(program, inputs, assume, ignore_declared, budget, registry, deny)
     _expect(free_batch, str | None, "a name for `free_batch`")
     refined, _, warnings = driver.refined(
         _as_read_by(registry, program).copy(),
@@ -157,10 +193,13 @@ def check(
     values: Mapping[str, object] | None = None,
     freeze_defaults: bool = False,
     until: Sequence[str] = (),
+    deny: Sequence[str] = (),
+    profile: str | None = None,
 ) -> list[Finding]:
     """What breaks the contract. An error is what `refine` cannot mend."""
-    options = _options(program, inputs, assume, ignore_declared, budget, registry)
+    options = _options(program, inputs, assume, ignore_declared, budget, registry, deny)
+    _expect(profile, str | None, "a text for `profile`")
     chosen = None if contract is None else Contract(contract, options.registry)
     request = _request(values, freeze_defaults, until)
     copy = _as_read_by(registry, program).copy()
-    return check_in_place(*specialised(copy, options, request), chosen)
+    return check_in_place(*specialised(copy, options, request), chosen, profile)

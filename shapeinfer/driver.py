@@ -6,9 +6,10 @@ import shlex
 from dataclasses import replace
 from functools import partial
 
+from shapeinfer.analyses.findings import findings_of
 from shapeinfer.analysing import analyse
 from shapeinfer.batching import with_free_batch
-from shapeinfer.diagnostics import Analysis, ConflictError, Finding, diagnose, reported, status_of
+from shapeinfer.diagnostics import Analysis, ConflictError, Finding, denied, reported
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.ir import Diagnostic, Function, InputError, Program
 from shapeinfer.report.constraints import conditions_of
@@ -46,7 +47,13 @@ def refined(
         _type_outputs(program.function())
     if verifier:
         found.append(verifier.compare(program))
+    _refuse_errors(denied(found, options.deny))
     return program, done, found
+
+
+def _refuse_errors(found: list[Finding]) -> None:
+    if errors := [each for each in found if each.severity == "error"]:
+        raise ConflictError(errors)
 
 
 def _type_outputs(function: Function) -> None:
@@ -59,9 +66,8 @@ def _refine(
     program: Program, options: Options, *, fold: bool, keep_signatures: bool, bind_symbols: bool
 ) -> tuple[Refinement, list[Finding]]:
     analysis = analyse(program, options, Belief.HINTS)
-    found = diagnose(analysis)
-    if status_of(found):
-        raise ConflictError([each for each in found if each.severity == "error"])
+    found = findings_of(analysis)
+    _refuse_errors(found)
     done = refine_in_place(
         analysis.solutions, fold=fold, keep_signatures=keep_signatures, bind_symbols=bind_symbols
     )

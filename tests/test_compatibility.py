@@ -18,7 +18,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 NAMES = {
     shapeinfer: "ConflictError Constraint Error Facts Finding InputError Program Registry Remark "
-    "ValueInfo check infer load parse refine",
+    "Summary ValueInfo check infer load parse refine summary",
     rules: "Abstract Context DType Dim FoldContext Op Ranked Scalar Shape Tensor TensorType Value "
     "contract dims dtypes fold rule NONE Constant Items Maybe Ratio Tuple Unknown",
     dialects: "Dialect LazyModule Retyper Rewriter Route Rule ir",
@@ -31,13 +31,15 @@ NAMES = {
 }
 
 # Before the `;`, the parameters by position, with `=` on those that have a default. Then keywords.
-OPTIONS = "inputs assume ignore_declared budget registry values freeze_defaults until"
+OPTIONS = "inputs assume ignore_declared budget registry values freeze_defaults until deny"
 PARAMETERS = {
     shapeinfer.load: "source",
     shapeinfer.parse: "text name=",
     shapeinfer.infer: f"program; {OPTIONS}",
     shapeinfer.refine: f"program; {OPTIONS} fold keep_signatures bind_symbols verify",
-    shapeinfer.check: f"program contract=; {OPTIONS}",
+    shapeinfer.check: f"program contract=; {OPTIONS} profile",
+    shapeinfer.summary: f"program function=; {OPTIONS}",
+    shapeinfer.Summary.to_json: "",
     shapeinfer.Program.save: "path",
     shapeinfer.Program.graph: "function=",
     shapeinfer.Program.to_model: "",
@@ -90,18 +92,19 @@ PARAMETERS = {
 }
 
 SHARED_FLAGS = """--input --assume --ignore-declared --rules --budget -j --jobs --timeout
-    --value --freeze-defaults --until"""
+    --value --freeze-defaults --until --deny"""
 FLAGS = {
     "refine": "-o --output --no-fold --keep-signatures --bind-symbols --verify",
     "infer": "--format text json html",
-    "check": "--contract --format text json sarif",
+    "check": "--contract --profile --format text json sarif",
+    "summary": "--function --format text json",
     "explain": "--function",
     "coverage": "--format text json markdown",
 }
 STABLE_KINDS = """conflict missing-transfer-function unknown-operand untyped-argument dynamic-input
     disagreement data-dependent mutation external-function unreachable limit contract unrefined
     stale-type missing-data internal-error syntax input dead-branch conditional renamed-data
-    unloadable verified mismatch"""
+    unloadable verified mismatch pinned-size profile"""
 STEP = "message op line column node source"
 DIAGNOSTIC = f"{STEP} severity kind cause effects affected notes help"
 

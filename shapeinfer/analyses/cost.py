@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from shapeinfer import limits
 from shapeinfer.analyses.amounts import (
@@ -62,7 +63,7 @@ def costs_of(analysis: Analysis, function: Function) -> Costs:
     def peaks() -> list[Dim]:
         points = Memory(callees, options.registry, scope).of_entry(solution, function)
         left = greatest((simplified(point, scope) for point in points), scope)
-        return sorted(left, key=_typically, reverse=True)
+        return sorted(left, key=lambda size: _typically(size, {}), reverse=True)
 
     macs = _amount(multiply_adds, function)
     return Costs(macs, weights, _amount(peaks, function), {} if macs.cause else by_op)
@@ -94,8 +95,8 @@ def _amount(find: Callable[[], Sequence[Dim]], function: Function) -> Amount:
     return Amount(sizes[0]) if len(sizes) == 1 else Amount(None, None, tuple(sizes))
 
 
-def heaviest(costs: Costs, count: int) -> list[tuple[str, int, Dim]]:
-    """The layers that cost most: for each a label, its number of ops, and their multiply-adds.
+def heaviest(costs: Costs, count: int, at: Mapping[Any, int]) -> list[tuple[str, int, Dim]]:
+    """The layers that cost most at these sizes: each a label, a count of ops, and multiply-adds.
 
     Ops are one layer if their names differ only in numbers; or, if the names say nothing of where
     they stand, if they are of one kind and cost the same.
@@ -108,7 +109,7 @@ def heaviest(costs: Costs, count: int) -> list[tuple[str, int, Dim]]:
     layers = [
         (_label(ops), len(ops), total(costs.by_op[op] for op in ops)) for ops in groups.values()
     ]
-    typical = {macs: _typically(macs) for macs in {macs for _, _, macs in layers}}
+    typical = {macs: _typically(macs, at) for macs in {macs for _, _, macs in layers}}
     return sorted(layers, key=lambda layer: -typical[layer[2]])[:count]
 
 
@@ -123,10 +124,10 @@ def _label(ops: Sequence[Op]) -> str:
     return _NUMBER.sub(lambda found: found[0] if len(set(next(columns))) == 1 else "*", name)
 
 
-def _typically(size: Dim) -> float:
-    """With each symbol as near to a typical size as its range allows."""
+def _typically(size: Dim, at: Mapping[Any, int]) -> float:
+    """With each symbol that is not given as near to a typical size as its range allows."""
     values = {each: int(max(min(TYPICAL_SIZE, each.high), each.low)) for each in leaves([size])}
     try:
-        return dims.bounds(substituted(size, values))[0]
+        return dims.bounds(substituted(size, values | dict(at)))[0]
     except ZeroDivisionError:
         return 0

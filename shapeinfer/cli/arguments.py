@@ -86,6 +86,8 @@ def _add_shared(command: _Parser) -> None:
         help="make this value an output, and drop what the outputs do not need")  # fmt: skip
     add("--assume", action="append", default=[], metavar="EXPR",
         help="a fact about the inputs' sizes, such as 'batch <= 64'")  # fmt: skip
+    add("--deny", action="append", default=[], metavar="KIND",
+        help="make warnings of this kind errors, such as pinned-size")  # fmt: skip
     add("--ignore-declared", action="store_true", help="believe only the types of the arguments")
     add("--rules", action="append", default=[], metavar="FILE.py",
         help="run this Python file, and use its rules and contracts")  # fmt: skip
@@ -117,6 +119,10 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         _add_shared(made)
         return made.add_argument
 
+    summary = "say which sizes the program accepts, and what it costs"
+    add = command("summary", summary, "+", "text", "json")
+    add("--function", metavar="NAME", help="default: main, or else the first public one")
+
     add = command("refine", "write the program with its inferred types", "+")
     add("-o", "--output", metavar="OUT", help="a file, or a folder (default: standard output)")
     add("--no-fold", action="store_true", help="change types only")
@@ -133,6 +139,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--contract", metavar="NAME",
         help="torch-backend (the default for the torch dialect), ranked (for all else), static, "
         "or one from --rules")  # fmt: skip
+    add("--profile", metavar="EXPR",
+        help="prove that all these sizes run, such as '1 <= seq <= 512'")  # fmt: skip
 
     add = command("explain", "say why a value has its type, or why it has none", 1)
     add("value", metavar="VALUE", help="such as %%5, or the name of an ONNX tensor")

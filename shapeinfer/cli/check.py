@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
     contract = None if args.contract is None else Contract(args.contract, options.registry)
 
     def check(program: Program) -> list[Finding]:
-        return check_in_place(*specialised(program, options, request), contract)
+        return check_in_place(*specialised(program, options, request), contract, args.profile)
 
     if args.format == "sarif":
         return _print_sarif(gather(args, check))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from shapeinfer.analyses.findings import errors_of
 from shapeinfer.analysing import analyse
 from shapeinfer.cli.files import for_each, options_from, request_from
-from shapeinfer.diagnostics import reported, show, status_of
+from shapeinfer.diagnostics import show, status_of
 from shapeinfer.diagnostics.naming import named_values
 from shapeinfer.ir import InputError, Program, Value
 from shapeinfer.ir.program import no_such
@@ -23,9 +24,9 @@ def run(args: Namespace) -> int:
         value = _find(program, args.value, args.function)
         analysis = analyse(program, remaining)
         print("\n".join(explanation(analysis, value)), flush=True)
-        conflicts = reported(analysis, analysis.solution.errors)
-        show(conflicts, sys.stderr)
-        return status_of(conflicts)
+        errors = errors_of(analysis)
+        show(errors, sys.stderr)
+        return status_of(errors)
 
     return for_each(args, explain)
 

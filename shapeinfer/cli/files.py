@@ -14,6 +14,7 @@ from typing import TypeVar
 from shapeinfer import frontends
 from shapeinfer.cli.progress import with_progress
 from shapeinfer.diagnostics import finding_of, printable
+from shapeinfer.diagnostics.kinds import known_kinds
 from shapeinfer.ir import InputError, Program
 from shapeinfer.registry import Registry
 from shapeinfer.solver import Options
@@ -29,7 +30,8 @@ def options_from(args: Namespace) -> Options:
     registry = args.registry = Registry()
     for path in args.rules:
         registry.load(path)
-    return Options(registry, dict(args.input), args.assume, args.ignore_declared, args.budget)
+    inputs, deny = dict(args.input), known_kinds(args.deny)
+    return Options(registry, inputs, args.assume, args.ignore_declared, args.budget, deny)
 
 
 def request_from(args: Namespace) -> Request:

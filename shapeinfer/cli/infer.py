@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from shapeinfer.analyses.findings import findings_of
+from shapeinfer.analyses.shortening import with_short_sizes
 from shapeinfer.analysing import analyse
 from shapeinfer.cli.files import for_each, options_from, print_json, request_from
-from shapeinfer.diagnostics import diagnose, printable, show, status_of
+from shapeinfer.diagnostics import denied, printable, show, status_of
 from shapeinfer.ir import InputError, Program
 from shapeinfer.report.formats import json_report, table
 from shapeinfer.specialising import specialised
@@ -19,8 +21,8 @@ def run(args: Namespace) -> int:
     options, request = options_from(args), request_from(args)
 
     def infer(program: Program) -> int:
-        analysis = analyse(*specialised(program, options, request))
-        found = diagnose(analysis)
+        analysis = with_short_sizes(analyse(*specialised(program, options, request)))
+        found = denied(findings_of(analysis), options.deny)
         if args.format == "json":
             print_json(json_report(analysis, found))
         elif args.format == "html":

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from shapeinfer.cli.files import for_each, options_from, request_from
-from shapeinfer.diagnostics import ConflictError, finding_of, printable, show
+from shapeinfer.diagnostics import ConflictError, denied, finding_of, printable, show, status_of
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.driver import refined
 from shapeinfer.ir import Diagnostic, InputError, Program
@@ -78,9 +78,10 @@ def run(args: Namespace) -> int:
             show(error.diagnostics, sys.stderr)
             return 1
         saved = _write(program, args.output, folder)
-        show([*found, *(finding_of(each, program.name) for each in saved)], sys.stderr)
+        found += denied((finding_of(each, program.name) for each in saved), options.deny)
+        show(found, sys.stderr)
         summary = _summary(done, original.read_counts(), program.written_counts)
         print(f"{printable(program.name)}: {summary}", file=sys.stderr)
-        return 0
+        return status_of(found)
 
     return for_each(args, refine)

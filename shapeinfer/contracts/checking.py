@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shapeinfer.analyses.findings import accepted_by_entries, findings_of
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
 from shapeinfer.contracts.contract import Breach, Contract
 from shapeinfer.contracts.loading import unloadable, with_unloadable
-from shapeinfer.diagnostics import Analysis, Finding, diagnose, finding_of, reported, status_of
+from shapeinfer.diagnostics import Analysis, Finding, denied, finding_of, reported, status_of
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
 from shapeinfer.diagnostics.places import owner_of
@@ -20,16 +21,26 @@ from shapeinfer.rewrite import refine_in_place
 from shapeinfer.solver import Belief, Options
 
 
-def check_in_place(program: Program, options: Options, contract: Contract | None) -> list[Finding]:
+def check_in_place(
+    program: Program, options: Options, contract: Contract | None, profile: str | None = None
+) -> list[Finding]:
     """The program is refined on the way, if it needs that."""
     contract = contract or Contract.default(program, options.registry)
     analysis = analyse(program, options, Belief.HINTS)
     refused = unloadable(analysis)
-    return with_unloadable(_breaches(analysis, options, contract), refused)
+    said = findings_of(analysis, pinned=accepted_by_entries(analysis))
+    judgements: list[Finding] = []
+    if profile is not None and not status_of(said):
+        from shapeinfer.analyses.profile import judged
+
+        judgements += map(analysis.reworded, judged(analysis, profile))
+    found = with_unloadable(_breaches(analysis, options, contract, said), refused)
+    return denied([*found, *judgements], options.deny)
 
 
-def _breaches(analysis: Analysis, options: Options, contract: Contract) -> list[Finding]:
-    said = diagnose(analysis)
+def _breaches(
+    analysis: Analysis, options: Options, contract: Contract, said: list[Finding]
+) -> list[Finding]:
     if status_of(said):
         # It cannot be refined. Of the other faults, these are sure to outlast the conflict.
         blame = Blame(analysis, contract)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from shapeinfer.diagnostics.analysis import Analysis
@@ -11,20 +11,45 @@ from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.limited import lacking
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.remarks import arises_again
-from shapeinfer.ir import Diagnostic
+from shapeinfer.ir import Diagnostic, Op
+from shapeinfer.symbolic import dims
 
 TRACED = 20  # conflicts of one file whose sides are traced
 
 
 def diagnose(analysis: Analysis) -> list[Finding]:
     """What the solver has reported, and a warning for each op without a rule and each limit."""
-    found = reported(analysis, analysis.solution.diagnostics)
+    found = reported(analysis, _without_echoes(analysis.solution.diagnostics))
     if any(cause.kind == MISSING for cause in analysis.solution.skipped.values()):
         from shapeinfer.diagnostics.roots import missing_rules
         from shapeinfer.diagnostics.wording import word
 
         found += [word(analysis, root) for root in missing_rules(analysis) if root.matters]
     return found + _limits(analysis)
+
+
+def _without_echoes(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """After a conflict, sizes are made up that no run has. A conflict with one says nothing."""
+    failed: set[Op] = set()
+    for each in diagnostics:
+        if each.kind == "conflict" and each.op:
+            symbols = (symbol for side in each.sides for symbol in dims.symbols_in(side))
+            if any(symbol.name is None for symbol in symbols) and _follows(each.op, failed):
+                continue
+            failed.add(each.op)
+        yield each
+
+
+def _follows(op: Op, earlier: set[Op]) -> bool:
+    """Whether the op uses, by any path, what one of the others makes."""
+    pending, seen = [op] * bool(earlier), {op}
+    while pending:
+        makers = {value.op for value in pending.pop().operands if value.op} - seen
+        if makers & earlier:
+            return True
+        seen |= makers
+        pending += makers
+    return False
 
 
 def _limits(analysis: Analysis) -> list[Finding]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import TextIO
 
 from shapeinfer.diagnostics.remarks import Account, Remark
@@ -18,7 +18,10 @@ class Finding(Account):
 
     `cause` leads back to where the sizes or dtypes at fault were made, and `effects` on to where
     the fault shows. `affected` counts the values that it leaves unknown or unfit.
+    `example` has sizes at which the program fails, in a finding on a profile.
     """
+
+    example: Mapping[str, int] | None = field(default=None, hash=False)
 
     def __str__(self) -> str:
         return render(self)
@@ -33,6 +36,7 @@ class Finding(Account):
             "affected": self.affected,
             "notes": list(self.notes),
             "help": self.help,
+            **({} if self.example is None else {"example": dict(self.example)}),
         }
 
 
@@ -72,6 +76,11 @@ def finding_of(
         help=diagnostic.help,
         _label=at.message,
     )
+
+
+def denied(findings: Iterable[Finding], kinds: Set[str]) -> list[Finding]:
+    """With those of these kinds as errors."""
+    return [replace(each, severity="error") if each.kind in kinds else each for each in findings]
 
 
 def status_of(findings: Iterable[Finding]) -> int:

@@ -1,10 +1,17 @@
 """The kinds of findings. Their names are stable: users' scripts match them."""
 
+from collections.abc import Iterable
+
+from shapeinfer.ir import InputError
+from shapeinfer.ir.program import no_such
+
 MISSING = "missing-transfer-function"
 
 KINDS = {
     "conflict": "No run gets past this op, or its declared type is false",
     "dead-branch": "One side of a branch fails at these sizes, so only another can be taken",
+    "pinned-size": "A size that is declared dynamic runs at one value only",
+    "profile": "Some sizes of a profile do not run, or it is not proved that all do",
     MISSING: "An op has no rule",
     "unknown-operand": "A rule needs to know more of an operand than can be known",
     "untyped-argument": "An argument lacks a rank or a dtype",
@@ -29,3 +36,11 @@ KINDS = {
     "syntax": "The file is not well formed",
     "input": "A file cannot be read or written, or an option makes no sense",
 }
+
+
+def known_kinds(names: Iterable[str]) -> frozenset[str]:
+    """A gate that is misspelled must not let everything pass."""
+    kinds = frozenset(names)
+    for name in sorted(kinds - KINDS.keys()):
+        raise InputError(no_such("kind of finding", name, list(KINDS)))
+    return kinds

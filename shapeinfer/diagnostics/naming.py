@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from shapeinfer.domain import Abstract, Constant, Items, Maybe, Scalar, Tensor, 
 from shapeinfer.ir import Function, Value
 from shapeinfer.solver import Solution
 from shapeinfer.symbolic import Dim, Fact, dims
+from shapeinfer.symbolic.clauses import unknowns_of
 
 if TYPE_CHECKING:
     from shapeinfer.symbolic.glossary import Glossary
@@ -38,9 +39,10 @@ class SizeNames:
         self._solution = solution
         self._taken = {name for symbols in solution.symbols.values() for name in symbols}
         self._free = (name for n in count() if (name := f"u{n}") not in self._taken)
-        self._texts: dict[Dim, str | None] = {}
+        self._texts: dict[Dim, int | str | None] = {}
         self._unnamed: dict[Any, str] = {}
         self._all_written = False
+        self.shorten: Callable[[Dim], Dim] = lambda size: size  # applied to each that is written
 
     @cached_property
     def _sizes(self) -> list[Any]:
@@ -68,7 +70,7 @@ class SizeNames:
     def _printer(self) -> Printer:
         from shapeinfer.symbolic.printing import Printer
 
-        return Printer(self._name)
+        return Printer.in_full(self._name)
 
     def _write_all(self) -> None:
         if not self._all_written:
@@ -98,12 +100,35 @@ class SizeNames:
         if isinstance(dim, int):
             return dim
         if dim not in self._texts:
-            if not self._glossary.can_write(dim):
-                return None
-            if self._glossary.needs_names(dim):
-                self._write_all()
-            self._texts[dim] = self._glossary.text(dim)
+            self._texts[dim] = self._written(self.shorten(dim))
         return self._texts[dim]
+
+    def _written(self, dim: Dim) -> int | str | None:
+        if isinstance(dim, int):
+            return dim
+        if not self._glossary.can_write(dim):
+            return None
+        if self._glossary.needs_names(dim):
+            self._write_all()
+        return self._glossary.text(dim)
+
+    def spelled_out(self, dim: Dim) -> int | str:
+        """However long it is, with no name that needs a definition."""
+        return dim if isinstance(dim, int) else self._printer.text(dim)
+
+    def bounds(self, sizes: Iterable[Dim] | None = None) -> dict[str, dict[str, int | str | None]]:
+        """What is known of `u0`, `u1`...: of those in these sizes, or else in any tensor's."""
+        symbols = {
+            s for size in (self._sizes if sizes is None else sizes) for s in unknowns_of(size)
+        }
+        found: dict[str, dict[str, int | str | None]] = {}
+        for each in sorted(symbols, key=lambda s: s.birth):
+            if each.name is None and _is_meaningful(each):
+                low, high = (n if isinstance(n, int) else None for n in (each.low, each.high))
+                most = high if each.at_most is None else self.size(each.at_most) or high
+                if most is not None or low:
+                    found[self._name(each)] = {"min": low, "max": most}
+        return found
 
     @property
     def given(self) -> Mapping[Any, str]:
@@ -117,6 +142,9 @@ class SizeNames:
     def fact(self, fact: Fact) -> str:
         """In full, so that it can be evaluated, or given to `--assume`."""
         return self._printer.relation(fact.size, fact.relation)
+
+    def clause(self, facts: Iterable[Fact]) -> str:
+        return self._printer.clause(facts)
 
     def value(self, value: Abstract) -> str:
         """`f32[batch, 8]`, `int 3`, `[int 2, int n]`"""

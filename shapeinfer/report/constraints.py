@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 from shapeinfer.diagnostics import Analysis, Remark
+from shapeinfer.ir import Function
 from shapeinfer.solver import Belief, solution
 from shapeinfer.symbolic import Fact, Scope, dims
 
@@ -32,15 +32,26 @@ class Constraint(Remark):
 
 def constraints_of(analysis: Analysis) -> list[Constraint]:
     """In program order. They rest on no hint and no condition."""
-    needed = analysis.solutions.best(Belief.NAMES).constraints
+    solved = analysis.solutions.best(Belief.NAMES)
+    # A function whose callers are all known has had its say at each call.
+    needed = (each for each in solved.constraints if each.entry not in solved.internal)
     return _stated(analysis, [each for each in needed if all(map(_is_of_inputs, each.facts))])
 
 
-def conditions_of(analysis: Analysis, solved: solution.Solution | None = None) -> list[Constraint]:
-    """What the answers rest on. The message of each says why."""
-    conditions = (solved or analysis.solution).conditions.values()
+def conditions_of(
+    analysis: Analysis, solved: solution.Solution | None = None, function: Function | None = None
+) -> list[Constraint]:
+    """What the answers rest on, or those for one function. The message of each says why."""
+    solved = solved or analysis.solution
+    sizes = solved.symbols.get(function, {}) if function else {}
+    own = {symbol for size in sizes.values() for symbol in dims.symbols_in(size)}
+    conditions = [
+        each
+        for each in solved.conditions.values()
+        if function is None or dims.symbols_in(each.fact.size) <= own
+    ]
     stated = [
-        solution.Constraint((fact,), op, reason, False)
+        solution.Constraint((fact,), op, reason, (), None)
         for fact, op, reason in conditions
         if _is_of_inputs(fact)
     ]
@@ -57,16 +68,14 @@ def _stated(analysis: Analysis, needed: Sequence[solution.Constraint]) -> list[C
     """One may be made needless by those before it, or by those after it."""
     if not needed:
         return []
-    from shapeinfer.symbolic.restating import restated
+    from shapeinfer.symbolic.restating import restated_clause
 
-    parts = [
-        (sum(groups, ()), each)
-        for each in needed
-        for groups in product(*(map(tuple, restated(fact)) for fact in each.facts))
-    ]
+    distinct = {(each.facts, each.conditional): each for each in needed[::-1]}
+    firsts = (each for each in needed if distinct[each.facts, each.conditional] is each)
+    parts = [(group, each) for each in firsts for group in restated_clause(each.facts)]
     found: dict[object, Constraint] = {}
     for group, each in _news(_news(parts)[::-1])[::-1]:
-        condition = " or ".join(map(analysis.names.fact, group))
+        condition = analysis.names.clause(group)
         at = analysis.remark(each.op, each.what.rstrip(","))
         made = Constraint(**vars(at), condition=condition, conditional=each.conditional)
         found.setdefault((analysis.function_of(each.op), condition), made)

@@ -8,10 +8,12 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from shapeinfer.analyses.findings import findings_of
+from shapeinfer.analyses.shortening import with_short_sizes
 from shapeinfer.analysing import analyse
-from shapeinfer.diagnostics import Analysis, Finding, diagnose
-from shapeinfer.diagnostics.naming import named_values
-from shapeinfer.domain import Tensor
+from shapeinfer.diagnostics import Analysis, Finding, denied
+from shapeinfer.diagnostics.naming import SizeNames, named_values
+from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Error, Program, Value
 from shapeinfer.ir.program import no_such
 from shapeinfer.limits import on_deep_stack
@@ -34,6 +36,21 @@ class ValueInfo:
 
     def __str__(self) -> str:
         return self.text
+
+
+def info_of(known: Abstract, names: SizeNames) -> ValueInfo:
+    def stock_form(dim: Any) -> Any:
+        if not isinstance(size := names.size(dim), str):
+            return size
+        from shapeinfer.symbolic.stock_form import to_sympy
+
+        return to_sympy(names.shorten(dim), names.given)
+
+    text = names.value(known)
+    if not isinstance(known, Tensor):
+        return ValueInfo(None, None, text)
+    shape = None if known.shape is None else tuple(map(stock_form, known.shape))
+    return ValueInfo(known.dtype.name if known.dtype else None, shape, text)
 
 
 class Facts(Mapping[str, ValueInfo]):
@@ -69,20 +86,7 @@ class Facts(Mapping[str, ValueInfo]):
         return self._find(name) is not None
 
     def __getitem__(self, name: str) -> ValueInfo:
-        known = self._analysis.known(self._values[self._key(name)])
-        text = self._analysis.names.value(known)
-        if not isinstance(known, Tensor):
-            return ValueInfo(None, None, text)
-        shape = None if known.shape is None else tuple(map(self._stock_form, known.shape))
-        return ValueInfo(known.dtype.name if known.dtype else None, shape, text)
-
-    def _stock_form(self, dim: Any) -> Any:
-        names = self._analysis.names
-        if not isinstance(size := names.size(dim), str):
-            return size
-        from shapeinfer.symbolic.stock_form import to_sympy
-
-        return to_sympy(dim, names.given)
+        return info_of(self._analysis.known(self._values[self._key(name)]), self._analysis.names)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -97,7 +101,7 @@ class Facts(Mapping[str, ValueInfo]):
     @on_deep_stack
     def diagnostics(self) -> list[Finding]:
         """Of the whole program: its conflicts, and warnings such as of ops without a rule."""
-        return diagnose(self._analysis)
+        return denied(findings_of(self._analysis), self._analysis.options.deny)
 
     @cached_property
     @on_deep_stack
@@ -189,7 +193,7 @@ class _UnpickledFacts(Facts):
     @cached_property
     def _again(self) -> Facts:
         options = Options(Registry.ambient(), **self._answers.options)
-        return Facts(analyse(self._program, options), self._function)
+        return Facts(with_short_sizes(analyse(self._program, options)), self._function)
 
     def explain(self, name: str) -> str:
         """This alone needs the solution, so the program is solved again."""

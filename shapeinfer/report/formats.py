@@ -15,7 +15,7 @@ from shapeinfer.report.constraints import assumptions_of, conditions_of, constra
 WIDEST_COLUMN = 80
 
 
-def _entry(known: Abstract, names: SizeNames) -> dict[str, Any]:
+def entry_of(known: Abstract, names: SizeNames) -> dict[str, Any]:
     if not isinstance(known, Tensor):
         return {"dtype": None, "shape": None, "value": names.value(known)}
     shape = None if known.shape is None else [names.size(size) for size in known.shape]
@@ -26,7 +26,7 @@ def json_report(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, An
     functions = {}
     for name, function in analysis.program.functions():
         values = named_values(function).items()
-        entries = {key: _entry(analysis.known(value), analysis.names) for key, value in values}
+        entries = {key: entry_of(analysis.known(value), analysis.names) for key, value in values}
         functions[name] = {"values": entries}
     conditions = conditions_of(analysis)
     return {
@@ -35,6 +35,7 @@ def json_report(analysis: Analysis, findings: Sequence[Finding]) -> dict[str, An
         "constraints": [each.to_json() for each in constraints_of(analysis)],
         "provided": [each.condition for each in conditions],
         "assumptions": assumptions_of(analysis, conditions),
+        "bounds": analysis.names.bounds(),
         "definitions": analysis.names.definitions,
         "diagnostics": [each.to_json() for each in findings],
     }
@@ -66,7 +67,11 @@ def table(analysis: Analysis) -> Iterator[str]:
                 if not is_literal(analysis, value)
             ]
         )
+    bounds = analysis.names.bounds()
     yield from where(analysis.names.definitions)
+    if bounds:
+        yield "bounds:"
+        yield from columns([(bound_text(*each),) for each in bounds.items()])
     if constraints := constraints_of(analysis):
         yield "constraints:"
         yield from columns(
@@ -75,12 +80,18 @@ def table(analysis: Analysis) -> Iterator[str]:
                 for c in constraints
             ]
         )
+        yield "  (there may be more: `shapeinfer summary` says which sizes run)"
     if conditions := conditions_of(analysis):
         yield "provided:"
         yield from columns([(c.condition, place_of(c), c.op or "") for c in conditions])
     if assumptions := assumptions_of(analysis, conditions):
         yield "assumptions:"
         yield from columns([(each,) for each in assumptions])
+
+
+def bound_text(name: str, bounds: Mapping[str, object]) -> str:
+    sides = bounds["min"], name, bounds["max"]
+    return " <= ".join(str(side) for side in sides if side is not None)
 
 
 def where(definitions: Mapping[str, str]) -> Iterator[str]:

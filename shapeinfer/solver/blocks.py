@@ -119,15 +119,13 @@ class Flow:
         self.path = Path(solver.scope)
         self._leave(self.entry, passed, arrivals)
         solver.checks = True
-        solver.uncertainty += 1
         try:
-            with solver.avoidable(), solver.work_apart() as work:
+            with solver.only_if(None), solver.avoidable(), solver.work_apart() as work:
                 self._run_all(self.order[1:], arrivals)
                 if None not in arrivals:
                     raise Unreachable
         finally:
             self.path.leave()
-            solver.uncertainty -= 1
         solver.work.append(Branched(self.entry.ops[-1], None, work, ()))
         return list(self._joined(arrivals[None]).args)
 

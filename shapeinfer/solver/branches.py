@@ -92,6 +92,8 @@ def either_side(
         if only is None:
             raise Unreachable
         solver.checks = True
+        taken = Fact("!=" if left else "==", flag)
+        solver.needs(op, (taken,), "no run gets through the other side of the branch")
         solver.commit(only.facts, only.heap)
         solver.work += only.work
         return only.results
@@ -108,15 +110,12 @@ def either_side(
 
 def _attempt(solver: SolverState, condition: Fact, side: Side) -> Outcome | None:
     """None if no run leaves this side."""
-    solver.uncertainty += 1
     try:
         with solver.scope.trial() as facts, solver.heap.trial() as heap:
             if not solver.scope.learn(condition):
                 return None
-            with solver.work_apart() as work:
+            with solver.only_if((condition,)), solver.work_apart() as work:
                 results = side()
     except Unreachable:
         return None
-    finally:
-        solver.uncertainty -= 1
     return Outcome(results, facts, heap, work)

@@ -40,7 +40,7 @@ def run_function(
     if any(active.function is function for active in solver.stack):
         solver.env, solver.settled = {}, {}
     solver.function = function
-    solver.stack.append(Activation(function, solver.uncertainty, answer_recursion))
+    solver.stack.append(Activation(function, len(solver.guards), answer_recursion))
     try:
         with solver.work_apart() as work:
             results = run_region(solver, function.body, args)
@@ -87,6 +87,7 @@ def call(
     if is_sole:
         return _recorded(solver, function, args, also)
     if outer and _needs_fixpoint(solver, outer):
+        solver.leaves_unchecked(op, "what the recursive calls need of sizes is not followed")
         return [*Recursion(solver, op, function, args).solve(), *unseen]
     key = (function, solver.scope.stamp, *args, *also) if _are_immutable(args) else None
     if key in solver.call_memo:
@@ -106,7 +107,7 @@ def call(
 
 def _needs_fixpoint(solver: SolverState, outer: list[Activation]) -> bool:
     """Whether a function that is already active, in these calls, may go on calling itself."""
-    is_undecided = outer[-1].uncertainty < solver.uncertainty
+    is_undecided = outer[-1].guards < len(solver.guards)
     return is_undecided or len(outer) > limits.CALL_DEPTH // 4
 
 

@@ -146,7 +146,7 @@ class Checks:
             return a
         if not self._holds(Fact("==", a - b), what):
             raise Conflict(f"{what} must agree, but is {a} on one side and {b} on the other", a, b)
-        return self.simplify(b if isinstance(b, int) else a)
+        return min(self.simplify(a), self.simplify(b), key=dims.length)
 
     def require_exactly(self, dim: Dim, wanted: Dim, what: str) -> None:
         if dim != wanted and not self._holds(Fact("==", dim - wanted), what):
@@ -261,5 +261,6 @@ class Checks:
         if not isinstance(low, int | None):
             scope.learn(Fact(">=", made - low))
         if not isinstance(high, int | None):
+            made.at_most = high
             scope.learn(Fact(">=", high - made))
         return made

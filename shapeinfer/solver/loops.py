@@ -76,16 +76,26 @@ class Loop:
             counted = type(self)(solver, self.op, self._going_on, self.initial, trips, self.start)
             return counted.solve()
         number, work = self.widening.round, list[Work]()
+        first = len(solver.solution.constraints)
         if solver.reporting:
-            with suppress(Unreachable), self._round(number), solver.work_apart() as work:
-                self.body(number, self.carried)
-        carried, rounds = self._outcome()
+            self._report_any_round(work)
+        carried, rounds = self._outcome(slice(first, len(solver.solution.constraints)))
         solver.work.append(Repeated(self.op, rounds, number, self.widening.mark, work))
         return carried, rounds
 
-    def _outcome(self) -> Outcome:
+    def _report_any_round(self, work: list[Work]) -> None:
+        solver, number = self.solver, self.widening.round
+        try:
+            with self._round(number), solver.work_apart() as done:
+                self.body(number, self.carried)
+            work += done
+        except Unreachable:
+            solver.leaves_unchecked(self.op, "a run fails if it enters the loop")
+
+    def _outcome(self, of_any_round: slice) -> Outcome:
         solver = self.solver
         if solver.recording and (unrolled := self._unrolled()):
+            del solver.solution.constraints[of_any_round]  # each round has now stated its own
             return unrolled
         if self.is_counted and isinstance(self.trips, int) and self.trips > limits.UNROLLED_ROUNDS:
             solver.cut_short(self.op, _TOO_MANY_ROUNDS)
@@ -144,17 +154,15 @@ class Loop:
     def _round(self, number: Dim, *, bounded: bool = True) -> Iterator[Snapshot]:
         """The facts and the heap as they are inside one round; all is taken back afterwards."""
         solver = self.solver
-        solver.uncertainty += 1
-        try:
-            with solver.scope.trial(), solver.heap.trial() as changed:
-                solver.scope.learn(Fact("!=", self.start))
-                if bounded and self.trips is not None:
-                    solver.scope.learn(Fact(">=", self.trips - 1 - number))
-                for ref, contents in self.state.items():
-                    solver.heap.store(ref, contents)
-                yield changed
-        finally:
-            solver.uncertainty -= 1
+        starts = [Fact("!=", self.start), Fact(">=", 0 if self.trips is None else self.trips - 1)]
+        guard = tuple(fact for fact in starts if not solver.scope.decide(fact))
+        with solver.only_if(guard), solver.scope.trial(), solver.heap.trial() as changed:
+            solver.scope.learn(starts[0])
+            if bounded and self.trips is not None:
+                solver.scope.learn(Fact(">=", self.trips - 1 - number))
+            for ref, contents in self.state.items():
+                solver.heap.store(ref, contents)
+            yield changed
 
     def _changes_nothing(self) -> bool:
         """Most loops leave every type as it is, which a single pass over any round shows.

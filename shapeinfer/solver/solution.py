@@ -22,6 +22,7 @@ class Options:
     assume: Sequence[str] = ()
     ignore_declared: bool = False
     budget: int = limits.CONSTANT_ELEMENTS
+    deny: Set[str] = frozenset()  # the kinds of warnings that are errors
     # The functions that `inputs` and `assume` speak of, if an earlier solution has settled that.
     entries: Set[Function] | None = None
     beliefs: Belief = Belief.NONE
@@ -43,7 +44,12 @@ class Constraint(NamedTuple):
     facts: tuple[Fact, ...]  # one of them must hold
     op: Op
     what: str
-    conditional: bool  # needed only by the runs that reach the op
+    guard: tuple[Fact, ...] | None  # a run reaches the op if all these hold; None if we cannot say
+    entry: Function | None  # the function at which the runs start
+
+    @property
+    def conditional(self) -> bool:
+        return self.guard != ()
 
 
 class Condition(NamedTuple):

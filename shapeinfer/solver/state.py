@@ -34,7 +34,7 @@ class Activation:
     """A function that is being solved."""
 
     function: Function
-    uncertainty: int  # as it was at the call
+    guards: int  # how many there were at the call
     answer_recursion: AnswerCall | None  # stands in for the function while its fixpoint is sought
 
 
@@ -52,7 +52,8 @@ class SolverState(Reader, ABC):
         self.env: dict[Value, Abstract] = {}
         self.function: Function | None = None
         self.recording = self.reporting = True
-        self.uncertainty = 0  # how many undecided branches and loops we are inside
+        # For each undecided branch or loop that we are inside, what takes a run in, if we can say.
+        self.guards: list[tuple[Fact, ...] | None] = []
         self.checks = False  # whether the op at hand may fail
         self.failures: list[Diagnostic] | None = None  # a list, in code that runs can avoid
         self.surely_called: set[Function] = set()  # from code that runs cannot avoid
@@ -116,16 +117,37 @@ class SolverState(Reader, ABC):
     def commit_record(self, op: Op, record: Record) -> None:
         solution = self.solution
         self.checks |= record.may_fail
-        for facts, what in record.requirements if self.reporting else ():
-            solution.constraints.append(Constraint(facts, op, what, self.uncertainty > 0))
-        if record.unchecked and self.reporting:
-            solution.unchecked.setdefault(op, record.unchecked)
+        for facts, what in record.requirements:
+            self.needs(op, facts, what)
+        if record.unchecked:
+            self.leaves_unchecked(op, record.unchecked)
         for product in record.products:
             self.work.append(product if isinstance(product, Cause) else Multiplied(op, product))
         if record.asked:
             solution.asked |= record.asked
             for condition in record.conditions:  # of trial passes too: an invariant rests on them
                 solution.conditions.setdefault(condition.fact, condition)
+
+    def needs(self, op: Op, facts: tuple[Fact, ...], what: str) -> None:
+        """Note that the op fails unless one of the facts holds."""
+        if self.reporting:
+            known = [each for each in self.guards if each is not None]
+            guard = sum(known, ()) if len(known) == len(self.guards) else None
+            entry = self.stack[0].function if self.stack else None
+            self.solution.constraints.append(Constraint(facts, op, what, guard, entry))
+
+    def leaves_unchecked(self, op: Op, why: str) -> None:
+        if self.reporting:
+            self.solution.unchecked.setdefault(op, why)
+
+    @contextmanager
+    def only_if(self, guard: tuple[Fact, ...] | None) -> Iterator[None]:
+        """Around code that some runs do not reach."""
+        self.guards.append(guard)
+        try:
+            yield
+        finally:
+            self.guards.pop()
 
     def believes(self, belief: Belief) -> bool:
         """Ask only where the answer makes a difference."""

@@ -72,7 +72,7 @@ def _checked(solver: SolverState, op: Op, result: Abstract, seen: Values) -> Abs
             return Tensor(None, result.dtype, None, cause)
         for size in shape:
             if type(size) is not int or not 0 <= size <= dims.INT64_MAX:
-                result = _with_valid_sizes(solver, result)
+                result = _with_valid_sizes(solver, op, result)
                 break
     if (shape is None or result.dtype is None) and result.cause is None:
         return Tensor(result.shape, result.dtype, result.data, _inherited(op, seen))
@@ -87,16 +87,16 @@ def _fits(container: Items | Tuple, room: int) -> bool:
     return room > 0 and all(_fits(item, share) for item in inner)
 
 
-def _with_valid_sizes(solver: SolverState, tensor: Tensor) -> Tensor:
+def _with_valid_sizes(solver: SolverState, op: Op, tensor: Tensor) -> Tensor:
     assert tensor.shape is not None
     shape = solver.valid_shapes.get((solver.scope.stamp, tensor.shape))
     if shape is None:
-        shape = _valid(solver, tensor.shape)
+        shape = _valid(solver, op, tensor.shape)
         solver.valid_shapes[solver.scope.stamp, tensor.shape] = shape
     return Tensor(shape, tensor.dtype, tensor.data, tensor.cause)
 
 
-def _valid(solver: SolverState, given: Shape) -> Shape:
+def _valid(solver: SolverState, op: Op, given: Shape) -> Shape:
     """Afterwards, the facts say that no size is negative."""
     shape = tuple(size if dims.is_symbolic(size) else dims.as_size(size) for size in given)
     for size in shape:
@@ -109,6 +109,7 @@ def _valid(solver: SolverState, given: Shape) -> Shape:
             solver.checks = True
             if not solver.scope.learn(Fact(">=", size)):
                 raise Conflict(f"the result would have the negative size {size}", size)
+            solver.needs(op, (Fact(">=", size),), "a size of the result must not be negative")
     return solver.scope.simplify_shape(shape)
 
 

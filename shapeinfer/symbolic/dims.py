@@ -84,6 +84,16 @@ def bounds(dim: Dim) -> tuple[float, float]:
     return (dim, dim) if isinstance(dim, int) else ranges.FREE.of(dim)
 
 
+def length(dim: Dim) -> int:
+    """How many symbols and operations it has."""
+    return 0 if isinstance(dim, int) else dim.weight
+
+
+def is_polynomial(dim: Dim) -> bool:
+    """Whether it is made of symbols by `+ - *` alone."""
+    return isinstance(dim, int) or dim.nesting == 0
+
+
 def product(dims: Iterable[Dim]) -> Dim:
     total: Dim = 1
     for dim in dims:

@@ -139,6 +139,7 @@ class Symbol(Atom, SympySymbol):
     origin: Any  # a `Cause`
     birth: int
     definition: Size | None = None  # the size that it abbreviates
+    at_most: Size | None = None  # a bound in other symbols, for reports
     key: object = None  # by which it is known in a pickle
 
     @property

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from math import prod
+from math import gcd, prod
 from typing import Any
 
 import sympy
 
 from shapeinfer.symbolic.budget import budget
-from shapeinfer.symbolic.nodes import Atom, Dim, Size, atoms_of, remembered
+from shapeinfer.symbolic.nodes import Atom, Dim, Size, atoms_of, from_terms, remembered
 
 # sympy's algorithms cannot be stopped, so they get only what is small as a dense polynomial.
 MOST_TO_CANCEL = 4096  # coefficients
@@ -65,6 +65,9 @@ def cancel(top: Size, bottom: Size) -> tuple[Dim, Dim]:
 def factors(size: Size) -> tuple[int, list[Dim]]:
     """A constant and the factors, with repeats. Those of a small size are irreducible."""
     parts = atoms_of(size)[::-1]
+    if max(map(len, size.terms)) == 1:  # which spares most programs the import of all sympy
+        constant = gcd(*size.terms.values()) * (1 if size.terms[parts[0],] > 0 else -1)
+        return constant, [from_terms({term: n // constant for term, n in size.terms.items()})]
     if not _afford([size], parts, MOST_TO_FACTOR):
         return 1, [size]
     constant, found = _polynomial(size, parts).factor_list()

@@ -8,7 +8,7 @@ size's value, but it need not be the shortest there is, nor the way the program 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import gcd
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,17 @@ class Printer:
         self._memo: dict[Size, Text] = {}
         self._steps_left = 0
 
+    @classmethod
+    def in_full(cls, name_of: Callable[[Symbol], str] = str) -> Printer:
+        """One that writes an abbreviation's definition in its place."""
+
+        def spelled(symbol: Symbol) -> str:
+            defined = symbol.definition
+            return name_of(symbol) if defined is None else f"({printer.text(defined)})"
+
+        printer = cls(spelled)
+        return printer
+
     def text(self, dim: Dim) -> str:
         self._steps_left = limits.SPELLING_STEPS
         return self._text(dim)
@@ -70,6 +81,9 @@ class Printer:
         self._steps_left = limits.SPELLING_STEPS
         return self._relation(dim, operator)
 
+    def clause(self, facts: Iterable[tuple[str, Dim]]) -> str:
+        return " or ".join(self.relation(size, relation) for relation, size in facts)
+
     def _text(self, dim: Dim) -> str:
         return self._piece(dim)[0]
 
@@ -79,6 +93,8 @@ class Printer:
                 if isinstance(rest, int) and abs(slope) == 1:
                     flipped = "<=" if operator == ">=" and slope < 0 else operator
                     return f"{remainder[0]} {flipped} {-rest * slope}"
+            if product := self._as_product(dim):
+                return f"{product[0]} {operator} {product[1]}"
         terms = terms_of(dim)
         left = from_terms({term: factor for term, factor in terms.items() if term and factor > 0})
         if left == 0:
@@ -87,6 +103,17 @@ class Printer:
             dim, operator = -dim, operator.replace(">", "<")
         sides = (_within(self._piece(side), SUM) for side in (left, left - dim))
         return f" {operator} ".join(sides)
+
+    def _as_product(self, size: Size) -> tuple[str, int] | None:
+        """`x*y + x + y - 35` is `(x + 1)*(y + 1)`, less 36."""
+        lead, scale = next(iter(size.terms.items()))
+        if len(lead) != 2 or scale != 1 or len(size.terms) < 3:
+            return None
+        x, y = lead
+        sides = x + size.terms.get((y,), 0), y + size.terms.get((x,), 0)
+        if not isinstance(rest := sides[0] * sides[1] - size, int):
+            return None
+        return self._sum([(1, [self._piece(side) for side in sides])])[0], rest
 
     def _piece(self, dim: Dim) -> Text:
         if not isinstance(dim, Size):

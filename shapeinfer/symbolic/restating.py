@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.budget import budget, budgeted
+from shapeinfer.symbolic.clauses import Clause
 from shapeinfer.symbolic.dims import COMPARISONS, Fact, bounds, symbols_in
 from shapeinfer.symbolic.nodes import (
     Atom,
     FloorDiv,
     IsZero,
+    Mod,
     Ramp,
     Size,
     Test,
@@ -56,6 +58,12 @@ def restated(fact: Fact) -> Groups:
     return simpler if is_short and all(map(size.symbols.issuperset, symbols)) else [[fact]]
 
 
+def restated_clause(clause: Clause) -> list[Clause]:
+    """Simpler clauses that all hold exactly when this one does."""
+    groups = list(islice(_restated_choice(list(clause)), MOST_GROUPS + 1))
+    return list(map(tuple, groups)) if len(groups) <= MOST_GROUPS else [clause]
+
+
 def _restated_choice(group: list[Fact]) -> Iterator[list[Fact]]:
     for parts in product(*map(restated, group)):
         yield list(dict.fromkeys(fact for part in parts for fact in part))
@@ -78,6 +86,10 @@ def _inequality(size: Size) -> Groups | None:
 
 
 def _equation(size: Size) -> Groups | None:
+    if isinstance(size, Mod):  # `n*b % (5*b)` is `b*(n % 5)`
+        top, bottom = size.operands
+        if not symbols_in(top // bottom) >= symbols_in(bottom):
+            return [[Fact("==", top - bottom * (top // bottom))]]
     constant, factors = polynomials.factors(size)
     if abs(constant) > 1 or len(factors) > 1:
         return [[Fact("==", factor) for factor in factors]]

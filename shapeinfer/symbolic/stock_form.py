@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -75,6 +75,8 @@ def to_sympy(dim: Dim, names: Mapping[Any, str] | None = None) -> Any:
     given = names or {}
 
     def named(part: Size) -> Any:
+        if isinstance(part, Symbol) and part.definition is not None and part not in given:
+            return _converted(part.definition, named)
         if isinstance(part, Symbol):
             return sympy.Symbol(part.name or given.get(part, f"u{part.birth}"))
         return sympy.Symbol(given[part]) if part in given else None
@@ -143,3 +145,8 @@ def _choice(left: Any, relation: str, right: int, yes: Any, no: Any, evaluate: b
         flag = sympy.KroneckerDelta(left, right, evaluate=False)
     yes, no = (no, yes) if relation == "!=" else (yes, no)
     return flag * yes + (1 - flag) * no
+
+
+def greatest_in_sympy(sizes: Sequence[Dim], names: Mapping[Any, str]) -> Any:
+    forms = [to_sympy(size, names) for size in sizes]
+    return sympy.Max(*forms, evaluate=False) if forms[1:] else forms[0]

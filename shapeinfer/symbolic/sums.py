@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations, pairwise, product
-from math import inf, prod
+from math import gcd, inf, lcm, prod
 from operator import add, ge, itemgetter
 
-from shapeinfer.symbolic.dims import is_always_defined, substitute
+from shapeinfer.symbolic.dims import Fact, is_always_defined, substitute
 from shapeinfer.symbolic.nodes import (
     Atom,
     Dim,
+    FloorDiv,
     Monomial,
     Size,
     Symbol,
@@ -22,6 +23,7 @@ from shapeinfer.symbolic.nodes import (
     abbreviations_in,
     by_age,
     terms_of,
+    whole_atom,
     whole_sum,
 )
 from shapeinfer.symbolic.scope import Scope
@@ -53,6 +55,28 @@ def leaves(size: Size) -> list[Symbol]:
 def simplified(size: Size, scope: Scope) -> Dim:
     """Term by term, which is quick, and which a long sum survives."""
     return total((prod(map(scope.simplify, term)), factor) for term, factor in size.terms.items())
+
+
+def over_one_divisor(size: Size, scope: Scope) -> Dim:
+    """Where 4 divides h and w, `h*w + 3*(h//4)*(w//4)` is `19*h*w//16`."""
+
+    def fraction(part: Atom) -> tuple[Dim, int]:
+        if isinstance(part, FloorDiv) and isinstance(by := part.operands[1], int):
+            if scope.decide(Fact("==", part.operands[0] % by)):
+                return part.operands[0], by
+        return part, 1
+
+    products = []
+    for term, factor in size.terms.items():
+        fractions = list(map(fraction, term))
+        products.append((prod(top for top, _ in fractions), factor, prod(n for _, n in fractions)))
+    divisor = lcm(*(by for _, _, by in products))
+    whole = total((top, factor * divisor // by) for top, factor, by in products)
+    shared = gcd(divisor, *terms_of(whole).values())
+    reduced = whole_sum({term: factor // shared for term, factor in terms_of(whole).items()})
+    if divisor == shared or not isinstance(reduced, Size):
+        return reduced // (divisor // shared) if isinstance(reduced, int) else reduced
+    return whole_atom(FloorDiv, (reduced, divisor // shared))
 
 
 def greatest(sizes: Iterable[Dim], scope: Scope) -> list[Dim]:

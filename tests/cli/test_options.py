@@ -62,7 +62,7 @@ def test_inputs_and_assumptions():
 def test_an_input_that_contradicts_the_file_is_a_conflict():
     done = run("check", ATTENTION, "--input", "x=[3,n,64]")
     assert done.status == 1
-    assert "make `--input` agree" in done.out
+    assert "the nearest sizes that run are `x=[2,n,64]`" in done.out
 
 
 def test_ignore_declared(tmp_path):

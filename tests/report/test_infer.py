@@ -23,15 +23,18 @@ def test_the_table():
         "  shape  onnx.Shape    i64[2] = [batch, seq]",
         "  found  onnx.NonZero  i64[2, u0]",
         "  y      onnx.MatMul   f32[batch, 2]",
+        "bounds:",
+        "  0 <= u0 <= batch*seq",
         "constraints:",
         "  seq == 8  node product  onnx.MatMul: the inner size of the matrix product",
+        "  (there may be more: `shapeinfer summary` says which sizes run)",
     ]
 
 
 def test_the_json():
     [report] = run("infer", "--format", "json", CUSTOM_OP).reports()
-    keys = ["file", "functions", "constraints", "provided", "assumptions", "definitions"]
-    assert list(report) == [*keys, "diagnostics"]
+    keys = ["file", "functions", "constraints", "provided", "assumptions"]
+    assert list(report) == [*keys, "bounds", "definitions", "diagnostics"]
     values = report["functions"]["main"]["values"]
     assert values["%x"] == {"dtype": "float32", "shape": ["x_dim0", 128]}
     assert (values["%gated"]["dtype"], values["%gated"]["shape"]) == (None, None)

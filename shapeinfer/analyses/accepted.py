@@ -1,0 +1,142 @@
+"""Which sizes of its inputs a function accepts, and which of its ops may fail even so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from shapeinfer.diagnostics import Analysis
+from shapeinfer.domain import Tensor
+from shapeinfer.ir import Function, Op
+from shapeinfer.solver import Belief
+from shapeinfer.solver.solution import Condition, Constraint
+from shapeinfer.symbolic import Dim, Fact, dims
+from shapeinfer.symbolic.clauses import Clause, is_of_inputs, negated, unknowns_in
+
+if TYPE_CHECKING:
+    from shapeinfer.symbolic.deciding.solving import Solved
+    from shapeinfer.symbolic.nodes import Symbol
+
+
+def without_hints(analysis: Analysis) -> Analysis:
+    """No requirement may rest on a type that is only a hint."""
+    beliefs = analysis.solution.beliefs & ~Belief.HINTS
+    solution = analysis.solution if analysis.solution.errors else analysis.solutions.best(beliefs)
+    return analysis if solution is analysis.solution else Analysis(analysis.solutions, solution)
+
+
+class Accepted:
+    """Every run that succeeds, and meets `provided`, meets all `needs`.
+
+    `solved` says the same in short. With `may_fill`, it may take a size to be 1 or more.
+    """
+
+    def __init__(self, analysis: Analysis, function: Function, *, may_fill: bool = True) -> None:
+        self.analysis, self.function, self._may_fill = without_hints(analysis), function, may_fill
+        self._solution = self.analysis.solution
+        self._constraints = [c for c in self._solution.constraints if c.entry in (function, None)]
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        """Of the inputs, in their order."""
+        sizes = self._solution.symbols.get(self.function, {}).values()
+        return unknowns_in((Fact("==", size),) for size in sizes)
+
+    @cached_property
+    def axes(self) -> list[Symbol]:
+        """Those that the sizes of tensors are made of. The others are integer arguments."""
+        tensors = (self.analysis.known(arg) for arg in self.function.args)
+        shapes = (known.shape or () for known in tensors if isinstance(known, Tensor))
+        used = {symbol for shape in shapes for size in shape for symbol in dims.symbols_in(size)}
+        return [symbol for symbol in self.symbols if symbol in used]
+
+    @property
+    def given(self) -> list[Fact]:
+        """What the file and the user say of the inputs."""
+        return self._solution.given.get(self.function, [])
+
+    @cached_property
+    def provided(self) -> list[Condition]:
+        conditions = self._solution.conditions.values()
+        return [each for each in conditions if self._is_own((each.fact,))]
+
+    def _is_own(self, clause: Clause) -> bool:
+        return set(unknowns_in([clause])) <= set(self.symbols)
+
+    @cached_property
+    def needs(self) -> list[tuple[Clause, Constraint]]:
+        """In program order. One in a branch is met by the runs that go the other way, too."""
+        stated = (each for each in self._constraints if each.guard is not None)
+        clauses = (((*map(negated, each.guard or ()), *each.facts), each) for each in stated)
+        found: dict[Clause, Constraint] = {}
+        for clause, each in clauses:
+            found.setdefault(clause, each)
+        return [(clause, each) for clause, each in found.items() if self._is_own(clause)]
+
+    @cached_property
+    def solved(self) -> Solved | None:
+        """None if no size is symbolic."""
+        if not self.symbols:
+            return None
+        from shapeinfer.symbolic.deciding.solving import Need, Solved
+
+        given = [*self.given, *(each.fact for each in self.provided)]
+        return Solved((Need(*each) for each in self.needs), given, may_fill=self._may_fill)
+
+    def shortened(self, size: Dim) -> Dim:
+        return self.solved.shortened(size) if self.solved else size
+
+    @cached_property
+    def unchecked(self) -> dict[Op, str]:
+        """The ops that may fail for a size that is accepted, each with why. In program order."""
+        solution = self._solution
+        skipped = {op: cause.message for op, cause in solution.skipped.items()}
+        if not (reasons := dict(self._unstated()) | solution.unchecked | skipped):
+            return {}
+        return {op: reasons[op] for op in self._ops() if op in reasons and not self._is_echo(op)}
+
+    def _is_echo(self, op: Op) -> bool:
+        """Whether it only lacks what an earlier op, which is unchecked itself, has left unknown."""
+        causes = (each.cause for each in self.analysis.operands(op))
+        roots = {cause.root.op for cause in (*causes, self._solution.skipped.get(op)) if cause}
+        own = self._solution.skipped.get(op)
+        is_root = own is not None and own.root.op is op
+        return not is_root and any(root in self._solution.skipped for root in roots - {op})
+
+    def _unstated(self) -> Iterator[tuple[Op, str]]:
+        """The requirements that are no condition on the inputs, unless those make sure of them."""
+        stated = {clause for clause, _ in self.needs}
+        judged: dict[Clause, bool] = {}
+        for each in self._constraints:
+            if each.guard is not None and (*map(negated, each.guard), *each.facts) in stated:
+                continue
+            if not is_of_inputs(each.facts):
+                yield each.op, f"{self._why_not_of_inputs(each.facts)} ({each.what.rstrip(',')})"
+                continue
+            if each.facts not in judged:
+                judged[each.facts] = bool(self.solved and self.solved.implies(each.facts))
+            if not judged[each.facts]:
+                yield (
+                    each.op,
+                    f"if it is reached, it needs {self.analysis.names.clause(each.facts)}",
+                )
+
+    def _why_not_of_inputs(self, clause: Clause) -> str:
+        kinds = {
+            each.origin and each.origin.kind for each in unknowns_in([clause]) if not each.name
+        }
+        if kinds == {"data-dependent"}:
+            return "it checks a size that depends on a tensor's contents"
+        return "it checks a size that does not follow from the inputs' sizes"
+
+    def _ops(self) -> Iterator[Op]:
+        """Those of the function, and of all that it calls."""
+        reached = [self.function]
+        for function in reached:
+            assert function.body
+            for op in function.body.walk():
+                yield op
+                callee = self.analysis.callees.get(op)
+                if callee and callee not in reached:
+                    reached.append(callee)

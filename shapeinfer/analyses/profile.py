@@ -1,0 +1,129 @@
+"""`check --profile`: proves that a whole range of sizes runs, or finds one that does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from shapeinfer.analyses.accepted import Accepted
+from shapeinfer.analysing import analyse
+from shapeinfer.diagnostics import Analysis, Finding, finding_of, reported
+from shapeinfer.diagnostics.phrases import counted, listed
+from shapeinfer.ir import Diagnostic, Function, InputError, Op
+from shapeinfer.solver import Belief, Options
+from shapeinfer.symbolic import Fact
+from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, is_met, unknowns_in
+from shapeinfer.symbolic.parsing import names_in
+
+# Without the belief that no size is 0, since a profile may well start there.
+_BELIEFS = Belief.NAMES | Belief.BOUNDS
+
+
+def judged(analysis: Analysis, profile: str) -> Iterator[Finding]:
+    """A size that neither the profile nor an assumption names is taken to be 1 or more."""
+    program, options, solution = analysis.program, analysis.solutions.options, analysis.solution
+    entries = [f for _, f in program.functions() if f in solution.entries and f in solution.symbols]
+    known = [name for each in entries for name in solution.symbols[each]]
+    named = {name for text in (profile, *options.assume) for name in names_in(text, known)}
+    free: list[str] = []
+    for function in entries:
+        own = solution.symbols[function]
+        bound = {own[name] for name in named & own.keys()}
+        axes = Accepted(analysis, function).axes
+        free += [str(each) for each in axes if each not in bound and each.high >= 1]
+    within = replace(options, assume=[*options.assume, profile, *(f"{n} >= 1" for n in free)])
+    try:
+        narrowed = analyse(program, within, _BELIEFS)
+    except InputError as error:
+        message = error.diagnostic.message.replace("the assumption", "the profile")
+        raise InputError(message, file=error.file) from None
+    for function in entries:
+        if solution.symbols[function].keys() >= set(names_in(profile, known)):
+            yield from _Profile(profile, narrowed, function, options, free).findings()
+
+
+class _Profile:
+    def __init__(
+        self, text: str, analysis: Analysis, function: Function, options: Options, free: list[str]
+    ) -> None:
+        self._text, self._options, self._free = text, options, free
+        self._accepted = Accepted(analysis, function, may_fill=False)
+        self._analysis = self._accepted.analysis
+
+    def findings(self) -> Iterator[Finding]:
+        accepted = self._accepted
+        try:
+            if (failing := self._failing_example()) is not None:
+                yield self._refuted(failing)
+                return
+            doubts = [*self._beyond_provided(), *accepted.unchecked.items()]
+        except UndecidedError:
+            doubts = [(accepted.function.op, "the conditions are too hard to decide")]
+        if doubts:
+            yield self._open(doubts)
+
+    def _failing_example(self) -> Point | None:
+        """The smallest, and one without an empty axis if there is any."""
+        accepted, errors = self._accepted, self._analysis.solution.errors
+        if (solved := accepted.solved) is None:
+            return {} if errors else None
+        needed = [()] if errors else [c for each in solved.conditions for c in each.clauses]
+        if not needed or (not errors and solved.prover.example(solved.given, needed) is None):
+            return None
+        every: list[Clause] = [(Fact(">=", s), Fact("!=", s)) for s in accepted.symbols]
+        total = sum(map(abs, accepted.symbols))
+        for least in (1, 0):
+            filled = [(Fact(">=", each - least),) for each in accepted.axes]
+            if found := solved.prover.least(total, [*solved.given, *every, *filled], needed):
+                return found
+        return None
+
+    def _refuted(self, point: Point) -> Finding:
+        analysis, accepted = self._analysis, self._accepted
+        example = {str(symbol): point[symbol] for symbol in accepted.symbols}
+        sizes = listed((f"{name} = {size}" for name, size in example.items()), most=8)
+        message = f"the profile `{self._text}` holds sizes that do not run"
+        message += f", such as {sizes}" * bool(sizes)
+        solved = accepted.solved.conditions if accepted.solved else []
+        broken = [each for each in solved if not all(is_met(c, point) for c in each.clauses)]
+        wanted = " and ".join(f"({c.text})" if " or " in c.text else c.text for c in broken)
+        help = f"the profile lacks `{wanted}`" if wanted not in ("", "False") else None
+        if conflict := self._conflict_at(example):
+            told = replace(conflict, kind="profile", message=message, notes=(conflict.message,))
+            return replace(told, help=help, affected=0, example=example)
+        failing = (need.op for clause, need in accepted.needs if not is_met(clause, point))
+        at = analysis.remark(next(failing, accepted.function.op), "no run gets past this")
+        error = Diagnostic("error", "profile", message, help=help)
+        return replace(finding_of(error, analysis.program.name, at), example=example)
+
+    def _conflict_at(self, example: dict[str, int]) -> Finding | None:
+        """With numbers for the sizes, the conflict can say what disagrees, and why."""
+        fixed = [f"{name} == {size}" for name, size in example.items()]
+        options = replace(self._options, assume=[*self._options.assume, *fixed])
+        with suppress(InputError):  # another entry function has other ranges for these names
+            analysis = analyse(self._analysis.program, options, _BELIEFS)
+            return next(iter(reported(analysis, analysis.solution.errors[:1])), None)
+        return None
+
+    def _beyond_provided(self) -> Iterator[tuple[Op, str]]:
+        """Sizes that the profile leaves free are not taken to be huge."""
+        accepted = self._accepted
+        given = [(fact,) for fact in accepted.given]
+        for fact, op, reason in accepted.provided:
+            if not any(str(symbol) in self._free for symbol in unknowns_in([(fact,)])):
+                if accepted.solved and not accepted.solved.prover.implies(given, [(fact,)]):
+                    yield (
+                        op,
+                        f"it is followed only where {self._analysis.names.fact(fact)}: {reason}",
+                    )
+
+    def _open(self, doubts: Sequence[tuple[Op, str]]) -> Finding:
+        analysis, (op, why) = self._analysis, doubts[0]
+        warning = Diagnostic(
+            "warning",
+            "profile",
+            f"the profile `{self._text}` is not proved, though no size in it is known to fail",
+            notes=[f"{counted(len(doubts) - 1, 'more op')} cannot be checked"] * (len(doubts) > 1),
+        )
+        return finding_of(warning, analysis.program.name, analysis.remark(op, why))

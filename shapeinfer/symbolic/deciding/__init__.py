@@ -1,0 +1,1 @@
+"""Conditions on sizes that the ranges of `Scope` cannot settle: z3 decides them, under a budget."""
