@@ -28,6 +28,9 @@ class Function:
     host: Family | None = None  # the dialect that is asked first for a constant of any type
     can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
     defaults: dict[Value, Literal] = field(default_factory=dict)  # that arguments have
+    # Or else a run gets past an op whose requirements it does not meet, with wrong elements. They
+    # are then still constraints, but no facts, unless the op has effects as an assertion does.
+    checks_sizes: bool = True
 
     @property
     def body(self) -> Region | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from math import inf
 from typing import NoReturn, Self
 
@@ -116,10 +117,19 @@ class Checks:
             return decided
         self._record.may_fail = True
         fact = Fact(fact.relation, scope.simplify(fact.size))
-        if not scope.learn(fact):
-            return False
+        with nullcontext() if self._is_enforced() else scope.trial():
+            if not scope.learn(fact):
+                return False
         self._record.requirements.append(((fact,), what))
         return True
+
+    def _is_enforced(self) -> bool:
+        """Whether a run that does not meet the op's requirements ends there."""
+        function = self._solver.function
+        if function is None or function.checks_sizes:
+            return True
+        rule = self._solver.options.registry.rule(self.op)
+        return bool(rule and rule.effects)
 
     def require(self, flag: Dim, what: str) -> None:
         """Here `what` is a whole sentence: "the kernel must fit the input"."""
