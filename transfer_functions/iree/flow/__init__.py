@@ -1,0 +1,1 @@
+"""`flow` and `iree_tensor_ext`: whole tensors, and the dispatches that compute them."""

@@ -1,0 +1,1 @@
+"""`util`: functions, globals, and what is assumed of integers."""
