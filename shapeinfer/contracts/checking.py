@@ -8,6 +8,7 @@ from dataclasses import replace
 from shapeinfer.analyses.findings import accepted_by_entries, findings_of
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
+from shapeinfer.contracts.cautions import cautions
 from shapeinfer.contracts.contract import Breach, Contract
 from shapeinfer.contracts.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, denied, finding_of, reported, status_of
@@ -35,6 +36,8 @@ def check_in_place(
 
         judgements += map(analysis.reworded, judged(analysis, profile))
     found = with_unloadable(_breaches(analysis, options, contract, said), refused)
+    if not status_of(found):
+        found += cautions(analysis, contract)
     return denied([*found, *judgements], options.deny)
 
 

@@ -40,9 +40,18 @@ class Contract:
             self._types[type] = tuple(dict.fromkeys([*self._ask(type), *inner]))
         return self._types[type]
 
-    def _ask(self, item: object) -> Iterator[str]:
+    def cautions(self, program: ir.Program) -> dict[str, list[ir.Op]]:
+        """The ops that pass with a warning, by its reason."""
+        found: dict[str, list[ir.Op]] = {}
+        is_any = any(clause.warns for clause, _ in self._clauses)
+        for op in (op for module in program.modules for op in module.walk()) if is_any else ():
+            for reason in self._ask(op, warns=True):
+                found.setdefault(reason, []).append(op)
+        return found
+
+    def _ask(self, item: object, *, warns: bool = False) -> Iterator[str]:
         for clause, subject in self._clauses:
-            if isinstance(item, subject):
+            if clause.warns == warns and isinstance(item, subject):
                 try:
                     reason = clause.function(item)
                 except Exception as error:

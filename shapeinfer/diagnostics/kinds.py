@@ -22,7 +22,7 @@ KINDS = {
     "external-function": "The body of a called function is not in the file",
     "unreachable": "Code that no run reaches keeps types that break the contract",
     "limit": "A bound on the work was reached",
-    "contract": "The contract refuses an op or a type, and refining cannot change it",
+    "contract": "The contract refuses or warns of an op or a type that refining cannot change",
     "unloadable": "A runtime would not load this ONNX node: it does not fit the model's opset",
     "unrefined": "The program breaks the contract as it is written, but refining mends that",
     "fixed-batch": "It is not proved that each sample of a batch would give what it gives alone",

@@ -230,13 +230,16 @@ class Dialect(Family):
         """
         return self._decorator("free-batch", (self.name,))(free)
 
-    def contract(self, name: str, *, extends: str | tuple[str, ...] = ()) -> Callable[[F], F]:
+    def contract(
+        self, name: str, *, extends: str | tuple[str, ...] = (), warns: bool = False
+    ) -> Callable[[F], F]:
         """Declare `f(item)`, which says why the contract refuses an item, or returns None.
 
-        The type hint chooses the items: `Op`, or declared types such as `TensorType`.
+        The type hint chooses the items: `Op`, or declared types such as `TensorType`. With
+        `warns`, the ops that it names pass, with one warning for each reason.
         """
         bases = (extends,) if isinstance(extends, str) else extends
-        return self._decorator("contract", (name,), lambda f: Clause(f, extends=bases))
+        return self._decorator("contract", (name,), lambda f: Clause(f, extends=bases, warns=warns))
 
 
 def _import_tree(name: str, left_out: Sequence[str]) -> None:

@@ -31,6 +31,7 @@ class Clause(Entry):
     """One demand of a contract, which makes all those of the contracts that it `extends` too."""
 
     extends: tuple[str, ...] = ()
+    warns: bool = False  # of ops, which then still pass
 
 
 @dataclass(eq=False)

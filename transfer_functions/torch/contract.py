@@ -34,3 +34,10 @@ def is_backend_op(op: Op) -> str | None:
     if dialect in ("torch", "func") or (name == "builtin.module" and not op.enclosing):
         return None
     return f"an op of the dialect `{dialect}`"
+
+
+@TORCH.contract("torch-backend", warns=True)
+def is_unregistered(op: Op) -> str | None:
+    """torch-mlir's verifier of the contract lets it through, and then no backend lowers it."""
+    is_carried = "torch.operator" in (op.written_as, op.name)
+    return "written as a `torch.operator`, which backends refuse" if is_carried else None
