@@ -22,7 +22,7 @@ NAMES = {
     rules: "Abstract Context DType Dim FoldContext Op Ranked Scalar Shape Tensor TensorType Value "
     "contract dims dtypes fold rule NONE Constant Items Maybe Ratio Tuple Unknown",
     dialects: "Dialect LazyModule Retyper Rewriter Route Rule ir",
-    protobuf: "DTYPES FAMILY schemas",
+    protobuf: "DTYPES FAMILY respelled schemas",
     syntax: "CALL FUNCTION GENERIC OPAQUE TERMINATOR Argument Format ParseError Parser Parts "
     "Syntax always element_type float_from_bits formats like_operand pieces quote read_mixed "
     "read_options read_signature spell spell_attribute spell_dtype spell_float spell_results "
