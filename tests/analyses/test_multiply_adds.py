@@ -148,6 +148,18 @@ def test_upstream(name):
     assert_is(costs(text, {"%a": "[n, 3]", "%b": "[3, m]", "%c": "[n, m]"}).macs, expected)
 
 
+def test_a_contraction_on_buffers():
+    body = generic("i,k; k,j; i,j", "%p = arith.mulf %x, %y : f32").removeprefix("%r = ")
+    text = f"func.func @main(%a: M, %b: M, %c: M) {{ {body.removesuffix('-> M')}\n return }}"
+    assert costs(text.replace("M", "memref<2x2xf32>")).macs.size == 8
+
+
+def test_a_dispatch_of_an_executable_that_is_not_in_the_file():
+    body = "%r = flow.dispatch @other::@entry(%x) : (tensor<4xf32>) -> tensor<4xf32>"
+    found = costs(main(body, "%x: tensor<4xf32>", result="tensor<4xf32>"))
+    assert_is(found.macs, "? unknown-operand")
+
+
 WINDOW = "stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>"
 SPREAD = "stride = array<i64: 2, 2>, out_pad = array<i64: 0, 0, 0, 0>"
 LAYERS = [
@@ -294,10 +306,10 @@ def test_heaviest_groups_the_layers_that_repeat():
     lines += ['["/head.7/MatMul"] h = MatMul(x, w)', "p = MatMul(z, w)", "y = MatMul(z, w)"]
     inputs = "float[n,3] x, float[2,3] z, float[3,3] w, float[3,8] v"
     found = costs(model(f"main ({inputs}) => (y) {{ {' '.join(lines)} }}"))
-    assert [(label, count, str(macs)) for label, count, macs in heaviest(found, 9)] == [
+    assert [(label, count, str(macs)) for label, count, macs in heaviest(found, 9, {})] == [
         ("/block.*/wide/MatMul", 3, "72*n"),
         ("/block.*/narrow/MatMul", 3, "27*n"),
         ("/head.7/MatMul", 1, "9*n"),
         ("onnx.MatMul p, ...", 2, "36"),
     ]
-    assert len(heaviest(found, 2)) == 2
+    assert len(heaviest(found, 2, {})) == 2

@@ -56,6 +56,7 @@ def dispatch(cx: Context, *operands: Abstract, entry_points: Any) -> tuple[Abstr
     function = cx.module.functions.get(named[0]) if len(named) == 1 else None
     if function is None or function.body is None or _EXPORT not in function.op.attrs:
         cx.may_fail("what its executable needs is not followed")
+        cx.multiply_adds_unknown("what its executable does is not followed")
         return tuple(given.results())
 
     def run(args: Sequence[Abstract], wanted: Sequence[Value]) -> Sequence[Abstract]:

@@ -16,8 +16,8 @@ def products_at_each_point(op: Op, maps: Maps) -> int:
     blocks = op.regions[0].blocks if op.regions else []
     if not blocks or not blocks[0].ops or len(blocks[0].args) != len(maps):
         return 0
-    block, first = blocks[0], len(maps) - len(op.results)
-    count = 0
+    block, count = blocks[0], 0
+    first = len(maps) - len(block.ops[-1].operands)  # on buffers, the op has no results
     for total, yielded, map in zip(block.args[first:], block.ops[-1].operands, maps[first:]):
         if summed := set(range(map.dims)) - _loops_in(map.results):
             moving = {arg for arg, m in zip(block.args, maps) if summed & _loops_in(m.results)}
