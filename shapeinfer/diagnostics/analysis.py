@@ -131,7 +131,8 @@ class Analysis:
         own = {str(size): name for name, size in pairs if labels.get(size) == name != str(size)}
         for value in self.values() if own else ():
             own.pop(value.name, None)  # a message could mean either
-        return own
+        plain = {name: name for sizes in given for name in sizes if name.isidentifier()}
+        return plain | own if own else {}
 
     def in_own_names(self, message: str) -> str:
         """With sizes named as the file names them. An option that is offered stays as it works."""

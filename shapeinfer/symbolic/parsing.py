@@ -85,7 +85,11 @@ def respelled(text: str, names: Mapping[str, str]) -> str:
 
     def spelling(word: re.Match[str]) -> str:
         name = names.get(word[0], word[0])
-        return name if word[0] == text or re.fullmatch(r"[\w.]+", name) else f"({name})"
+        if word[0] in (text, name) or (name.isidentifier() and name not in _OWN_WORDS):
+            return name
+        if not _may_stand_bare(name, names.values()):  # `224` must not be read as a number
+            return f'"{name}"' if "'" in name else f"'{name}'"
+        return name if re.fullmatch(r"[\w.]+", name) else f"({name})"
 
     return _WORD.sub(spelling, text)
 

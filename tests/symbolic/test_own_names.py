@@ -47,3 +47,9 @@ def test_what_is_respelled_reads_back():
     assert respelled("a", names) == "batch-size"
     assert (text := respelled("2*a - max(b, 1)", names)) == "2*(batch-size) - max(p2o.Dim.1, 1)"
     assert parse_named(text, SIZES) == 11
+
+
+def test_a_name_that_could_be_arithmetic_is_written_in_quotes():
+    names = {"a": "past + 1", "b": "-1", "past": "past"}
+    assert (text := respelled("2*a + b - past", names)) == "2*'past + 1' + '-1' - past"
+    assert parse_named(text, SIZES) == 52

@@ -39,7 +39,12 @@ def test_a_misspelled_name_is_told_the_files():
 
 @pytest.mark.parametrize(
     ("name", "doubled"),
-    [(ODD[0], f"2*{ODD[0]}"), ("batch-size", "2*(batch-size)"), (None, "2*x_dim0")],
+    [
+        (ODD[0], f"2*{ODD[0]}"),
+        ("batch-size", "2*(batch-size)"),
+        ("224", "2*'224'"),
+        (None, "2*x_dim0"),
+    ],
 )
 def test_a_written_expression_uses_the_inputs_name(name, doubled):
     shapes = stated_shapes(result := refined(named(name)))

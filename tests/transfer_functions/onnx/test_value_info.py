@@ -24,7 +24,7 @@ def test_a_name_is_no_subtraction(name):
         f'main (float["seq"] x, float["{name}"] y) => (float[?] z)'
         "{ a = Shape(x)  b = Shape(y)  c = Max(a, b)  z = ConstantOfShape(c) }"
     )
-    assert stated_shapes(refined(proto))["z"] == ["max(seq_len, seq)"]
+    assert stated_shapes(refined(proto))["z"] == [f"max(({name}), seq)"]
 
 
 @pytest.mark.parametrize("name", ["224", "0", "-2", "2*112", "True"])
