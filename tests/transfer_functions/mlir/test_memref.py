@@ -213,6 +213,17 @@ def test_what_cannot_run_is_a_conflict(body, op):
     assert conflict_in(on_4x6(f"{body}\n %r = memref.rank %m : B2", "index")).startswith(op)
 
 
+def test_a_new_size_of_1_does_not_change_which_dim_a_subview_drops(compiler):
+    """Given `[1, 2, 1]` and no strides, MLIR would drop the first dim, and not the last."""
+    any3 = "memref<?x?x?xf32, strided<[?, ?, ?], offset: ?>>"
+    body = f"""%m = bufferization.to_buffer %x read_only : tensor<?x?x?xf32> to {any3}
+               %s = memref.subview %m[0, 0, 0] [%c1, %c2, 1] [1, 1, 1] : {any3} to ANY2
+               %r = memref.load %s[%c0, %c1] : ANY2"""
+    refined_alike(
+        compiler, program(body, "%x: 2x3x4", result="f32"), [np.arange(24).reshape(2, 3, 4)]
+    )
+
+
 def test_a_buffer_without_a_rank_is_given_no_layout(compiler):
     body = """%t = memref.transpose %m (i, j) -> (j, i) : B2 to memref<?x?xf32, strided<[1, ?]>>
               %u = memref.cast %t : memref<?x?xf32, strided<[1, ?]>> to memref<*xf32>

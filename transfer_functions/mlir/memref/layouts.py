@@ -1,5 +1,6 @@
 """Where a buffer's elements lie. The verifier of a view derives its layout from its source's."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -63,6 +64,41 @@ class Layout(NamedTuple):
 
     def picked(self, axes: Sequence[int]) -> "Layout":
         return Layout(tuple(self.strides[axis] for axis in axes), self.offset)
+
+    def kept_in(self, part: "Layout", sizes: Entries) -> list[int] | None:
+        """The axes of a slice of these sizes that MLIR finds in a view of lower rank, if it can.
+
+        Where it has a choice, it drops the first dims of size 1 whose strides the view lacks.
+        """
+        if sizes.count(1) == len(sizes) - len(part.strides):
+            return [axis for axis, size in enumerate(sizes) if size != 1]
+        spare, kept = Counter(self.strides), []
+        spare.subtract(part.strides)
+        for axis, (size, stride) in enumerate(zip(sizes, self.strides)):
+            if size != 1 or not spare[stride]:
+                kept.append(axis)
+            elif spare[stride] < 0:
+                return None
+            else:
+                spare[stride] -= 1
+        return kept if len(kept) == len(part.strides) else None
+
+    def subview(
+        self, offsets: Entries, sizes: Entries, steps: Entries, kept: Sequence[int]
+    ) -> "Layout | None":
+        """None if MLIR would not find that these dims are kept, and so crash or misplace elements.
+
+        Its verifier goes by the strides of the slice, and its lowering by those of the source.
+        """
+        whole = self.sliced(offsets, steps)
+        part = whole.picked(kept)
+        if len(kept) == len(sizes):
+            return part
+        found = whole.kept_in(part, sizes)
+        if found is None or self.kept_in(part, sizes) != found:
+            return None
+        dims = list(zip(sizes, whole.strides))
+        return part if [dims[at] for at in found] == [dims[at] for at in kept] else None
 
     def sliced(self, offsets: Entries, steps: Entries) -> "Layout":
         terms = [self.offset, *map(_times, offsets, self.strides)]

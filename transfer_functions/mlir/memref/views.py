@@ -1,6 +1,7 @@
 """Other shapes for the same memory. Most have the sizes of their kin in `tensor`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Context, Dim, Op, Ranked, Tensor, TensorType, dims
@@ -111,6 +112,17 @@ def _stated(layout: Layout | None, type: TensorType, shape: Sizes) -> TensorType
     return layout.stated_in(type.with_shape(tuple(shape))) if layout else None
 
 
+def _regrouped(
+    source: TensorType, layout: Layout | None, type: TensorType, shape: Sizes
+) -> TensorType | None:
+    """In the default layout if the source is, as `strided<[1]>` is taken to be."""
+    if layout_and_space(source)[0] not in ("", "strided<[1]>"):
+        return _stated(layout, type, shape)
+    (text, space), new = layout_and_space(type), type.with_shape(tuple(shape))
+    plain = replace(new, encoding=space or None)
+    return plain if not text or _stated(Layout.of(plain), type, shape) else None
+
+
 def _written(op: Op, name: str) -> list[int | None]:
     return [None if entry == DYNAMIC else entry for entry in op.attrs[name]]
 
@@ -121,11 +133,9 @@ def _kept_axes(rx: Retyper, op: Op) -> list[int] | None:
     if whole is None or part is None:
         return None
     offsets, sizes, steps = (_written(op, name) for name in _LISTS)
-    wanted, kept = list(zip(shape_of(op.results[0]) or (), part.strides)), list[int]()
-    for axis, pair in enumerate(zip(sizes, whole.sliced(offsets, steps).strides)):
-        if wanted[len(kept) : len(kept) + 1] == [pair]:
-            kept.append(axis)
-    return kept if len(kept) == len(wanted) else None
+    if len(part.strides) == len(sizes):
+        return list(range(len(sizes)))
+    return whole.sliced(offsets, steps).kept_in(part, sizes)
 
 
 @MEMREF.retype("memref.subview")
@@ -135,11 +145,16 @@ def retype_subview(rx: Retyper, op: Op) -> None:
     (source, result), value = types, op.results[0]
     whole = static_sizes(seen(rx, op)[0], op.operands[0]) or ()
     static = slices.StaticSlice(rx, op, 1, whole, value, best_sizes(rx, value) or ())
-    source, (offsets, _, steps) = source.with_shape(tuple(static.whole)), static.numbers
-    layout = Layout.of(source)
-    layout = layout and layout.sliced(offsets, steps).picked(kept)
-    if _give(rx, op, source, _stated(layout, result, static.part)):
-        static.write()
+    (offsets, sizes, steps), old = static.numbers, rx.before(op.operands[0])
+    if not isinstance(old, TensorType) or [sizes[axis] for axis in kept] != static.part:
+        return
+    # Where the new strides would hide which dims are dropped, the old ones may not.
+    for each in (type.with_shape(tuple(static.whole)) for type in (source, old)):
+        layout = Layout.of(each)
+        layout = layout and layout.subview(offsets, sizes, steps, kept)
+        if _give(rx, op, each, _stated(layout, result, static.part)):
+            static.write()
+            return
 
 
 @MEMREF.retype("memref.transpose")
@@ -157,12 +172,8 @@ def retype_collapse_shape(rx: Retyper, op: Op) -> None:
         (source, result), groups = types, op.attrs["reassociation"]
         whole, layout = static_sizes(seen(rx, op)[0], op.operands[0]) or (), Layout.of(source)
         shape = reshaping.collapsed_type(whole, groups)
-        if layout_and_space(source)[0]:
-            _give(
-                rx, op, source, _stated(layout and layout.collapsed(whole, groups), result, shape)
-            )
-        else:
-            _give(rx, op, source, result.with_shape(tuple(shape)))
+        layout = layout and layout.collapsed(whole, groups)
+        _give(rx, op, source, _regrouped(source, layout, result, shape))
 
 
 @MEMREF.retype("memref.expand_shape")
@@ -173,11 +184,9 @@ def retype_expand_shape(rx: Retyper, op: Op) -> None:
     lists = MixedLists(rx, op, 1, "static_output_shape")
     shape = merged(best_sizes(rx, op.results[0]) or (), lists.numbers[0])
     source = source.with_shape(tuple(reshaping.collapsed_type(shape, groups)))
-    new: TensorType | None = result.with_shape(shape)
-    if layout_and_space(source)[0]:
-        layout = Layout.of(source)
-        new = _stated(layout and layout.expanded(shape, groups), result, shape)
-    if _give(rx, op, source, new):
+    layout = Layout.of(source)
+    layout = layout and layout.expanded(shape, groups)
+    if _give(rx, op, source, _regrouped(source, layout, result, shape)):
         lists.make_static(shape)
 
 
