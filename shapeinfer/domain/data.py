@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from shapeinfer import limits
 from shapeinfer.ir import DType, InputError
 from shapeinfer.lazy import np
+from shapeinfer.symbolic import Ratio
 from shapeinfer.symbolic.dims import is_symbolic
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ budget: ContextVar[int] = ContextVar("budget", default=limits.CONSTANT_ELEMENTS)
 
 class Data:
     __slots__ = (
-        "_array", "_compute", "_operands", "_style", "_symbolic", "dtype", "shape", "symbolic",
-        "too_symbolic", "unknown",
+        "_array", "_compute", "_listed", "_operands", "_style", "_symbolic", "dtype", "listing",
+        "shape", "symbolic", "too_symbolic", "unknown",
     )  # fmt: skip
 
     def __init__(
@@ -50,12 +51,35 @@ class Data:
         self.unknown: bool = any(operand.unknown for operand in operands)
         self.symbolic: bool = any(operand.symbolic for operand in operands)  # may hold symbols
         self.too_symbolic = False  # whether it was asked for, and had too many expressions
+        # Gives the same elements without numpy, whose import costs more than most shapes do.
+        self.listing: Callable[[], Sequence[Any] | None] | None = None
+        self._listed: Sequence[Any] | None = None
 
     @classmethod
     def of(cls, shape: tuple[int, ...], dtype: DType, elements: Sequence[object]) -> Data:
         data = cls(shape, dtype, lambda: objects(elements).reshape(shape))
         data.symbolic = any(map(is_symbolic, elements))
+        data.listing = lambda: elements
         return data
+
+    @property
+    def listed(self) -> Sequence[Any] | None:
+        """The elements in row-major order, if they are integers or sizes and need no numpy."""
+        if self.listing:
+            self._listed, self.listing = self._as_held(self.listing()), None
+        return self._listed
+
+    def _as_held(self, elements: Sequence[Any] | None) -> Sequence[Any] | None:
+        is_whole = self.dtype.is_integer or self.dtype.kind == "bool"
+        if elements is None or not is_whole or len(elements) != prod(self.shape):
+            return None
+        low, high = self.dtype.limits
+        numbers = [each for each in elements if not is_symbolic(each) or isinstance(each, Ratio)]
+        if not all(isinstance(each, int) and low <= each <= high for each in numbers):
+            return None
+        if len(numbers) < len(elements):
+            return elements
+        return list(map(int if self.dtype.is_integer else bool, elements))
 
     @property
     def is_settled_constant(self) -> bool:

@@ -121,14 +121,16 @@ class Join:
     def _each_element(self, a: Data, b: Data) -> Data | None:
         if a.shape != b.shape or prod(a.shape) > limits.SYMBOLIC_ELEMENTS:
             return None
-        left, right = a.at_hand(), b.at_hand()
-        if left is None or right is None:
-            return None
-        pairs: list[tuple[Any, Any]] = list(zip(left.ravel().tolist(), right.ravel().tolist()))
-        if a.dtype.kind not in ("bool", "int", "uint"):
-            return a if left.dtype != object and left.tobytes() == right.tobytes() else None
+        xs, ys = a.listed, b.listed
+        if xs is None or ys is None:
+            left, right = a.at_hand(), b.at_hand()
+            if left is None or right is None:
+                return None
+            if a.dtype.kind not in ("bool", "int", "uint"):
+                return a if left.dtype != object and left.tobytes() == right.tobytes() else None
+            xs, ys = list(left.ravel().tolist()), list(right.ravel().tolist())
         # Adding 0 makes an int of a bool.
-        joined = Data.of(a.shape, a.dtype, [self.sizes(x + 0, y + 0) for x, y in pairs])
+        joined = Data.of(a.shape, a.dtype, [self.sizes(x + 0, y + 0) for x, y in zip(xs, ys)])
         joined.unknown = a.unknown or b.unknown
         return joined
 

@@ -145,7 +145,9 @@ class Tensor(Abstract):
         shape: Any = declared.shape
         if declared.dtype is None or not (literal.is_splat or prod(shape) <= budget.get()):
             return Tensor(shape, declared.dtype)
-        return Tensor(shape, declared.dtype, Data(shape, declared.dtype, literal.load))
+        data = Data(shape, declared.dtype, literal.load)
+        data.listing = literal.integers
+        return Tensor(shape, declared.dtype, data)
 
     @property
     def array(self) -> Array | None:
@@ -155,13 +157,17 @@ class Tensor(Abstract):
     @property
     def elements(self) -> list[Any] | None:
         """The elements in row-major order, as Python numbers, sizes and ratios."""
+        if self.data and (listed := self.data.listed) is not None and len(listed) <= budget.get():
+            return list(listed)
         array = self.array
         return None if array is None or array.size > budget.get() else array.ravel().tolist()
 
     @property
     def elements_at_hand(self) -> list[Any] | None:
         """As `elements`, where no shape depends on them: a missing data file is no error."""
-        return None if self.data is None or self.data.at_hand() is None else self.elements
+        data = self.data
+        is_at_hand = data and (data.listed is not None or data.at_hand() is not None)
+        return self.elements if is_at_hand else None
 
     def computed(
         self,

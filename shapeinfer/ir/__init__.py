@@ -20,6 +20,7 @@ from shapeinfer.ir.types import (
     I1,
     INDEX,
     UNSTATED,
+    Bounds,
     Family,
     FunctionType,
     ListType,
@@ -33,9 +34,9 @@ from shapeinfer.ir.types import (
 )
 
 __all__ = [
-    "BUILTIN", "FOREIGN", "I1", "INDEX", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Cause",
-    "DType", "Diagnostic", "Error", "Family", "Function", "FunctionType", "InputError", "ListType",
-    "Literal", "Location", "Module", "NoneType", "Op", "OptionalType", "OtherType", "Program",
-    "Raw", "Region", "Route", "ScalarType", "SymbolRef", "TensorType", "TupleType", "Type",
-    "Unread", "UnreadAttributes", "Use", "Value",
+    "BUILTIN", "FOREIGN", "I1", "INDEX", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Bounds",
+    "Cause", "DType", "Diagnostic", "Error", "Family", "Function", "FunctionType", "InputError",
+    "ListType", "Literal", "Location", "Module", "NoneType", "Op", "OptionalType", "OtherType",
+    "Program", "Raw", "Region", "Route", "ScalarType", "SymbolRef", "TensorType", "TupleType",
+    "Type", "Unread", "UnreadAttributes", "Use", "Value",
 ]  # fmt: skip

@@ -21,6 +21,7 @@ class Literal:
     is_splat: bool = False
     is_external: bool = False  # whether its bytes lie in a file of their own
     text_bytes: int | None = None  # of all its elements, if they are strings
+    integers: Callable[[], Sequence[int] | None] | None = None  # a few, in order, without numpy
 
 
 @dataclass(frozen=True, slots=True)

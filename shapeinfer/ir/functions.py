@@ -25,12 +25,15 @@ class Function:
     symbol_ranges: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)
     # Names of the arguments' dynamic axes that nothing checks. No fold or conflict rests on one.
     labels: dict[Value, dict[int, str]] = field(default_factory=dict)
-    host: Family | None = None  # the dialect that is asked first for a constant of any type
+    host: Family | None = None  # the dialect that is asked first for a constant, or a builtin cast
     can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
     defaults: dict[Value, Literal] = field(default_factory=dict)  # that arguments have
     # Or else a run gets past an op whose requirements it does not meet, with wrong elements. They
     # are then still constraints, but no facts, unless the op has effects as an assertion does.
     checks_sizes: bool = True
+    # What only carries sizes, and goes once `refine` has no use for it: arguments; the function.
+    size_arguments: set[Value] = field(default_factory=set)
+    is_disposable: bool = False
 
     @property
     def body(self) -> Region | None:

@@ -67,6 +67,10 @@ class Program(ABC):
     def signature_changed(self, function: Function) -> None:  # noqa: B027
         """Called when the types of a function's arguments or results have been changed."""
 
+    def drop_argument(self, function: Function, arg: Value) -> None:
+        """Take an unused argument out of a function. Whoever calls this answers for the callers."""
+        function.args.remove(arg)
+
     def rename(self, op: Op, name: str) -> None:
         """Make the op another that is spelled the same way."""
         op.name, op.edited = name, True

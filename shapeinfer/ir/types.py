@@ -12,6 +12,7 @@ from shapeinfer.ir.dtypes import INDEX as INDEX_DTYPE
 # A number, an expression over the function's symbols, or None for `?`.
 DeclaredSize = int | str | None
 DeclaredShape = tuple[DeclaredSize, ...] | None
+Highest = tuple[int | None, ...]  # for each axis its greatest size, if it has one
 ScalarKind = Literal["bool", "int", "float", "complex", "number"]
 
 
@@ -32,6 +33,28 @@ BUILTIN = Family("builtin")  # MLIR's own
 FOREIGN = Family("")  # of no dialect that we know
 
 
+class Bounds(str):
+    """An encoding that gives the greatest size of dynamic axes. `spell` makes the text of it."""
+
+    highest: Highest
+    _spell: Callable[[Highest], str]
+
+    def __new__(cls, highest: Highest, spell: Callable[[Highest], str]) -> Bounds:
+        self = super().__new__(cls, spell(highest))
+        self.highest, self._spell = highest, spell
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Bounds, (self.highest, self._spell)
+
+    def left_by(self, shape: DeclaredShape) -> Bounds | None:
+        """An axis whose size is a number has no bound."""
+        if shape is None or len(shape) != len(self.highest):
+            return None
+        left = tuple(None if type(size) is int else n for size, n in zip(shape, self.highest))
+        return Bounds(left, self._spell) if set(left) - {None} else None
+
+
 @dataclass(frozen=True, slots=True)
 class TensorType:
     family: Family
@@ -42,6 +65,8 @@ class TensorType:
     encoding: str | None = None
 
     def with_shape(self, shape: DeclaredShape) -> TensorType:
+        if isinstance(self.encoding, Bounds) and shape != self.shape:
+            return replace(self, shape=shape, encoding=self.encoding.left_by(shape))
         return replace(self, shape=shape)
 
     @property
@@ -66,9 +91,10 @@ class TensorType:
             pairs = zip(self.shape, other.shape)
             same_rank = len(self.shape) == len(other.shape)
             shape = tuple(a if a == b else None for a, b in pairs) if same_rank else None
-        if self.dtype is other.dtype:
-            return replace(self, shape=shape)
-        return replace(self, shape=shape, dtype=None, element=None)
+        joined = self.with_shape(shape)
+        if isinstance(joined.encoding, Bounds) and self.encoding != other.encoding:
+            joined = replace(joined, encoding=None)
+        return joined if self.dtype is other.dtype else replace(joined, dtype=None, element=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, TypeVar
 
-from shapeinfer.ir import Family, Route, Type, Value
+from shapeinfer.ir import Bounds, Family, Route, Type, Value
 from shapeinfer.ir.user_code import guarded
 from shapeinfer.registry.entries import Clause, DTypeSource, Entry, Rule
 
@@ -67,7 +67,7 @@ class Dialect(Family):
     def has_syntax(self) -> bool:
         """Whether it may bear on how a text is read."""
         is_lazy = bool(self._modules or self._rare)
-        of_reading = ("syntax", "type", "annotate", "link")
+        of_reading = ("syntax", "type", "bounds", "annotate", "link")
         return is_lazy or any(kind in of_reading for kind, _ in self.declared)
 
     def entries(self, *kinds: str) -> Iterator[Entry]:
@@ -192,9 +192,16 @@ class Dialect(Family):
         self.spell = guarded(spell, str, "a text")
         return spell
 
+    def reads_bounds(self, read: F) -> F:
+        """Declare `f(text) -> Bounds | None`, for a tensor's encoding that starts with `#NAME.`."""
+        return self._hook("bounds", self.name, returns=Bounds | None, what="`Bounds` or None")(read)
+
     def builds_casts(self, build: F) -> F:
-        """Declare `f(rewriter, before, value, type) -> Value`, for a type of this family."""
-        return self._hook("cast", self.name, returns=Value, what="a `Value`")(build)
+        """Declare `f(rewriter, before, value, type) -> Value`, for a type of this family.
+
+        A function's `host` is asked first for MLIR's own types too, and may then give None.
+        """
+        return self._hook("cast", self.name, returns=Value | None, what="a `Value`")(build)
 
     def builds_constants(self, build: F) -> F:
         """Declare `f(rewriter, before, known, type)`, which gives a `Value`, or else None."""

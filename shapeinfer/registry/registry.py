@@ -183,6 +183,9 @@ class Registry:
     def type_reader(self, family: str) -> Any:
         return next((entry.function for entry in self.entries("type", family)), None)
 
+    def bounds_reader(self, dialect: str) -> Any:
+        return next((entry.function for entry in self.entries("bounds", dialect)), None)
+
     def annotators(self) -> list[Any]:
         """Of the dialects that have been met. Others have nothing to say of a function."""
         return [entry.function for entry in self._declared("annotate", "")]

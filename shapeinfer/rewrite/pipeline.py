@@ -10,6 +10,7 @@ from shapeinfer.domain.data import budget
 from shapeinfer.ir import Diagnostic, Op, OtherType, Program, ScalarType, TensorType, Type
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.foresight import would_fold
+from shapeinfer.rewrite.leftovers import remove_leftovers
 from shapeinfer.rewrite.retyping import Retyper, narrowed
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.rewrite.signatures import Signatures
@@ -110,6 +111,7 @@ class _Pipeline:
 
     def rewrite_and_fold(self) -> None:
         """Goes round again if folds have changed what can be known, or what made a pass refuse."""
+        called = {module: {*each.sites, *each.mentioned} for module, each in self.calls.items()}
         for _ in range(limits.FOLD_ROUNDS):
             changed, refusals = self.run_passes("rewrite")
             if changed:
@@ -121,6 +123,8 @@ class _Pipeline:
             self._adopt(Solutions(self.program, self.options))
         else:
             self.done.diagnostics.append(_out_of_rounds(None))
+        for module, rewriters in self.rewriters.items():
+            remove_leftovers(module, rewriters, called[module], keep_signatures=self.keep)
         self.done.diagnostics += refusals
         self.done.held_back = [op for op in conditional if op.parent]
         self.done.left_open = self._typed_under_conditions()

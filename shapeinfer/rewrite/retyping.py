@@ -29,7 +29,7 @@ def narrowed(declared: Type, known: Abstract | None, *, trusted: bool = True) ->
 def _narrowed(
     declared: TensorType, shape: DeclaredShape, dtype: DType | None, trusted: bool
 ) -> TensorType:
-    found = replace(declared, shape=shape)
+    found = declared.with_shape(shape)
     if dtype is not declared.dtype and (dtype or not trusted):
         found = replace(found, dtype=dtype, element=None)
     if trusted and declared.shape is not None and declared.is_compatible(found):
@@ -81,6 +81,7 @@ class Retyper:
         self._before: dict[Value, Type] = {}
         self._demands: dict[Use, Type | None] = {}
         self._accepting: set[Op] = set()
+        self._casts: set[Op] = set()
 
     narrowed = staticmethod(narrowed)
 
@@ -137,6 +138,11 @@ class Retyper:
                 if all(isinstance(each.type, TensorType) for each in (*values, *handed)):
                     self.tie(values, uses)
 
+    def as_cast(self, op: Op) -> None:
+        """As `freely`, for an op that is here only a cast, though its rule does not say so."""
+        self._casts.add(op)
+        self.freely(op)
+
     def takes_new_types(self, op: Op) -> bool:
         return bool(self.rewriter.registry.retyper(op)) or self._is_free(op)
 
@@ -165,7 +171,8 @@ class Retyper:
         for value in list(dict.fromkeys([*self._before, *demanded])):
             wanted = {use: self._wanted(use, value) for use in rewriter.uses(value)}
             rule = value.op and rewriter.rule(value.op)
-            if rule and rule.casts and set(wanted.values()) == {self.before(value)}:
+            is_cast = (rule and rule.casts) or value.op in self._casts
+            if is_cast and set(wanted.values()) == {self.before(value)}:
                 value.type = self.before(value)  # or each run would add a cast to a cast
             if value.type != self.before(value):
                 rewriter.mark_edited(value)

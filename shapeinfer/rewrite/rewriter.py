@@ -9,6 +9,7 @@ from typing import Any
 
 from shapeinfer.domain import Abstract, Unknown
 from shapeinfer.ir import (
+    BUILTIN,
     Block,
     Diagnostic,
     Function,
@@ -289,10 +290,13 @@ class Rewriter:
         """The value under another static type, which must be true of it."""
         if value.type == type:
             return value
-        for entry in self.registry.entries("cast", type.family.name):
-            made: Value = entry.function(self, before, value, type)
-            self._inherit(made, value)
-            return made
+        host = self.function.host if type.family is BUILTIN else None
+        families = filter(None, [host, type.family])
+        for entry in (each for f in families for each in self.registry.entries("cast", f.name)):
+            made: Value | None = entry.function(self, before, value, type)
+            if made:
+                self._inherit(made, value)
+                return made
         if self.program.has_casts and isinstance(type, TensorType):
             needs = f"`{value.name}` needs a cast"
             raise InputError(f"{needs}, but the dialect `{type.family}` has no `builds_casts`")

@@ -25,6 +25,8 @@ def as_declared(
     if trust == "hint":
         return with_hint(solver, op, value, type, what)
     if isinstance(type, ir.TensorType):
+        if isinstance(type.encoding, ir.Bounds) and not solver.options.ignore_declared:
+            return _bounded(solver, op, value, type, trust, what)
         if isinstance(value, Tensor):
             return _tensor(solver, op, value, type, trust, what)
         if isinstance(value, Ref) and isinstance(now := solver.read(value), Tensor):
@@ -62,6 +64,18 @@ def believed(solver: SolverState, type: ir.Type, trust: Trust, cause: ir.Cause) 
         return replace(inner, shape=None, dtype=inner.dtype if keeps_dtype else None)
 
     return any_of_type(loosened(type), cause)
+
+
+def _bounded(
+    solver: SolverState, op: ir.Op, value: Abstract, type: ir.TensorType, trust: Trust, what: str
+) -> Abstract:
+    met = as_declared(solver, op, value, replace(type, encoding=None), trust, what)
+    if isinstance(type.encoding, ir.Bounds) and isinstance(met, Tensor) and trust == "promise":
+        with Checks(solver, op) as cx:
+            for axis, (size, most) in enumerate(zip(met.shape or (), type.encoding.highest)):
+                if most is not None:
+                    cx.require_at_most(size, most, f"dim {axis} of {what}")
+    return met
 
 
 def _scalar(value: Scalar, type: ir.ScalarType) -> Abstract:

@@ -23,6 +23,12 @@ from shapeinfer.symbolic import Dim, Fact, Scope, dims
 from shapeinfer.symbolic.clock import clock
 
 
+def _holds_sizes(data: Data) -> bool:
+    if data.listed is not None:
+        return any(map(dims.is_symbolic, data.listed))
+    return data.at_hand() is not None and not data.is_settled_constant
+
+
 class Widening(Join):
     """Joins a guess at the state before round `i` (left) with the state after it (right)."""
 
@@ -90,7 +96,7 @@ class Widening(Join):
         return a
 
     def elements(self, a: Data, b: Data) -> Data | None:
-        if a is b and (self.guessing or a.at_hand() is None or a.is_settled_constant):
+        if a is b and (self.guessing or not _holds_sizes(a)):
             return a
         return self._each_element(a, b)
 

@@ -49,6 +49,10 @@ class AttributeParser(TypeParser):
         self.mentioned: set[str] = set()  # symbols inside raw attributes, or of other modules
         self._stated: ir.Type | None = None  # the type that the last attribute gave itself
 
+    def _unaliased(self, text: str) -> str:
+        found = self.attribute_aliases.get(text)
+        return found.text if isinstance(found, ir.Raw) else text
+
     def key(self) -> str:
         return self.string() if self.peek('"') else self.need(IDENTIFIER, "an attribute's name")
 
@@ -198,7 +202,10 @@ class AttributeParser(TypeParser):
         self.pos = closing + 1
         type = self._literal_type()
         return ir.Literal(
-            type, lambda: dense.from_text(text[opening + 1 : closing], type), is_splat
+            type,
+            lambda: dense.from_text(text[opening + 1 : closing], type),
+            is_splat,
+            integers=lambda: dense.few_integers(text, opening + 1, closing, type),
         )
 
     def _resource(self) -> ir.Literal:

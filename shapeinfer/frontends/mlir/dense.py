@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _WORDS = re.compile(r"[^\s,()\[\]]+")
 _COMMENTS = re.compile(r"//[^\n]*")
+_INTEGERS = re.compile(r"(?:[\s,\[\]]|(?:-?[0-9]{1,20}+|true|false)(?![\w-]))*+")
+_BOOLS = {"true": "1", "false": "0"}
+_FEW = 256
 _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
 
 
@@ -70,6 +73,15 @@ def from_text(text: str, type: TensorType) -> NDArray[Any] | None:
     except (ValueError, TypeError, OverflowError):
         return None
     return _shaped(array, type.shape)
+
+
+def few_integers(text: str, start: int, end: int, type: TensorType) -> list[int] | None:
+    """As `from_text`, for a short list of plain integers or bools."""
+    shape: Any = type.shape
+    if not (type.is_static and prod(shape) <= _FEW and _INTEGERS.fullmatch(text, start, end)):
+        return None
+    numbers = [int(_BOOLS.get(word, word)) for word in _WORDS.findall(text, start, end)]
+    return numbers * prod(shape) if len(numbers) == 1 else numbers
 
 
 def _number(word: str, dtype: DType) -> Any:

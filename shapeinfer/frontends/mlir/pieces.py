@@ -30,9 +30,10 @@ def signature(op: Op) -> str:
     return f"({types(op.operands)}) -> {spell_results(result.type for result in op.results)}"
 
 
-def arguments(block: Block) -> str:
+def arguments(block: Block, only: Iterable[Value] | None = None) -> str:
     suffixes = block.source.suffixes if block.source else {}
-    return ", ".join(f"{a.name}: {spell(a.type)}{suffixes.get(a.name, '')}" for a in block.args)
+    args = block.args if only is None else only
+    return ", ".join(f"{a.name}: {spell(a.type)}{suffixes.get(a.name, '')}" for a in args)
 
 
 def entries(op: Op, written: Mapping[str, str]) -> list[str]:

@@ -16,9 +16,21 @@ from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.reader import Reader
 from shapeinfer.frontends.mlir.scanner import ParseError
+from shapeinfer.frontends.mlir.signatures import drop_argument
 from shapeinfer.frontends.mlir.skipped import skipped_bodies
 from shapeinfer.frontends.mlir.syntax import Dialects
-from shapeinfer.ir import BUILTIN, Block, Function, FunctionType, InputError, Location, Op, Program
+from shapeinfer.frontends.mlir.unread import OPAQUE
+from shapeinfer.ir import (
+    BUILTIN,
+    Block,
+    Function,
+    FunctionType,
+    InputError,
+    Location,
+    Op,
+    Program,
+    Value,
+)
 
 
 class MlirProgram(Program):
@@ -65,10 +77,16 @@ class MlirProgram(Program):
         attrs["function_type" if "function_type" in attrs else "type"] = signature
         function.op.edited = True
 
+    def drop_argument(self, function: Function, arg: Value) -> None:
+        drop_argument(function, arg)
+        self.signature_changed(function)
+
     def rename(self, op: Op, name: str) -> None:
         super().rename(op, name)
         if op.source and not op.written_as:
             op.source.name = name
+            if op.source.syntax not in (GENERIC, OPAQUE):
+                op.source.syntax = self._dialects.syntax_of(name) or op.source.syntax
         elif op.source and op.source.syntax is GENERIC:
             for entries in (op.source.extra, op.source.attributes or {}):
                 if "name" in entries:

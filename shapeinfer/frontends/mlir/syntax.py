@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from shapeinfer.ir import Family, Function, Module, Op, Region, Type
+from shapeinfer.ir import Bounds, Family, Function, Module, Op, Region, Type
 from shapeinfer.ir.user_code import guarded
 
 # An op's text after its name. A region stands for itself, and is written with its braces.
@@ -56,6 +56,8 @@ class Dialects(Protocol):
     def family(self, name: str) -> Family | None: ...
 
     def type_reader(self, family: str) -> Callable[[Any, str], Type] | None: ...
+
+    def bounds_reader(self, dialect: str) -> Callable[[str], Bounds | None] | None: ...
 
     def annotators(self) -> list[Callable[[Function], None]]: ...
 

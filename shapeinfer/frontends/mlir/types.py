@@ -39,6 +39,11 @@ _SPELLED: dict[str, DType] = {
     "f8E5M2": dtypes.FLOAT8_E5M2,
     "f8E5M2FNUZ": dtypes.FLOAT8_E5M2FNUZ,
     "f8E8M0FNU": dtypes.FLOAT8_E8M0FNU,
+    "f8E3M4": dtypes.FLOAT8_E3M4,
+    "f8E4M3": dtypes.FLOAT8_E4M3,
+    "f8E4M3B11FNUZ": dtypes.FLOAT8_E4M3B11FNUZ,
+    "f6E2M3FN": dtypes.FLOAT6_E2M3FN,
+    "f6E3M2FN": dtypes.FLOAT6_E3M2FN,
     "f4E2M1FN": dtypes.FLOAT4_E2M1FN,
     "complex<f16>": dtypes.COMPLEX32,
     "complex<f32>": dtypes.COMPLEX64,
@@ -246,7 +251,20 @@ class TypeParser(Scanner):
         shape = None if sizes == ["*"] else tuple(None if s == "?" else int(s) for s in sizes)
         dtype, text = self.element()
         element = None if spell_dtype(dtype) == text else text
-        return ir.TensorType(family, shape, dtype, False, element, self.encoding())
+        encoding = self.encoding()
+        bounds = self._bounds(self._unaliased(encoding)) if encoding else None
+        is_bounded = bounds and shape is not None and len(bounds.highest) == len(shape)
+        return ir.TensorType(
+            family, shape, dtype, False, element, bounds if is_bounded else encoding
+        )
+
+    def _unaliased(self, text: str) -> str:
+        return text
+
+    def _bounds(self, encoding: str) -> ir.Bounds | None:
+        owner, dot, _ = encoding.removeprefix("#").partition(".")
+        read = self.dialects.bounds_reader(owner) if dot and self.dialects else None
+        return read(encoding) if read else None
 
 
 _ENCODING_WORD = token(r'[^\s<>(){}\[\]"]++')
