@@ -2,4 +2,14 @@
 
 from shapeinfer.dialects import Dialect
 
-STABLEHLO: tuple[Dialect, ...] = ()
+_MULTIPLYING = ("linear_algebra", "windows", "control", "custom_calls")
+
+HLO = Dialect(
+    "stablehlo",
+    modules=[f"{__name__}.hlo"],
+    multiplying=[f"{__name__}.hlo.{name}" for name in _MULTIPLYING],
+)
+CHLO = Dialect("chlo", modules=[f"{__name__}.chlo"])
+SDY = Dialect("sdy", modules=[f"{__name__}.sdy"])
+
+STABLEHLO = (HLO, CHLO, SDY)

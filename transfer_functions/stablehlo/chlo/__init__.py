@@ -1,0 +1,1 @@
+"""`chlo`: the ops that frontends write, and that decompose into StableHLO."""

@@ -1,0 +1,1 @@
+"""`sdy`: Shardy, which says how tensors are spread over devices."""
