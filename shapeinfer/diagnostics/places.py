@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -28,6 +30,10 @@ def owner_of(value: Value) -> Op | None:
     return owner if isinstance(owner, Op) else owner.region.op if owner.region else None
 
 
+def ops_of(program: Program) -> list[Op]:
+    return [op for module in program.modules for op in module.walk()]
+
+
 class Places:
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -36,6 +42,9 @@ class Places:
         """A remark that marks the op's name, or the place where the op mentions `value`."""
         if op is None:
             return Remark(message)
+        return replace(self._placed(op, message, value), _op_number=self._numbers.get(op))
+
+    def _placed(self, op: Op, message: str, value: Value | None) -> Remark:
         text = mlir_of(self.program)
         if text is None:
             return self._at_node(op, message, value)
@@ -45,13 +54,12 @@ class Places:
         return Remark(message, op.name, at.line, at.column, None, _source(text, op), excerpt)
 
     @cached_property
-    def _rows(self) -> dict[Op, int]:
-        ops = (op for module in self.program.modules for op in module.walk())
-        return {op: row for row, op in enumerate(ops, 1)}
+    def _numbers(self) -> dict[Op, int]:
+        return {op: number for number, op in enumerate(ops_of(self.program))}
 
     def _at_node(self, op: Op, message: str, value: Value | None) -> Remark:
         """A graph is no node, and nor is its list of outputs."""
-        row = self._rows.get(op, 0)
+        row = self._numbers.get(op, -1) + 1
         if op.isolated or not op.results:
             word = "input " if op.isolated else "output "
             return Remark(message, _excerpt=Excerpt(row, word, value.name, "") if value else None)
@@ -92,17 +100,27 @@ def _excerpt(source: str, line: int, start: int, end: int) -> Excerpt:
     return Excerpt(line, before, source[start:end][:REACH], after)
 
 
-def _source(program: MlirProgram, op: Op) -> str | None:
-    """The first file and line in the op's location, the user's own code before a library's."""
+def locations_of(program: MlirProgram, op: Op) -> Iterator[tuple[str, str]]:
+    """Each file and line in the op's `loc(...)`, and each name, whose line is empty."""
     if not (op.source and op.source.location):
-        return None
+        return
     chunk = bisect_right(program.locations, op.start, key=lambda entry: entry[0]) - 1
-    aliases, places = dict(program.locations[chunk][1]), []
+    aliases, seen = program.locations[chunk][1], set()
     pending = re.findall(_LOCATION, op.source.location)[::-1]
     while pending:
         file, line, alias = pending.pop()
-        if alias:
-            pending += re.findall(_LOCATION, aliases.pop(alias, ""))[::-1]
-        elif line and file not in ("", "-") and not file.endswith(".mlir"):
-            places.append(f"{file}:{line}")
+        if not alias:
+            yield file, line
+        elif alias not in seen:
+            seen.add(alias)
+            pending += re.findall(_LOCATION, aliases.get(alias, ""))[::-1]
+
+
+def _source(program: MlirProgram, op: Op) -> str | None:
+    """The first file and line in the op's location, the user's own code before a library's."""
+    places = [
+        f"{file}:{line}"
+        for file, line in locations_of(program, op)
+        if line and file not in ("", "-") and not file.endswith(".mlir")
+    ]
     return min(places, key=lambda place: "-packages/" in place, default=None)

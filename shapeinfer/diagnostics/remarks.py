@@ -33,6 +33,8 @@ class Remark:
     node: str | None = None
     source: str | None = None
     _excerpt: Excerpt | None = field(default=None, repr=False, compare=False)
+    # The op's place among `ops_of(program)`: nodes may share a name, and ops a line.
+    _op_number: int | None = field(default=None, repr=False, compare=False)
     # The steps of a cause that follow from this one. None is the finding itself.
     _leads_to: tuple[Remark | None, ...] = field(default=(None,), repr=False, compare=False)
 

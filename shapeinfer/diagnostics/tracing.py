@@ -50,7 +50,7 @@ class Tracer:
 
     def trace(self, source: Source) -> list[Remark]:
         """The steps by which the slot came to hold what it does, the latest first."""
-        return self._follow(self._origin(source))
+        return self._follow(self.origin(source))
 
     def trace_result(self, source: Source) -> list[Remark]:
         """The same for what a rule has answered, where the solver then had to drop it."""
@@ -62,7 +62,7 @@ class Tracer:
         pending, seen = deque((source, first[0]) for source in first[1]), set(first[1])
         while pending and len(remarks) < REMARKS and len(seen) < VISITS:
             source, effect = pending.popleft()
-            remark, sources = self._origin(source)
+            remark, sources = self.origin(source)
             if remark:
                 remarks.append(effect := replace(remark, _leads_to=(effect,)))
             pending += [(each, effect) for each in sources if each not in seen]
@@ -77,7 +77,8 @@ class Tracer:
         said = f"{source.slot.text(value.name)} is {how or self.show(source.content)}"
         return self.analysis.remark(owner_of(value), said, None if value.op else value)
 
-    def _origin(self, source: Source) -> Origin:
+    def origin(self, source: Source) -> Origin:
+        """One step of a trace."""
         value = source.value
         defined = held(self.analysis.known(value), source.slot)
         if defined != source.content:
@@ -118,8 +119,18 @@ class Tracer:
         if same:
             return None, same[:1]
         if owner and not owner.isolated:
-            return self._say(source, f"{self.show(source.content)} inside this op"), []
+            how = f"{self.show(source.content)} inside this op"
+            return self._say(source, how), self._at_entry(owner, source)
         return self._say(source, f"{self.show(source.content)}, as the argument is given"), []
+
+    def _at_entry(self, op: Op, source: Source) -> list[Source]:
+        """What a value that a loop carries is before the first round."""
+        rule = self.analysis.options.registry.rule(op)
+        lanes = (lane for route in (rule.routes if rule else ()) for lane in route.lanes(op))
+        uses = (use for lane in lanes if source.value in lane.values for use in lane.uses)
+        return [
+            each for use in uses if use[0] is op for each in self._of_operand(*use, source.slot)
+        ]
 
     def _of_operand(self, op: Op, index: int, slot: Slot) -> list[Source]:
         operands = self.analysis.operands(op)

@@ -8,13 +8,14 @@ from shapeinfer.diagnostics import Analysis, Remark, printable
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.remarks import place_of
-from shapeinfer.diagnostics.roots import Root, Roots
+from shapeinfer.diagnostics.roots import Root
 from shapeinfer.diagnostics.slots import Slot, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer
-from shapeinfer.diagnostics.wording import help_for, operands_note, path_to, sentence, sides
+from shapeinfer.diagnostics.wording import operands_note, path_to, sides
 from shapeinfer.domain import Tensor
 from shapeinfer.ir import Value
 from shapeinfer.report.formats import columns, where
+from shapeinfer.report.gaps import Gaps
 from shapeinfer.symbolic import dims
 
 STEPS = 6  # of one derivation: its start and its end
@@ -39,24 +40,17 @@ def _account(analysis: Analysis, value: Value) -> Iterator[str]:
     yield printable(f"  {', '.join(filter(None, [made, *where]))}")
     if value.op:
         yield from (printable(f"  {note}") for note in operands_note(analysis, value.op))
-    for root in _unknown_for(analysis, value)[:ROOTS]:
-        yield from _section(f"unknown because {sentence(analysis, root.cause)}")
+    gaps = Gaps(analysis)
+    for remark in gaps.counters_in(value):
+        yield printable(f"  {remark.message}")
+    for root in gaps.roots_of(value)[:ROOTS]:
+        title, help = gaps.worded(root, is_unknown=gaps.is_unknown(value))
+        yield from _section(title)
         yield from _steps([*sides(analysis, root), *_spread(analysis, root, value)])
-        if help := help_for(analysis, root):
+        if help:
             yield printable(f"  help: {help}")
     if value in analysis.solution.values:
         yield from _derivations(analysis, value)
-
-
-def _unknown_for(analysis: Analysis, value: Value) -> list[Root]:
-    """The roots of what is not known of the value, with all that they affect."""
-    roots = Roots(analysis, sizes=True)
-    if not analysis.is_open(value):
-        return []
-    for each in filter(analysis.is_open, analysis.values()):
-        roots.add(each, roots.causes(each))
-    found = [root for root in roots if value in root.values]
-    return [root for root in found if root.cause.kind != "input" or root.starved]
 
 
 def _spread(analysis: Analysis, root: Root, value: Value) -> list[Remark]:

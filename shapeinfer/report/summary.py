@@ -59,7 +59,7 @@ class Summarised:
         self._accepted = Accepted(analysis, function)
         self._can_run = not analysis.solution.errors
         self._solved = self._accepted.solved if self._can_run else None
-        self._costs = costs_of(analysis, function)
+        self.costs = costs_of(analysis, function)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -72,7 +72,7 @@ class Summarised:
             for side in (self._inputs, self._outputs)
         )
         macs, weights, peak = (self._stock_form(self._cost[key]) for key in COSTS)
-        said = self._accepts, self._unchecked, self._provided
+        said = self.accepts, self.unchecked, self._provided
         return Summary(inputs, outputs, *said, macs, weights, peak, self.findings, self.report())
 
     def report(self) -> dict[str, Any]:
@@ -81,15 +81,15 @@ class Summarised:
             {name: entry_of(known, names) | {"text": names.value(known)} for name, known in each}
             for each in (self._inputs.items(), self._outputs.items())
         )
-        causes = {key: getattr(self._costs, key).cause for key in COSTS}
+        causes = {key: getattr(self.costs, key).cause for key in COSTS}
         sizes = [size for known in self._outputs.values() for size in _shape(known)]
         return {
             "file": analysis.program.name,
             "function": self._function.name,
             "inputs": inputs,
             "outputs": outputs,
-            "accepts": [each.to_json() for each in self._accepts],
-            "unchecked": [each.to_json() for each in self._unchecked],
+            "accepts": [each.to_json() for each in self.accepts],
+            "unchecked": [each.to_json() for each in self.unchecked],
             "provided": self._provided,
             "assumptions": assumptions_of(analysis, conditions_of(analysis)),
             **{key: self._text(self._cost[key]) for key in COSTS},
@@ -127,7 +127,7 @@ class Summarised:
     # Accepted sizes
 
     @cached_property
-    def _accepts(self) -> list[Constraint]:
+    def accepts(self) -> list[Constraint]:
         if self._can_run:
             solved = self._accepted.solved.conditions if self._accepted.solved else []
             stated = [(each.text, each.source.op, each.source.what) for each in solved]
@@ -139,7 +139,7 @@ class Summarised:
         return [Constraint(**vars(at), condition=text, conditional=False) for text, at in remarks]
 
     @cached_property
-    def _unchecked(self) -> list[Remark]:
+    def unchecked(self) -> list[Remark]:
         reasons = self._accepted.unchecked.items() if self._can_run else ()
         return [self._analysis.remark(op, why) for op, why in reasons]
 
@@ -164,7 +164,7 @@ class Summarised:
                 amounts.greatest(found, self._solved.scope) if self._solved and found[1:] else found
             )
 
-        return {key: sizes(getattr(self._costs, key)) for key in COSTS}
+        return {key: sizes(getattr(self.costs, key)) for key in COSTS}
 
     def _text(self, sizes: list[Dim]) -> int | str | None:
         texts = list(map(self._formula, sizes))
@@ -206,7 +206,7 @@ class Summarised:
         return {"sizes": sizes, **{key: self._number(*self._cost[key]) for key in COSTS}}
 
     def _heaviest(self) -> Iterator[dict[str, Any]]:
-        layers = heaviest(self._costs, HEAVIEST, self._typical or {})
+        layers = heaviest(self.costs, HEAVIEST, self._typical or {})
         total = self._number(*self._cost["macs"])
         for label, ops, macs in layers:
             part = self._number(macs)

@@ -64,3 +64,17 @@ def test_the_function_can_be_chosen():
     text = b"func.func @a(%x: tensor<1xi8>) { return }\nfunc.func @b(%x: tensor<2xi8>) { return }"
     assert run("explain", "-", "x", stdin=text).out.startswith("`%x` is `i8[1]`")
     assert run("explain", "-", "x", "--function", "b", stdin=text).out.startswith("`%x` is `i8[2]`")
+
+
+def test_a_loop_that_works_is_nothing_to_repair():
+    for name in ("%cache", "%longer", "%end"):
+        said = run("explain", CONFLICT.with_name("growing_loop.mlir"), name).out
+        assert "help" not in said and "unknown" not in said and "disagree" not in said
+        assert "dim 1 of `%prompt` is prompt_dim1, as the argument is given" in said
+        assert ("`u0` counts the rounds of the loop at line 8" in said) == (name != "%end")
+
+
+def test_nor_is_a_size_that_depends_on_contents():
+    facts = facts_of("func.func @main(%x: T<[5],f32>) {\n%y = aten.nonzero %x -> T\nreturn\n}")
+    said = facts.explain("%y")
+    assert "a size varies because" in said and "help: if you need a fixed size" in said
