@@ -69,7 +69,7 @@ class Summarised:
     def summary(self) -> Summary:
         inputs, outputs = (
             {name: info_of(known, self._names) for name, known in side.items()}
-            for side in (self._inputs, self._outputs)
+            for side in (self._inputs, self.outputs)
         )
         macs, weights, peak = (self._stock_form(self._cost[key]) for key in COSTS)
         said = self.accepts, self.unchecked, self._provided
@@ -79,10 +79,10 @@ class Summarised:
         names, analysis = self._names, self._analysis
         inputs, outputs = (
             {name: entry_of(known, names) | {"text": names.value(known)} for name, known in each}
-            for each in (self._inputs.items(), self._outputs.items())
+            for each in (self._inputs.items(), self.outputs.items())
         )
         causes = {key: getattr(self.costs, key).cause for key in COSTS}
-        sizes = [size for known in self._outputs.values() for size in _shape(known)]
+        sizes = [size for known in self.outputs.values() for size in _shape(known)]
         return {
             "file": analysis.program.name,
             "function": self._function.name,
@@ -112,7 +112,7 @@ class Summarised:
         return {arg.name: self._analysis.known(arg) for arg in self._function.args}
 
     @cached_property
-    def _outputs(self) -> dict[str, Abstract]:
+    def outputs(self) -> dict[str, Abstract]:
         assert self._function.body
         exits, found = self._function.body.exits, {}
         values = exits[0].operands if exits else []
