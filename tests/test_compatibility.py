@@ -20,7 +20,7 @@ NAMES = {
     shapeinfer: "ConflictError Constraint Error Facts Finding InputError Program Registry Remark "
     "Summary ValueInfo check infer load parse refine summary",
     rules: "Abstract Context DType Dim FoldContext Op Ranked Scalar Shape Tensor TensorType Value "
-    "contract dims dtypes fold rule NONE Constant Items Maybe Ratio Tuple Unknown",
+    "contract dims dtypes fold rule NONE Constant Items Maybe Ratio Span Survey Tuple Unknown",
     dialects: "Dialect LazyModule Retyper Rewriter Route Rule ir",
     protobuf: "DTYPES FAMILY respelled schemas",
     syntax: "CALL FUNCTION GENERIC OPAQUE TERMINATOR Argument Format ParseError Parser Parts "

@@ -92,9 +92,28 @@ class Accepted:
         """The ops that may fail for a size that is accepted, each with why. In program order."""
         solution = self._solution
         skipped = {op: cause.message for op, cause in solution.skipped.items()}
-        if not (reasons := dict(self._unstated()) | solution.unchecked | skipped):
+        if not (reasons := dict(self._unstated()) | dict(self._admitted()) | skipped):
             return {}
         return {op: reasons[op] for op in self._ops() if op in reasons and not self._is_echo(op)}
+
+    def safe_if(self, op: Op) -> list[Fact] | None:
+        """Conditions on the inputs under which an op that its rule leaves unchecked is safe."""
+        facts = [*dict.fromkeys(self._solution.safe_if.get(op, ()))]
+        are_own = all(dims.is_symbolic(fact.size) and self._is_own((fact,)) for fact in facts)
+        return facts if facts and are_own else None
+
+    def _admitted(self) -> Iterator[tuple[Op, str]]:
+        """What rules leave unchecked, unless the requirements of other ops make it safe."""
+        for op, why in self._solution.unchecked.items():
+            facts = self.safe_if(op)
+            if facts is None:
+                yield op, why
+            elif left := [x for x in facts if not (self.solved and self.solved.implies((x,)))]:
+                from shapeinfer.symbolic.restating import restated
+
+                clauses = (tuple(clause) for fact in left for clause in restated(fact))
+                conditions = " and ".join(map(self.analysis.names.clause, clauses))
+                yield op, f"it is safe if {conditions}; beyond that, {why}"
 
     def _is_echo(self, op: Op) -> bool:
         """Whether it only lacks what an earlier op, which is unchecked itself, has left unknown."""

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
 from shapeinfer.domain.heap import refs_in, tensors_in
-from shapeinfer.domain.mapping import Renaming, map_sizes
+from shapeinfer.domain.mapping import Renaming, map_sizes, unbounded
 from shapeinfer.ir import Cause, Function, Op, Value
 from shapeinfer.solver.blocks import run_region
 from shapeinfer.solver.reconciling import as_declared
@@ -25,6 +25,8 @@ from shapeinfer.solver.state import Activation, AnswerCall, SolverState
 from shapeinfer.solver.widening import Widening
 from shapeinfer.solver.work import Called
 from shapeinfer.symbolic.clock import clock
+
+_BOUNDED_DEPTH = 3  # below it, calls are remembered whatever the bounds of their arguments
 
 
 def run_function(
@@ -89,6 +91,8 @@ def call(
     if outer and _needs_fixpoint(solver, outer):
         solver.leaves_unchecked(op, "what the recursive calls need of sizes is not followed")
         return [*Recursion(solver, op, function, args).solve(), *unseen]
+    if outer or len(solver.stack) > _BOUNDED_DEPTH:
+        args = list(map(unbounded, args))
     key = (function, solver.scope.stamp, *args, *also) if _are_immutable(args) else None
     if key in solver.call_memo:
         return solver.call_memo[key]

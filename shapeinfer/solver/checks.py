@@ -210,11 +210,15 @@ class Checks:
         """The op fails in every run. `sides` are the sizes or dtypes at fault."""
         raise Conflict(message, *sides)
 
-    def may_fail(self, why: str = "it makes a check that its rule does not state") -> None:
+    def may_fail(
+        self, why: str = "it makes a check that its rule does not state", *, unless: Dim = 0
+    ) -> None:
         """The op may fail for some size, in a way that no `require` says. `why` is a clause.
 
-        It is then not folded away, and `summary` lists it as unchecked.
+        It is then not folded away, and `summary` lists it as unchecked. It does not fail in that
+        way where the flag `unless` holds, though it need not fail elsewhere.
         """
+        self._record.safe_if.append(Fact("!=", self.simplify(unless)))
         self._record.may_fail = True
         self._record.unchecked = self._record.unchecked or why
 

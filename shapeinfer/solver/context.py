@@ -129,7 +129,7 @@ class Context(Checks):
     def item_at(self, items: Items, index: Dim) -> Abstract:
         """The item at an index that is in range, and not negative."""
         if items.items is None and any(_is_mutable(result.type) for result in self.op.results):
-            self.may_fail()  # which also marks the result as an object that we could not tell
+            self.may_fail_on_contents()  # which marks the result as an object that we cannot tell
         if items.indexed:
             at = {Items.position(): index}
             return map_sizes(items.indexed, lambda size: self.simplify(dims.substitute(size, at)))

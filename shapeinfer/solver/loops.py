@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tensor, Tuple, Unknown
 from shapeinfer.domain.heap import Snapshot
-from shapeinfer.domain.mapping import Renaming, map_sizes
+from shapeinfer.domain.mapping import Renaming, map_sizes, unbounded
 from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.ir import Cause, Op
 from shapeinfer.solver.signals import Unreachable
@@ -49,7 +49,7 @@ class Loop:
         if isinstance(trips, int) and trips >= dims.INT64_MAX:
             trips = None
         self.trips = None if trips is None else solver.scope.simplify(dims.maximum(trips, 0))
-        self.initial = list(initial)
+        self.initial = list(map(unbounded, initial))
         # The state before any round: what is carried, and what the changed objects hold.
         self.carried: Values = self.initial
         self.state: Snapshot = {}
@@ -177,7 +177,8 @@ class Loop:
             with self._round(number, bounded=False) as changed, solver.unrecorded(reporting=False):
                 go_on, after = self.body(number, self.initial)
                 go_on = self._decided(go_on)
-            if list(after) == self.initial and not changed and losses == len(solver.heap.losses):
+            is_same = list(map(unbounded, after)) == self.initial
+            if is_same and not changed and losses == len(solver.heap.losses):
                 self.after, self.go_on = after, go_on
                 return True
         solver.changing_loops.add(self.op)

@@ -64,7 +64,8 @@ class Record:
     """All that one call of a rule says. The solver commits it when the call ends."""
 
     __slots__ = (
-        "asked", "conditions", "may_fail", "products", "requirements", "results", "unchecked",
+        "asked", "conditions", "may_fail", "products", "requirements", "results", "safe_if",
+        "unchecked",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -74,6 +75,7 @@ class Record:
         self.conditions: list[Condition] = []
         self.may_fail = False
         self.unchecked: str | None = None  # why it may fail for a size that meets the requirements
+        self.safe_if: list[Fact] = []  # if all hold, it does not
         self.products: list[tuple[Dim, ...] | Cause] = []  # whose sum is its multiply-adds
         self.asked: Belief | None = None
 
@@ -96,6 +98,7 @@ class Solution:
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)
     unchecked: dict[Op, str] = field(default_factory=dict)  # why each may fail for some size
+    safe_if: dict[Op, list[Fact]] = field(default_factory=dict)  # it does not, if all these hold
     conditions: dict[Fact, Condition] = field(default_factory=dict)
     # What was believed of the file, in words; each with the `--assume` that would say it, if any.
     assumptions: dict[str, list[str]] = field(default_factory=dict)

@@ -120,7 +120,7 @@ class SolverState(Reader, ABC):
         for facts, what in record.requirements:
             self.needs(op, facts, what)
         if record.unchecked:
-            self.leaves_unchecked(op, record.unchecked)
+            self.leaves_unchecked(op, record.unchecked, record.safe_if)
         for product in record.products:
             self.work.append(product if isinstance(product, Cause) else Multiplied(op, product))
         if record.asked:
@@ -136,9 +136,10 @@ class SolverState(Reader, ABC):
             entry = self.stack[0].function if self.stack else None
             self.solution.constraints.append(Constraint(facts, op, what, guard, entry))
 
-    def leaves_unchecked(self, op: Op, why: str) -> None:
+    def leaves_unchecked(self, op: Op, why: str, safe_if: Sequence[Fact] = ()) -> None:
         if self.reporting:
             self.solution.unchecked.setdefault(op, why)
+            self.solution.safe_if.setdefault(op, []).extend(safe_if or [Fact("!=", 0)])
 
     @contextmanager
     def only_if(self, guard: tuple[Fact, ...] | None) -> Iterator[None]:

@@ -93,7 +93,7 @@ def _with_valid_sizes(solver: SolverState, op: Op, tensor: Tensor) -> Tensor:
     if shape is None:
         shape = _valid(solver, op, tensor.shape)
         solver.valid_shapes[solver.scope.stamp, tensor.shape] = shape
-    return Tensor(shape, tensor.dtype, tensor.data, tensor.cause)
+    return Tensor(shape, tensor.dtype, tensor.data, tensor.cause, tensor.bounds)
 
 
 def _valid(solver: SolverState, op: Op, given: Shape) -> Shape:

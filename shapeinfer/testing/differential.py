@@ -27,6 +27,7 @@ def check_call(
     *operands: Any,
     exact: bool = True,
     refused: Callable[[Exception], bool] | None = None,
+    complete: bool = False,
     results: Results = 1,
     version: int = 0,
     registry: Registry | None = None,
@@ -46,7 +47,8 @@ def check_call(
     gives without it against all.
 
     Returns whether the reference ran. If it raises an error for which `refused` is true, the rule
-    must find the conflict; it is then asked for as many `results` as are given here.
+    must find the conflict; it is then asked for as many `results` as are given here. If
+    `complete`, other sizes at which it raises must break a requirement, unless the op is unchecked.
     """
 
     def solve(told: Sequence[Abstract], beliefs: Belief = Belief.ORDINARY) -> Outcome:
@@ -79,14 +81,35 @@ def check_call(
         assert not lost, f"{_call(name, told)} gives {outcome.results}, but more is {best.results}"
         for _ in range(OTHER_SIZES if disguise.sizes else 0):
             truth = disguise.other_truth()
+            varied = None
             try:
-                other = run([realized(*pair, truth) for pair in zip(operands, told)])
-            except Exception:
+                varied = [realized(*pair, truth) for pair in zip(operands, told)]
+                other = run(varied)
+            except Exception as error:
+                if complete and varied:
+                    _judge_refusal(name, told, outcome, truth, error)
                 continue
             if not isinstance(real, tuple) or len(other) == len(real):
                 for each in outcomes:
                     _judge(name, told, each, other, truth)
     return True
+
+
+def _judge_refusal(
+    name: str,
+    told: Sequence[Abstract],
+    outcome: Outcome,
+    truth: Mapping[Any, int],
+    error: Exception,
+) -> None:
+    solution, judge = outcome.solution, Judge(truth)
+    if solution.unchecked or solution.skipped:
+        return
+    needed = [each.facts for each in solution.constraints]
+    needed += [(fact,) for fact in (*solution.conditions, *outcome.facts)]
+    if all(map(judge.meets, needed)):
+        message = f"{_call(name, told)} at {dict(truth)} meets all that the rule requires"
+        raise AssertionError(f"{message}, but fails: {error}")
 
 
 def _gaps(outcome: Outcome) -> set[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, Shape
 from transfer_functions.common.broadcasting import broadcast_shapes, broadcast_size
+from transfer_functions.common.unchecked import UNRANKED
 
 ELLIPSIS = "."  # in a parsed term
 
@@ -86,7 +87,7 @@ def _labelled(cx: Context, term: str, shape: Shape | None) -> tuple[dict[str, Di
     """The size of each label of one operand, and the sizes under its ellipsis."""
     before, ellipsis, after = term.partition(ELLIPSIS)
     if shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return {label: cx.unknown_size() for label in before + after}, None if ellipsis else ()
     end = len(shape) - len(after)
     if end < len(before) or (end > len(before) and not ellipsis):

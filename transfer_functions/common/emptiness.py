@@ -14,3 +14,9 @@ def require_unless_empty(cx: Context, flag: Dim, sizes: Shape, what: str, *sides
     if decided is False and all(cx.provided_filled(1 - each, IS_CHECKED) for each in empty):
         cx.fail(what, *sides)
     cx.require_one_of(flag, *(each for each in empty if not cx.implies(each, flag)), what=what)
+
+
+def require_filled(cx: Context, sizes: Shape, what: str, unless_empty: Shape = ()) -> None:
+    """None of the sizes may be 0. `what` is a noun phrase for one of them."""
+    for size in sizes:
+        require_unless_empty(cx, dims.less(0, size), unless_empty, f"{what} must not be 0", size)

@@ -1,5 +1,6 @@
 """Elements picked by a tensor of indices."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -12,7 +13,7 @@ from transfer_functions.common.slicing import selected
 from transfer_functions.common.spans import of_looked_up
 
 UNBOUNDED = "its indices are computed in a way whose range is not followed"
-NOT_ATTAINED = "whether its indices stay in range depends on the sizes and on the contents"
+NOT_ATTAINED = "whether its indices stay in range depends on the contents of tensors"
 
 
 def require_in_range(
@@ -28,34 +29,53 @@ def require_in_range(
     sizes = tuple(map(cx.simplify, (*indices.shape, *unless_empty)))
     if 0 in sizes:
         return
-    span, least = _span_of(cx, indices), -size if wrap else 0
+    survey = Survey(cx)
+    span, least = survey.of(indices), -size if wrap else 0
     if span.free:
         _require_index(cx, dims.less(0, size), sizes, 0, size)
-    for end, is_attained, holds in (
+    ends = [
         (span.high, span.has_high, dims.less(span.high, size)),
         (span.low, span.has_low, dims.at_least(span.low, least)),
-    ):
-        if is_attained:
-            _require_index(cx, holds, sizes, end, size)
-        elif cx.proves(holds) or cx.implies(dims.all_of(*(dims.less(0, x) for x in sizes)), holds):
-            continue
-        elif span.free:
-            cx.may_fail_on_contents()
-        elif end in indices.dtype.limits:
-            cx.may_fail(UNBOUNDED)
-        else:
-            cx.may_fail(NOT_ATTAINED)
+    ]
+    attained = [(end, holds) for end, is_attained, holds in ends if is_attained]
+    doubts = [(end, x) for end, has, x in ends if not (has or _holds_if_filled(cx, x, sizes))]
+    if doubts and span.free:
+        cx.may_fail_on_contents()
+    elif any(end in indices.dtype.limits for end, _ in doubts):
+        cx.may_fail(UNBOUNDED)
+    elif doubts:
+        _may_fail_beyond(cx, survey, [holds for _, holds in doubts])
+    if doubts and not attained:
+        return
+    if not all(provided_unwrapped(cx, *each) for each in survey.unwrapped):
+        cx.may_fail("the arithmetic that makes its indices may overflow")
+        return
+    for end, holds in attained:
+        _require_index(cx, holds, sizes, end, size)
 
 
-def _span_of(cx: Context, indices: Tensor) -> Span:
+def _may_fail_beyond(cx: Context, survey: Survey, flags: Sequence[Dim]) -> None:
+    """The bounds are in range if the flags hold, but no index need reach them."""
+    for flag in flags:
+        cx.may_fail(NOT_ATTAINED, unless=flag)
+    for value, dtype in survey.unwrapped:
+        for fits in (dims.at_least(value, dtype.limits[0]), dims.at_least(dtype.limits[1], value)):
+            if not cx.implies(dims.all_of(*flags), fits):
+                cx.may_fail(NOT_ATTAINED, unless=fits)
+
+
+def _holds_if_filled(cx: Context, flag: Dim, sizes: Shape) -> bool:
+    return cx.proves(flag) or cx.implies(dims.all_of(*(dims.less(0, x) for x in sizes)), flag)
+
+
+def stays_in_range(cx: Context, indices: Tensor, size: Dim) -> bool:
+    """Whether no size can put an index outside `range(size)`. An input's contents still can."""
+    if not (indices.dtype and indices.dtype.is_integer):
+        return False
     survey = Survey(cx)
     span = survey.of(indices)
-    if not survey.unwrapped:
-        return span
-    anything = Span.of_dtype(indices.dtype, free=span.free)
-    if span[:2] == anything[:2]:
-        return anything
-    return span if all(provided_unwrapped(cx, *each) for each in survey.unwrapped) else anything
+    inside = dims.at_least(span.low, 0), dims.less(span.high, size)
+    return span.free or (not survey.unwrapped and all(map(cx.proves, inside)))
 
 
 def _require_index(cx: Context, holds: Dim, sizes: Shape, index: Dim, size: Dim) -> None:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from shapeinfer.rules import Context, Dim, Tensor
+from shapeinfer.rules import Context, Dim, Tensor, dims
 from transfer_functions.common.costs import NOT_COUNTED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import microsoft, size_at
 
@@ -37,6 +38,16 @@ def after_past(cx: Context, past: Tensor | None, new: Heads) -> Heads:
     return new._replace(length=size_at(cx, past, 2) + new.length) if past else new
 
 
+def _require_one_batch(cx: Context, query: Heads, key: Heads, value: Heads) -> None:
+    for other in (key, value):
+        cx.require_equal(query.batch, other.batch, "the batch of the queries, keys and values")
+    if (
+        key.heads != value.heads
+        or cx.equal(query.heads % dims.maximum(key.heads, 1), 0) is not True
+    ):
+        cx.may_fail("its heads may not form groups")
+
+
 @ONNX.rule("onnx.Attention", since=23, dtype_from=("q", "q", "v", "q"))
 def attention(
     cx: Context,
@@ -58,7 +69,11 @@ def attention(
     value = heads_of(cx, v, kv_num_heads, "the values")
     cx.require_equal(query.width, key.width, "the size of a head of the queries and of the keys")
     cx.require_equal(key.length, value.length, "the number of keys and of values")
-    cx.may_fail()
+    _require_one_batch(cx, query, key, value)
+    if cx.equal(query.length * key.length, 0) is not False:
+        cx.may_fail(MAYBE_EMPTY)
+    if attn_mask or past_key or past_value:
+        cx.may_fail("the sizes of its mask and its caches are not compared")
     output = query._replace(width=value.width)
     keys, values = after_past(cx, past_key, key), after_past(cx, past_value, value)
     count_attention(cx, query[:3], keys.length, query.width, value.width)
@@ -74,7 +89,7 @@ def attention(
 def flex_attention(cx: Context, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     """Its graphs change the scores and the probabilities, and keep their types."""
     query = Heads(*shape_at_rank(cx, q, 4, "the queries"))
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     width = size_at(cx, v, 3)
     count_attention(cx, query[:3], size_at(cx, k, 2), query.width, width)
     return q.with_shape(query._replace(width=width))
@@ -97,7 +112,7 @@ def linear_attention(
     heads = v_num_heads or kv_num_heads
     key_width = cx.require_divisible(hidden, q_num_heads, "dim 2 of the queries")
     width = cx.require_divisible(size_at(cx, value, 2), heads, "dim 2 of the values")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     state = past_state or query
     return (
@@ -110,5 +125,5 @@ def linear_attention(
 @ONNX.rule("onnx.RotaryEmbedding", since=23, dtype_from="x")
 @ONNX.rule(*microsoft("RotaryEmbedding MRotaryEmbedding"), dtype_from="x")
 def rotary_embedding(cx: Context, x: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail("its positions are not compared with its tables")
     return x.without_data()

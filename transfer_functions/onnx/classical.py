@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from shapeinfer.rules import Context, Dim, DType, Items, Ranked, Tensor, Unknown, dtypes
+from transfer_functions.common.gathering import require_in_range
+from transfer_functions.common.unchecked import MAYBE_EMPTY
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import size_at
 
@@ -16,7 +18,7 @@ def ml(names: str) -> list[str]:
 
 def _samples(cx: Context, x: Tensor) -> Dim:
     """A vector is one sample."""
-    cx.may_fail()
+    cx.may_fail("the number of features is not compared with the model")
     if x.shape is None:
         return cx.unknown_size()
     return x.shape[0] if len(x.shape) > 1 else 1
@@ -32,7 +34,7 @@ def replaced(cx: Context, x: Tensor) -> Tensor:
 
 @ONNX.rule(*ml("Normalizer Scaler"), dtype_from=SCORE)
 def scaled(cx: Context, x: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail("the number of features is not compared with the model")
     return x.with_dtype(SCORE)
 
 
@@ -62,14 +64,15 @@ def label_encoder(
 def one_hot_encoder(
     cx: Context, x: Ranked, *, cats_int64s: Any = (), cats_strings: Any = ()
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return Tensor([*x.shape, len(cats_int64s or cats_strings)], SCORE)
 
 
 @ONNX.rule(*ml("ArrayFeatureExtractor"), dtype_from="x")
 def array_feature_extractor(cx: Context, x: Ranked, y: Tensor) -> Tensor:
     """Of a vector, runtimes give a matrix of one row."""
-    cx.may_fail()
+    require_in_range(cx, y, size_at(cx, x, -1), wrap=False)
+    cx.may_fail(MAYBE_EMPTY)
     count = y.numel if isinstance(y, Ranked) else cx.unknown_size()
     return Tensor([*(x.shape[:-1] or [1]), count], x.dtype)
 
@@ -112,7 +115,7 @@ def regressor(cx: Context, x: Tensor, *, targets: int = 1, n_targets: int = 0) -
 
 @ONNX.rule(*ml("TreeEnsemble"), dtype_from="x")
 def tree_ensemble(cx: Context, x: Tensor, *, n_targets: int) -> Tensor:
-    cx.may_fail()
+    cx.may_fail("the number of features is not compared with the model")
     return x.with_shape([size_at(cx, x, 0), n_targets])
 
 

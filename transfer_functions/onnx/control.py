@@ -141,7 +141,7 @@ def _scan(
         body, [*state, *scans], trips=cx.unknown_size() if trips is None else trips
     )
     if not cx.proves(dims.at_least(rounds, 1)):
-        cx.may_fail()  # onnxruntime refuses to scan nothing
+        cx.require_at_least(rounds, 1, "the length of what is scanned")
     axes = zip(last[len(state) :], [*output_axes, *[0] * len(scans)])
     return [*last[: len(state)], *(_stacked(cx, each, rounds, axis) for each, axis in axes)]
 
@@ -173,7 +173,7 @@ def scan_batches(
     for each in inputs:
         cx.require_at_least(each.rank, 1, "the rank of an input")
         batch = cx.require_equal(inputs[0].shape[0], each.shape[0], "the batch size")
-    cx.may_fail()
+    cx.may_fail("the lengths of its sequences are not followed")
     rows = [each.with_shape(each.shape[1:]) for each in inputs]
     return tuple(
         each.with_shape([batch, *each.shape]) if isinstance(each, Ranked) else each

@@ -119,7 +119,8 @@ def random_like(cx: Context, input: Tensor, *, dtype: int | None = None) -> Tens
 
 @ONNX.rule("onnx.Multinomial", effects=True)
 def multinomial(cx: Context, input: Tensor, *, dtype: int = INT32, sample_size: int = 1) -> Tensor:
-    batch, _ = shape_at_rank(cx, input, 2, "the input")
+    batch, classes = shape_at_rank(cx, input, 2, "the input")
+    cx.require_at_least(classes, 1, "the number of classes")
     return Tensor([batch, sample_size], dtype_of_code(cx, dtype))
 
 

@@ -236,6 +236,8 @@ def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
 @ONNX.rule("onnx.GeGLU", "onnx.StringConcat", dtype_from="a")
 @ONNX.rule("onnx.SwiGLU", since=28, dtype_from="a")
 def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    if cx.op.name.endswith("GLU") and a.shape != b.shape:
+        cx.may_fail("runtimes differ in whether they broadcast its operands")
     return Tensor(broadcast_shapes(cx, a.shape, b.shape), one_dtype(cx, a, b))
 
 
@@ -243,6 +245,8 @@ def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
 def biased_activation(cx: Context, x: Tensor, bias: Tensor | None = None) -> Tensor:
     if bias:
         require_broadcastable(cx, bias.shape, x.shape, "the bias")
+        if bias.shape and x.shape and not cx.equal(bias.shape[-1], x.shape[-1]):
+            cx.may_fail("onnxruntime does not stretch a bias of one element")
     return x.without_data()
 
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 from functools import lru_cache
 from math import isfinite
 
-from shapeinfer.rules import Context, Dim, Ranked, Ratio, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, Ranked, Ratio, Shape, Tensor, dims, dtypes
 from transfer_functions.common.elements import MUL, compute, converted
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import size_at
 
@@ -83,6 +84,7 @@ def resize(
     *,
     axes: Sequence[int] = (),
     keep_aspect_ratio_policy: str = "stretch",
+    mode: str = "nearest",
 ) -> Tensor:
     """One of `scales` and `sizes` is omitted, or is empty."""
     if not (scales or sizes):
@@ -93,14 +95,25 @@ def resize(
     axes = cx.normalize_axes(axes or range(len(shape)), len(shape))
     cx.require_exactly(len(sizes or scales), len(axes), "the number of scales or sizes")
     old = [shape[axis] for axis in axes]
+    for before, after in zip(old, sizes):
+        what = "a size must be 0 both before and after a Resize, or neither"
+        cx.require_one_of(dims.less(0, before), dims.equals(after, 0), what=what)
+        cx.require_one_of(dims.less(0, after), dims.equals(before, 0), what=what)
     if sizes and keep_aspect_ratio_policy != "stretch":
         sizes = _fitted(cx, old, sizes, keep_aspect_ratio_policy)
     elif not sizes:
         sizes = [scaled(cx, size, scale) for size, scale in zip(old, scales)]
     for axis, size in zip(axes, sizes):
         shape[axis] = size
-    cx.may_fail()
+    if mode != "nearest" and not _resizes_an_image(cx, x.shape, shape):
+        cx.may_fail("onnxruntime interpolates only along the sides of an image")
+    cx.may_fail_on_contents()
     return x.with_shape(shape)
+
+
+def _resizes_an_image(cx: Context, old: Shape | None, new: Sequence[Dim]) -> bool:
+    """Whether the batch and the channels stay as they are."""
+    return old is not None and len(old) >= 3 and all(map(cx.equal, old[:2], new))
 
 
 @ONNX.rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
@@ -115,7 +128,7 @@ def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
 @ONNX.rule("onnx.AffineGrid", dtype_from="theta")
 def affine_grid(cx: Context, theta: Tensor, size: Sequence[Dim]) -> Tensor:
     cx.require_at_least(len(size), 4, "the length of `size`")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return theta.with_shape([size[0], *size[2:], len(size) - 2])
 
 
@@ -128,7 +141,7 @@ def roi_align(
 
 @ONNX.rule("onnx.MaxRoiPool", dtype_from="x")
 def roi_pool(cx: Context, x: Tensor, rois: Tensor, *, pooled_shape: Sequence[int]) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.with_shape(
         [size_at(cx, rois, 0), shape_at_rank(cx, x, 4, "the input")[1], *pooled_shape]
     )
@@ -142,12 +155,14 @@ def non_max_suppression(
     batch, classes, count = shape_at_rank(cx, scores, 3, "the scores")
     if not isinstance(max_output_boxes_per_class, Tensor):
         count = dims.minimum(count, dims.maximum(max_output_boxes_per_class, 0))
-    cx.may_fail()
+    given = shape_at_rank(cx, boxes, 3, "the boxes")
+    cx.require_same_shape(given, (batch, size_at(cx, scores, 2), 4), "the boxes and their scores")
+    cx.may_fail_on_contents()
     return Tensor([cx.data_dependent(0, batch * classes * count), 3], dtypes.INT64)
 
 
 @ONNX.rule("onnx.ImageDecoder", dtype_from=dtypes.UINT8)
 def image_decoder(cx: Context, *, pixel_format: str = "RGB") -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     channels = 1 if pixel_format == "Grayscale" else 3
     return Tensor([cx.data_dependent(), cx.data_dependent(), channels], dtypes.UINT8)

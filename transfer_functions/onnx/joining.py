@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Shape, Tensor, dims
 from transfer_functions.common.joining import joined
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import one_dtype
 
@@ -22,7 +23,7 @@ def concat(cx: Context, *inputs: Tensor, axis: int) -> Tensor:
     if len(shapes) < len(kept):  # the operand that sets the sizes may be one of unknown rank
         full = [each for each in kept if each.shape and _is_filled(cx, each.shape) == 1]
         if not full:
-            cx.may_fail()
+            cx.may_fail(UNRANKED)
             return Tensor(None, one_dtype(cx, *kept))
         return joined(cx, [*full, Tensor(None, one_dtype(cx, *kept))], axis)
     if len(set(across)) == 1 or all(_is_checked(cx, shape, across) for shape in shapes):
@@ -58,7 +59,7 @@ def _with_empty_operands(cx: Context, shapes: Sequence[Shape], axis: int) -> Sha
     leads = next((at for at, flag in enumerate(filled) if flag == 1), None)
     if leads is None and all(cx.implies(flag, filled[0]) for flag in filled):
         leads = 0
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     if len({*map(len, shapes)}) > 1:
         return None
     axis %= len(shapes[0])

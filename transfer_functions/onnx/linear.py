@@ -8,6 +8,7 @@ from transfer_functions.common.einsum import einsum_shape
 from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.node_inputs import microsoft, one_dtype, size_at
@@ -176,7 +177,7 @@ def grouped_matmul(
     tokens, selections = shape_at_rank(cx, group_indices, 2, "the indices")
     left, right = (selections, *matrix), (selections, *stack[1:])
     _, rows, columns = gemm_shape(cx, left, right, transpose_b=transB)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     rows = cx.require_equal(rows, tokens, "the number of tokens")
     return input.with_shape([rows, selections, columns])
 

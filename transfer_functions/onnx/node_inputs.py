@@ -2,6 +2,7 @@
 
 from shapeinfer.dialects import Rewriter
 from shapeinfer.rules import Context, Dim, DType, Op, Tensor
+from transfer_functions.common.unchecked import UNRANKED
 
 CUSTOM = "onnx.Custom"  # what onnx-mlir writes for an op that it does not know
 
@@ -34,7 +35,7 @@ def one_dtype(cx: Context, *operands: Tensor | None) -> DType | None:
 def size_at(cx: Context, tensor: Tensor, axis: int) -> Dim:
     """One size of an operand, whose rank may be unknown."""
     if tensor.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return cx.unknown_size()
     return tensor.shape[cx.normalize_axis(axis, len(tensor.shape))]
 
@@ -50,6 +51,6 @@ def length_of(cx: Context, vector: Tensor) -> int:
 def size_in(cx: Context, given: Dim | Tensor) -> Dim:
     """The size that a one-element operand gives, or a symbol if only a run can tell it."""
     if isinstance(given, Tensor):
-        cx.may_fail()
+        cx.may_fail_on_contents()
         return cx.data_dependent()
     return given

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from shapeinfer.protobuf import DTYPES
 from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.gathering import require_in_range
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT
 from transfer_functions.onnx.node_inputs import microsoft, onnx, size_at
@@ -24,7 +26,9 @@ def along_axis(cx: Context, x: Tensor, *, axis: int = -1) -> Tensor:
 
 @ONNX.rule("onnx.LRN", "onnx.MeanVarianceNormalization", dtype_from="x")
 def normalized(cx: Context, x: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if x.rank != 4 or "axes" in cx.op.attrs:
+        cx.may_fail("it may be given a rank that it does not take")
     return x.without_data()
 
 
@@ -34,7 +38,7 @@ def _per_channel(cx: Context, x: Tensor, parameters: Sequence[Tensor]) -> None:
             channels = x.shape[1] if len(x.shape) > 1 else 1
             cx.require_equal(channels, size_at(cx, parameter, 0), "the number of channels")
         else:
-            cx.may_fail()
+            cx.may_fail("its parameters are not known to be vectors")
 
 
 @ONNX.rule("onnx.BatchNormalization", dtype_from=("x", "mean", "var", "mean", "var"))
@@ -54,7 +58,7 @@ def instance_normalization(cx: Context, input: Tensor, scale: Tensor, b: Tensor)
 @ONNX.rule("onnx.GroupNormalization", dtype_from="x")
 def group_normalization(cx: Context, x: Tensor, *, num_groups: int) -> Tensor:
     cx.require_divisible(size_at(cx, x, 1), num_groups, "the number of channels")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.without_data()
 
 
@@ -99,7 +103,13 @@ def skip_layer_normalization(
 ) -> tuple[Tensor, ...]:
     """The last result is the sum of `input` and `skip`, before it is normalized."""
     require_broadcastable(cx, skip.shape and skip.shape[-2:], input.shape, "`skip`")
-    cx.may_fail()  # onnxruntime repeats `skip` over the batch, even one of another size
+    cx.may_fail_on_contents()
+    if (
+        skip.shape is None
+        or input.shape is None
+        or skip.shape[:-2] not in ((), (1,), input.shape[:-2])
+    ):
+        cx.may_fail("onnxruntime repeats `skip` over the batch, even one of another size")
     statistic = Tensor(_statistics(cx, input, -1, gamma), dtypes.FLOAT32)
     return input.without_data(), statistic, statistic, input.without_data()
 
@@ -107,7 +117,7 @@ def skip_layer_normalization(
 @ONNX.rule(*microsoft("GroupNorm SkipGroupNorm"), dtype_from="x")
 def fused_group_norm(cx: Context, x: Tensor) -> tuple[Tensor, Tensor]:
     result = x.with_shape(shape_at_rank(cx, x, 4, "the input"))
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return result, result
 
 
@@ -121,5 +131,7 @@ def loss(
         cx.require_at_least(input.rank, 2, "the rank of the input")
         rows = without_axes(input.shape, [1])
         shape = cx.require_same_shape(rows, shape or rows, "the scores of a class and the target")
-    cx.may_fail()
+    if isinstance(input, Ranked) and "ignore_index" not in cx.op.attrs:
+        require_in_range(cx, target, input.shape[1])
+    cx.may_fail(OTHER_OPERANDS)
     return input.with_shape(shape if reduction == "none" else ()), input.without_data()

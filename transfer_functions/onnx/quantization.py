@@ -3,13 +3,29 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
-from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.broadcasting import broadcast_shapes, require_stretchable
+from transfer_functions.common.gathering import require_in_range
 from transfer_functions.common.joining import concatenated
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNFOLLOWED, UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, UINT8, dtype_of_code
 from transfer_functions.onnx.node_inputs import microsoft, size_in
+
+
+def _require_scales(cx: Context, x: Tensor, scale: Tensor, zero: Tensor | None, axis: int) -> None:
+    """There is one scale for all, one for each place along the axis, or one for each block."""
+    cx.may_fail_on_contents()
+    if cx.op.attrs.get("block_size") or scale.rank not in (0, 1):
+        cx.may_fail("the sizes of its blocks are not compared")
+    elif scale.shape and scale.shape != (1,):
+        if not (x.shape and -len(x.shape) <= axis < len(x.shape)):
+            cx.may_fail(UNRANKED)
+            return
+        require_stretchable(cx, scale.shape[0], x.shape[axis], "the number of scales")
+    if zero and zero.shape != scale.shape and not {zero.shape, scale.shape} <= {(), (1,)}:
+        cx.may_fail("its zero points and its scales may differ in number")
 
 
 @ONNX.rule("onnx.QuantizeLinear", "com.microsoft.QuantizeLinear")
@@ -20,16 +36,25 @@ def quantize_linear(
     y_zero_point: Tensor | None = None,
     *,
     output_dtype: int = 0,
+    axis: int = 1,
 ) -> Tensor:
-    cx.may_fail()
+    _require_scales(cx, x, y_scale, y_zero_point, axis)
     if y_zero_point and not output_dtype:
         return x.with_dtype(y_zero_point.dtype)
     return x.with_dtype(dtype_of_code(cx, output_dtype or UINT8))
 
 
 @ONNX.rule("onnx.DequantizeLinear", "com.microsoft.DequantizeLinear")
-def dequantize_linear(cx: Context, x: Tensor, x_scale: Tensor, *, output_dtype: int = 0) -> Tensor:
-    cx.may_fail()
+def dequantize_linear(
+    cx: Context,
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero_point: Tensor | None = None,
+    *,
+    output_dtype: int = 0,
+    axis: int = 1,
+) -> Tensor:
+    _require_scales(cx, x, x_scale, x_zero_point, axis)
     return x.with_dtype(dtype_of_code(cx, output_dtype) if output_dtype else x_scale.dtype)
 
 
@@ -40,7 +65,7 @@ def dynamic_quantize_linear(cx: Context, x: Tensor) -> tuple[Tensor, Tensor, Ten
 
 @ONNX.rule("onnx.DequantizePacked")
 def dequantize_packed(cx: Context, *, shape: Sequence[int], output_dtype: int = FLOAT) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return Tensor(shape, dtype_of_code(cx, output_dtype))
 
 
@@ -60,7 +85,7 @@ def pack(
     if x.shape is None or word is None:
         return Tensor(None, word)
     cx.require(int(1 <= group_size < 64 and 0 <= radix <= 256), "a group must fit in 63 bits")
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     axis, width = (
         cx.normalize_axis(axis, len(x.shape)),
         bits or (radix**group_size - 1).bit_length(),
@@ -71,7 +96,7 @@ def pack(
 
 @ONNX.rule("onnx.Unpack", dtype_from=dtypes.UINT8)
 def unpack(cx: Context, x: Ranked, count: Dim | Tensor, *, axis: int = -1) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     shape = with_size(x.shape, cx.normalize_axis(axis, x.rank), size_in(cx, count))
     return Tensor(shape, dtypes.UINT8)
 
@@ -123,7 +148,8 @@ def gather_block_quantized(
     """In `uint8` data, each byte of the last axis holds several values."""
     axis = cx.normalize_axis(gather_axis, data.rank)
     cx.require_at_least(bits, 1, "`bits`")
-    cx.may_fail()
+    require_in_range(cx, indices, data.shape[axis])
+    cx.may_fail(OTHER_OPERANDS)
     last = data.shape[-1] * (8 // bits if data.dtype is dtypes.UINT8 else 1)
     unpacked = (*data.shape[:-1], last if data.dtype else cx.unknown_size())
     return scales.with_shape(with_size(unpacked, axis, *indices.shape))

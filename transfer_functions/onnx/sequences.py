@@ -16,6 +16,7 @@ from shapeinfer.rules import (
 from transfer_functions.common.joining import split, split_every, stacked, unstacked
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import UNKNOWN_ITEMS
 from transfer_functions.onnx import ONNX, joining
 
 
@@ -35,7 +36,7 @@ def length(cx: Context, sequence: Items | Unknown) -> Tensor:
 def _index(cx: Context, position: Dim | Tensor, count: Dim, last: Dim) -> Dim:
     """A position among `count` items, which may count from the end, as one from 0 to `last`."""
     if isinstance(position, Tensor):
-        cx.may_fail()
+        cx.may_fail_on_contents()
         return cx.data_dependent(0, last)
     cx.require_at_least(position, -count, "the position")
     cx.require_at_most(position, last, "the position")
@@ -120,7 +121,7 @@ def stack(cx: Context, sequence: Items, axis: int) -> Tensor:
         return result.moved(lambda *arrays: np.stack(arrays, axis), *tensors)
     item = as_tensor(cx.any_item(sequence))
     if item.shape is None or item != sequence.element:
-        cx.may_fail()  # the items must turn out to be alike
+        cx.may_fail(UNKNOWN_ITEMS)  # the items must turn out to be alike
     if item.shape is None:
         return item
     axis = cx.normalize_axis(axis, len(item.shape) + 1)
@@ -134,7 +135,7 @@ def concat(cx: Context, sequence: Items, *, axis: int, new_axis: bool = False) -
         return stack(cx, sequence, axis)
     if sequence.items is not None:
         return joining.concat(cx, *map(as_tensor, sequence.items), axis=axis)
-    cx.may_fail()
+    cx.may_fail(UNKNOWN_ITEMS)
     item = as_tensor(cx.any_item(sequence))
     if item.shape is None or not isinstance(sequence.element, Ranked):
         return item
@@ -161,5 +162,5 @@ def get_element(cx: Context, input: Abstract) -> Abstract:
     if input == NONE:
         cx.fail("the optional is empty")
     if isinstance(input, Maybe | Unknown):
-        cx.may_fail()
+        cx.may_fail_on_contents()
     return cx.read(input.value if isinstance(input, Maybe) else input)

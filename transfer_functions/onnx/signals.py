@@ -2,6 +2,7 @@
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import UNFOLLOWED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import FLOAT, dtype_of_code
 from transfer_functions.onnx.node_inputs import onnx, size_at, size_in
@@ -20,7 +21,7 @@ def mel_weight_matrix(
     *,
     output_datatype: int = FLOAT,
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     shape = [size_in(cx, dft_length) // 2 + 1, size_in(cx, num_mel_bins)]
     return Tensor(shape, dtype_of_code(cx, output_datatype))
 
@@ -37,7 +38,10 @@ def dft(
 ) -> Tensor:
     """A one-sided transform keeps half the spectrum; its inverse gives real numbers."""
     cx.require_at_least(input.rank, 2, "the rank of the input")
-    cx.may_fail()
+    cx.require_at_least(input.shape[-1], 1, "the last dim")
+    cx.require_at_most(input.shape[-1], 2, "the last dim")
+    if isinstance(axis, Tensor) or inverse or not all(cx.equal(n, 0) is False for n in input.shape):
+        cx.may_fail(UNFOLLOWED)
     signal, parts = input.shape[:-1], 1 if onesided and inverse else 2
     if isinstance(axis, Tensor):
         kept = dft_length is None and not onesided
@@ -82,6 +86,10 @@ def stft(
     step = size_in(cx, frame_step)
     cx.require_at_least(step, 1, "the step between frames")
     cx.require_at_least(samples, frame, "the length of the signal")
-    cx.may_fail()
+    if window:
+        cx.require_equal(size_at(cx, window, 0), frame, "the length of the window and of a frame")
+    if signal.rank != 2 and size_at(cx, signal, -1) != 1:
+        cx.may_fail("it may be given complex numbers")
+    cx.may_fail_on_contents()
     bins = frame // 2 + 1 if onesided else frame
     return signal.with_shape([batch, (samples - frame) // step + 1, bins, 2])

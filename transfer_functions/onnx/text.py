@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Ranked, Tensor, dims, dtypes
+from transfer_functions.common.unchecked import UNFOLLOWED
 from transfer_functions.onnx import ONNX
 
 
@@ -22,7 +23,7 @@ def string_split(cx: Context, x: Ranked) -> tuple[Tensor, Tensor]:
 def string_normalizer(cx: Context, x: Ranked, *, stopwords: Sequence[str] = ()) -> Tensor:
     """It drops the stop words. If no word is left, there is one empty string."""
     cx.require_at_least(x.rank, 1, "the rank of the input")
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     most = dims.maximum(x.shape[-1], 1)
     words = cx.data_dependent(1, most) if stopwords else most
     return Tensor([*x.shape[:-1], words], dtypes.STRING)
@@ -30,5 +31,5 @@ def string_normalizer(cx: Context, x: Ranked, *, stopwords: Sequence[str] = ()) 
 
 @ONNX.rule("onnx.TfIdfVectorizer", dtype_from=dtypes.FLOAT32)
 def tf_idf_vectorizer(cx: Context, x: Ranked, *, ngram_indexes: Sequence[int]) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return Tensor([*x.shape[:-1], max(ngram_indexes, default=-1) + 1], dtypes.FLOAT32)

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.costs import count_convolution
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.ratios import IS_EXACT
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNFOLLOWED
 from transfer_functions.common.windows import (
     convolved_channels,
     per_axis,
@@ -99,6 +101,8 @@ def convolution(
         group: int = 1,
         channels_last: bool = last,
     ) -> Tensor:
+        if cx.op.name == "onnx.DeformConv":
+            cx.may_fail(OTHER_OPERANDS)
         given = {place: operand for place, operand in enumerate(operands) if operand}
         x, w = given.get(0, Tensor()), given.get(weight, Tensor())
         chosen = given.get(dtype, Tensor()).dtype if isinstance(dtype, int) else dtype
@@ -154,7 +158,9 @@ def conv_transpose(
         sizes = per_axis(cx, output_shape[-axes:], axes, "`output_shape`")
     else:
         sizes = [_spread(cx, *axis, auto_pad.startswith("SAME")) for axis in each]
-    cx.may_fail()
+    if output_shape or auto_pad.startswith("SAME"):
+        cx.may_fail("the padding that gives its output's sizes may not exist")
+    require_filled(cx, (*sizes,), "a side of the result")
     return Tensor([batch, channels, *sizes], one_dtype(cx, x, w))
 
 
@@ -189,6 +195,10 @@ def _pooled(cx: Context, size: Dim, window: Window, auto_pad: str, ceil: bool) -
     return dims.trunc_div(slack, window.stride) + 1
 
 
+def _require_image(cx: Context, batch: Dim, channels: Dim, sides: Shape) -> None:
+    require_filled(cx, (channels, *sides), "a size of a pooled image", unless_empty=(batch,))
+
+
 def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
     def infer(
         cx: Context,
@@ -207,7 +217,9 @@ def pool(*, last: bool = False) -> Callable[..., tuple[Tensor, Tensor]]:
         each = zip(sides, windows(cx, kernel_shape, strides, pads, dilations, auto_pad))
         counts = [_pooled(cx, size, window, auto_pad, ceil_mode) for size, window in each]
         shape = arranged(batch, channels, counts, channels_last)
-        cx.may_fail()
+        _require_image(cx, batch, channels, sides)
+        for count in counts:
+            cx.require_at_least(count, 0, "the number of windows")
         return x.with_shape(shape), Tensor(shape, dtypes.INT64)
 
     return infer
@@ -223,6 +235,7 @@ ONNX.rule("com.microsoft.NhwcMaxPool", dtype_from="x")(pool(last=True))
 def global_pool(cx: Context, x: Ranked, *, channels_last: bool = False) -> Tensor:
     cx.require_at_least(x.rank, 2, "the rank of the input")
     batch, channels, sides = image_of(cx, x, x.rank - 2, channels_last)
+    _require_image(cx, batch, channels, sides)
     return x.with_shape(arranged(batch, channels, [1] * len(sides), channels_last))
 
 
@@ -240,7 +253,7 @@ def max_unpool(
     batch, channels, sides = image_of(cx, x, len(kernel_shape), False)
     each = zip(sides, windows(cx, kernel_shape, strides, pads, ()))
     sizes = [transposed_size(size, *window) for size, window in each]
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.with_shape(output_shape or [batch, channels, *sizes])
 
 
@@ -250,7 +263,7 @@ def col2im(
 ) -> Tensor:
     batch, rows, _ = shape_at_rank(cx, input, 3, "the input")
     channels = cx.require_divisible(rows, dims.product(block_shape), "dim 1 of the input")
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return input.with_shape([batch, channels, *image_shape])
 
 
@@ -262,7 +275,7 @@ def causal_conv(
     batch, channels, length = shape_at_rank(cx, input, 3, "the input")
     filters, _, kernel = shape_at_rank(cx, weight, 3, "the weight")
     channels = cx.require_equal(channels, filters, "the channels of the input and of the weight")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     count_convolution(cx, [batch], [length], [channels, kernel])
     state = [batch, channels, (kernel - 1) * dilation]
     return input.with_shape([batch, channels, length]), input.with_shape(state)

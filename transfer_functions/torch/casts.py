@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from shapeinfer.dialects import Retyper, Rewriter, ir
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Maybe, Op, Scalar, Tensor, Value
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import category, dtype_of_code
 
@@ -33,7 +34,7 @@ def copy(cx: Context, operand: Tensor) -> Tensor:
 @TORCH.rule("overwrite.tensor.contents", writes="overwritten")
 def overwrite(cx: Context, value: Tensor, overwritten: Tensor) -> None:
     if value.shape is None or overwritten.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     else:
         cx.require_same_shape(value.shape, overwritten.shape, "the value and what it overwrites")
 

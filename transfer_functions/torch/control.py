@@ -38,7 +38,7 @@ def loop(cx: Context, trips: Dim, start: Dim, *initial: Abstract) -> tuple[Abstr
 @TORCH.rule("shape.calculate", "dtype.calculate", routes=Route(yields={0: 0}, results=0))
 def calculate(cx: Context) -> tuple[Abstract, ...]:
     """The second region only restates what the first one's ops do."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return tuple(cx.run(0))
 
 

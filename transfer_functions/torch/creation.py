@@ -18,6 +18,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.common.elements import converted, filled
 from transfer_functions.common.libraries import np
+from transfer_functions.common.unchecked import UNKNOWN_ITEMS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, shape_from
 from transfer_functions.torch.promotion import (
@@ -68,7 +69,7 @@ def new_empty_strided(
     cx: Context, self: Tensor, size: Sizes, stride: Items, dtype: Code = None
 ) -> Tensor:
     result = blank(cx, size, dtype, self.dtype)
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if result.rank is not None:
         cx.require_exactly(stride.length, result.rank, "the number of strides")
     return result
@@ -167,7 +168,7 @@ def _nested(cx: Context, data: Abstract) -> tuple[Shape | None, list[Abstract]]:
     if not isinstance(data, Items):
         return (() if isinstance(data, Scalar) else None), [data]
     if data.items is None:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
         inner, leaves = _nested(cx, cx.any_item(data))
         if inner and not cx.proves(dims.at_least(data.length, 1)):
             inner = cx.unknown_shape(len(inner))  # without a first item, the sizes are 0

@@ -54,7 +54,7 @@ def getitem(cx: Context, self: Abstract, key: Abstract) -> Abstract:
     pairs = cx.items(self)
     entries = _entries(cx, pairs, key)
     if entries is None:
-        cx.may_fail()
+        cx.may_fail_on_contents()
         return _part(cx, cx.any_item(pairs), 1)
     return entries[key] if key in entries else cx.fail("the dict does not have this key")
 

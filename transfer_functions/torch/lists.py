@@ -200,5 +200,5 @@ def is_not(cx: Context, self: Abstract, obj: Abstract) -> Scalar:
 def unwrap_optional(cx: Context, optional: Abstract) -> Abstract:
     if optional == NONE:
         cx.fail("the optional is None")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return optional.value if isinstance(optional, Maybe) else optional

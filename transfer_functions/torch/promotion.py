@@ -38,7 +38,7 @@ def code_of(dtype: DType | None) -> int | None:
 def dtype_of_code(cx: Context, code: Dim | Maybe) -> DType | None:
     """None if the code is symbolic, or could mean either of two dtypes."""
     if not isinstance(code, int) or not 0 <= code < len(_SCALAR_TYPES):
-        cx.may_fail()
+        cx.may_fail_on_contents()
         return None
     if code in _SECOND_MEANINGS:
         types = (result.type for result in cx.op.results)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
 from transfer_functions.torch.promotion import declared_dtype
 
 _NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
@@ -11,7 +12,7 @@ _NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
 
 def require_rank(cx: Context, tensor: Tensor, name: str, *ranks: int) -> None:
     if tensor.rank is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     elif tensor.rank not in ranks:
         wanted = " or ".join(map(str, ranks))
         cx.fail(f"`{name}` must have rank {wanted}, but is {tensor}")
@@ -34,7 +35,7 @@ def require_numel(cx: Context, tensor: Tensor | None, wanted: Dim, name: str) ->
     if isinstance(tensor, Ranked):
         cx.require_exactly(tensor.numel, wanted, f"the number of elements of `{name}`")
     elif tensor is not None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
 
 
 def repeated(cx: Context, values: Sequence[Dim], count: int, name: str) -> Sequence[Dim]:
@@ -58,7 +59,7 @@ def is_empty(cx: Context, *tensors: Tensor) -> bool | None:
     are_ranked = all(tensor.shape is not None for tensor in tensors)
     if are_ranked and all(cx.provided_filled(flag, reason) for flag in flags):
         return False
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     return None
 
 
@@ -73,7 +74,7 @@ def shared_dtype(cx: Context, *tensors: Tensor | None, lenient: bool = False) ->
     found = {tensor.dtype for tensor in given}
     if len(found) == 1 and given[0].dtype and given[0].dtype.kind != "quantized":
         return given[0].dtype
-    cx.may_fail()
+    cx.may_fail_on_contents()
     # torch-mlir lets these ops take quantized operands, and accumulates in a wider type.
     if any(dtype and dtype.kind == "quantized" for dtype in found):
         return None

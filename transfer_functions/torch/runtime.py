@@ -1,6 +1,7 @@
 """Ops on the state of PyTorch itself: autograd, the generator, and objects made at run time."""
 
 from shapeinfer.rules import Abstract, Context, Tensor
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 
@@ -22,7 +23,7 @@ def requires_grad(cx: Context, self: Abstract) -> Abstract:
 @TORCH.rule(*aten("_no_grad_normal_ _no_grad_uniform_"), writes="tensor", effects=True)
 def initialized(cx: Context, tensor: Abstract) -> Abstract:
     """What `torch.nn.init` becomes in TorchScript."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return tensor.without_data() if isinstance(tensor, Tensor) else tensor
 
 
@@ -33,7 +34,7 @@ def data(cx: Context, a: Tensor) -> Tensor:
 
 @TORCH.rule("aten._make_dual", views="primal")
 def make_dual(cx: Context, primal: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return primal
 
 

@@ -8,6 +8,7 @@ from transfer_functions.common.broadcasting import broadcast_shapes, broadcast_s
 from transfer_functions.common.elements import Kernel, cast
 from transfer_functions.common.reductions import scanned
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.pointwise.combining import Operand, common_dtype
@@ -104,7 +105,7 @@ def gradient(
     dim: Sequence[Dim] | Dim | None,
 ) -> list[Tensor]:
     """One tensor for each dim. Coordinates take part in promotion."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     if dim is None and self.rank is None:
         cx.give_up("the number of results is the rank, which is not known")
     listed = range(self.rank or 0) if dim is None else dim if isinstance(dim, Sequence) else [dim]
@@ -136,7 +137,7 @@ def cumulative_trapezoid(cx: Context, y: Ranked, x: Operand, dim: int = -1) -> T
     axis = cx.normalize_axis(dim, y.rank)
     shape: Shape | None = with_size(y.shape, axis, dims.maximum(y.shape[axis] - 1, 0))
     if isinstance(x, Tensor):
-        cx.may_fail()
+        cx.may_fail(OTHER_OPERANDS)
         if x.shape is None:
             cx.give_up("`x` may have more dims than `y`")
         if len(x.shape) != 1:

@@ -5,6 +5,7 @@ from typing import Any
 
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Context, FoldContext, Op, Scalar, Shape, Tensor, Value
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.mlir import ARITH
 from transfer_functions.mlir.arith.evaluation import MEANINGS, deferred, elementwise, evaluated
 from transfer_functions.mlir.op_parts import dtype_of
@@ -25,7 +26,7 @@ def as_value(cx: Context, element: Any, type: ir.Type) -> Abstract:
 def common_shape(cx: Context, tensors: Sequence[Tensor]) -> Shape | None:
     shapes = [tensor.shape for tensor in tensors if tensor.shape is not None]
     if len(tensors) > max(len(shapes), 1):
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     for shape in shapes[1:]:
         shapes[0] = cx.require_same_shape(shapes[0], shape, f"the operands of `{cx.op.name}`")
     return shapes[0] if shapes else None

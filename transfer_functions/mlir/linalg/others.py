@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.dialects import Retyper
 from shapeinfer.rules import Abstract, Context, Op, Ranked, Shape, Tensor, dims
 from transfer_functions.common.costs import UNRANKED, count_attention
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.mlir import LINALG
 from transfer_functions.mlir.bodies import solve_body
 from transfer_functions.mlir.linalg import winograd
@@ -30,7 +31,7 @@ _WHOLE = (
 
 @LINALG.rule(*_WHOLE)
 def like_outs(cx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     solve_body(cx, ())
     if cx.op.name == "tm_tensor.attention":
         _count_attention(cx, *(each.shape for each in operands[:3]))

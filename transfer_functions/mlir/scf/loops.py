@@ -70,7 +70,7 @@ def while_(cx: Context, *initial: Abstract) -> tuple[Abstract, ...]:
         cx.perhaps(flag, go_on)
         return flag, [*state, *handed]
 
-    cx.may_fail()  # it may never end
+    cx.may_fail_on_contents()  # it may never end
     _, *first = cx.run(0, initial, counts=False)
     return cx.loop(body, [*initial, *first])[0][count:]
 

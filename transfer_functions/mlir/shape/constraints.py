@@ -37,7 +37,7 @@ def cstr_broadcastable(cx: Context, *shapes: Sequence[Dim]) -> Abstract:
 @SHAPE.rule("shape.assuming", routes=YIELDED)
 def assuming(cx: Context) -> tuple[Abstract, ...]:
     if not _passes(cx.op.operands[0]):
-        cx.may_fail()
+        cx.may_fail("its witness is not known to hold")
     return tuple(cx.run(0))
 
 

@@ -93,7 +93,7 @@ def as_shape(cx: Context, input: Tensor) -> Tensor:
 @SHAPE.rule("shape.index_to_size", "shape.size_to_index", "shape.debug_print")
 def unchanged(cx: Context, arg: Abstract) -> Abstract:
     if cx.op.name == "shape.debug_print":
-        cx.may_fail()  # so that it stays
+        cx.may_fail_on_contents()  # so that it stays
     return arg
 
 

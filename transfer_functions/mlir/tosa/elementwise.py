@@ -6,6 +6,7 @@ from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import folded, reduced
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.mlir import TOSA
 from transfer_functions.mlir.tosa.results import made, names, requantized, stored_alike
 
@@ -55,7 +56,7 @@ def _broadcast(cx: Context, *operands: Tensor) -> Shape | None:
     for rank in ranks:
         cx.require_equal(ranks[0], rank, "the rank of the operands")
     if not ranks:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return None
     shapes = (cx.unknown_shape(ranks[0]) if each.shape is None else each.shape for each in operands)
     return broadcast_shapes(cx, *shapes)
@@ -112,7 +113,7 @@ def cast(cx: Context, input: Tensor) -> Tensor:
 
 @TOSA.rule(*names("rescale table cast_from_block_scaled"))
 def converted(cx: Context, input: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return made(cx, input.shape)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.gathering import stays_in_range
 from transfer_functions.common.joining import joined
 from transfer_functions.common.libraries import np
 from transfer_functions.common.padding import padded
@@ -95,11 +96,18 @@ def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
     return requantized(cx, input.with_shape(padded(cx, shape, pads)))
 
 
+def _note_indices(cx: Context, indices: Tensor, size: Dim) -> None:
+    """An index out of range is no conflict: the result is then not defined, but no run stops."""
+    cx.may_fail_on_contents()
+    if not stays_in_range(cx, indices, size):
+        cx.may_fail("its indices may be out of range")
+
+
 @TOSA.rule("tosa.gather", "tosa.row_gather")
 def gather(cx: Context, values: Tensor, indices: Tensor, row_count: Dim = 1) -> Tensor:
-    batch, _, channels = shape_at_rank(cx, values, 3, "the values")
+    batch, rows, channels = shape_at_rank(cx, values, 3, "the values")
     other, width = shape_at_rank(cx, indices, 2, "the indices")
-    cx.may_fail()
+    _note_indices(cx, indices, rows - row_count + 1)
     batch = cx.require_equal(batch, other, "the batch")
     return requantized(cx, values.with_shape((batch, width * row_count, channels)))
 
@@ -112,5 +120,5 @@ def scatter(cx: Context, values: Tensor, indices: Tensor, input: Tensor) -> Tens
     picked = shape_at_rank(cx, indices, 2, "the indices")
     cx.require_same_shape(picked, (batch, width), "the indices and the input")
     cx.require_same_shape((batch, channels), shape[::2], "the input and the values")
-    cx.may_fail()
+    _note_indices(cx, indices, shape[1])
     return requantized(cx, Tensor(shape, dtype))

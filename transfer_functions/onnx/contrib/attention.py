@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.costs import BY_CONTENTS, NOT_COUNTED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx import attention as standard
 from transfer_functions.onnx.attention import Heads, after_past, heads_of
@@ -39,7 +40,7 @@ def attention(
     cx.require_equal(features, size_at(cx, weights, 0), "the size of the input and of its weights")
     query, key, value = _projected(cx, weights, qkv_hidden_sizes)
     width = cx.require_divisible(key, num_heads, "the hidden size")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     total = (size_at(cx, past, 3) if past else 0) + (0 if past_present_share_buffer else length)
     cx.multiply_adds(batch, length, features, query + key + value)
     count_attention(cx, (batch, length), total, key, value)
@@ -73,14 +74,14 @@ def packed_attention(
 ) -> Tensor:
     """The tokens of all sequences stand on one axis, without padding."""
     tokens, _ = shape_at_rank(cx, input, 2, "the input")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     return input.with_shape([tokens, _projected(cx, weights, qkv_hidden_sizes)[2]])
 
 
 @ONNX.rule("com.microsoft.LongformerAttention", dtype_from="input")
 def longformer_attention(cx: Context, input: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     return input.with_shape(shape_at_rank(cx, input, 3, "the input"))
 
@@ -115,7 +116,7 @@ def multi_head_attention(
     queries = _multi_heads(cx, query, num_heads, "the queries")
     keys = _multi_heads(cx, key, num_heads, "the keys") if key else queries
     values = _multi_heads(cx, value, num_heads, "the values") if value else keys
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     output = queries._replace(width=values.width).packed
     if past_key and past_sequence_length:
         keys, values = keys._replace(length=0), values._replace(length=0)
@@ -143,7 +144,7 @@ def decoder_masked_attention(
     batch, length, hidden = shape_at_rank(cx, query, 3, "the queries")
     if not key:
         hidden = cx.require_divisible(hidden, 3, "dim 2 of the queries")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     cache = query.with_shape(past_key.shape if past_key else cx.unknown_shape(4))
     scores = Tensor([batch, num_heads, length, cx.unknown_size()])
@@ -154,7 +155,7 @@ def decoder_masked_attention(
 def packed_multi_head_attention(
     cx: Context, query: Tensor, key: Tensor | None = None, value: Tensor | None = None
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     if value:
         return query.with_shape([size_at(cx, query, 0), size_at(cx, value, 1)])
@@ -188,7 +189,7 @@ def group_query_attention(
     width = _head_width(cx, hidden, key, num_heads, kv_num_heads)
     total = size_in(cx, total_sequence_length)
     cx.require_at_least(total, 1, "the total length of the sequence")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
 
     def present(past: Tensor | None) -> Tensor:
         if not past:
@@ -224,7 +225,7 @@ def buffered_attention(
         width = v_head_size or cx.unknown_size()
     else:
         width = v_head_size or _head_width(cx, hidden, key, num_heads, kv_num_heads)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     output = query.with_shape([*query.shape[:-1], num_heads * width])
     return output, past_key.without_data(), (past_value or past_key).without_data()
@@ -256,7 +257,7 @@ def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Te
     """The sequence comes before the batch. Flags among the operands say what the caches hold."""
     length, batch, hidden = shape_at_rank(cx, query, 3, "the queries")
     width = cx.require_divisible(hidden, num_heads, "the hidden size")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     cache = query.with_shape([batch, num_heads, cx.unknown_size(), width])
     return query.with_shape([length, batch, hidden]), cache, cache
@@ -269,7 +270,7 @@ def decoder_attention(cx: Context, query: Tensor, *, num_heads: int) -> tuple[Te
 def relative_position_bias(
     cx: Context, bias_table: Tensor, query_length: Dim | Tensor, key_length: Dim | Tensor
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     lengths = size_in(cx, query_length), size_in(cx, key_length)
     return bias_table.with_shape([1, size_at(cx, bias_table, 1), *lengths])
 
@@ -281,6 +282,6 @@ def gated_relative_position_bias(
     """If the tokens are packed, only their offsets, the seventh operand, have a batch."""
     tokens = next(filter(None, others[5:]), query_layer)
     batch, length = size_at(cx, tokens, 0), size_at(cx, tokens, 1)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     return query_layer.with_shape([batch, num_heads, length, length])

@@ -3,6 +3,7 @@
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
 from transfer_functions.common.costs import BY_CONTENTS, NOT_COUNTED, UNRANKED
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import microsoft, size_at, size_in
 
@@ -15,7 +16,7 @@ def embed_layer_normalization(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The results are the output, the length of each sequence, and the sum of the embeddings."""
     batch, length = shape_at_rank(cx, input_ids, 2, "the ids")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     output = word_embedding.with_shape([batch, length, size_at(cx, word_embedding, 1)])
     return output, Tensor([batch], INDEX), output
 
@@ -37,7 +38,7 @@ def remove_padding(cx: Context, input: Tensor) -> tuple[Tensor, ...]:
 
 @ONNX.rule("com.microsoft.RestorePadding", dtype_from="input")
 def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return input.with_shape(
         [*shape_at_rank(cx, token_offset, 2, "the offsets"), size_at(cx, input, 1)]
     )
@@ -47,7 +48,7 @@ def restore_padding(cx: Context, input: Tensor, token_offset: Tensor) -> Tensor:
 @ONNX.rule(*microsoft("QOrderedGelu QOrderedLayerNormalization"), dtype_from="x")
 def same_shape(cx: Context, x: Tensor) -> Tensor:
     """The other operands are weights, gates and scales."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.without_data()
 
 
@@ -73,7 +74,7 @@ def experts(cx: Context, x: Tensor, *others: Tensor | None, k: int = 1) -> Tenso
 def gated_halves(cx: Context, x: Ranked) -> Tensor:
     """One half of the last axis gates the other."""
     half = cx.require_divisible(size_at(cx, x, -1), 2, "the last dim")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.with_shape([*x.shape[:-1], half])
 
 
@@ -105,7 +106,7 @@ def causal_conv(
     input_channels: int = 0,
 ) -> tuple[Tensor, Tensor]:
     """The state has many layouts, and keeps the one in which it came."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     shape = (*input.shape[:-1], input_channels) if input_channels else input.shape
     return input.with_shape(shape), input.with_shape(past_state.shape if past_state else None)
@@ -115,7 +116,7 @@ def causal_conv(
 def mixed_streams(cx: Context, streams: Ranked, *, num_branches: int = 0) -> Tensor:
     """The branches have the last axis but one, or else share the last."""
     width = cx.require_divisible(size_at(cx, streams, -1), num_branches or 1, "the last dim")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return streams.with_shape([*streams.shape[: -1 if num_branches else -2], width])
 
 
@@ -131,7 +132,7 @@ def gated_delta_net(
     initial_state: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Without keys and values, `query` holds all three, and only the state tells their heads."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     if initial_state:
         state = initial_state.with_shape(shape_at_rank(cx, initial_state, 4, "the state"))
@@ -150,14 +151,14 @@ def ngram_hashes(
 ) -> tuple[Tensor, Tensor]:
     """The second result holds the last ids, from which the next call goes on."""
     (batch, length), reach = shape_at_rank(cx, input_ids, 2, "the ids"), max_ngram_size - 1
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     hashes = input_ids.with_shape([batch, length, reach * n_head_per_ngram])
     return hashes, input_ids.with_shape([batch, reach])
 
 
 @ONNX.rule(*microsoft("GreedySearch Sampling"), dtype_from=INDEX, effects=True)
 def generate(cx: Context, input_ids: Tensor, max_length: Dim | Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     return Tensor([size_at(cx, input_ids, 0), size_in(cx, max_length)], INDEX)
 
@@ -172,7 +173,7 @@ def beam_search(
     num_return_sequences: Dim | Tensor,
 ) -> tuple[Tensor, Tensor]:
     """The sequences and their scores, whose dtype is the decoder's."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(BY_CONTENTS)
     found = size_at(cx, input_ids, 0), size_in(cx, num_return_sequences)
     return Tensor([*found, size_in(cx, max_length)], INDEX), Tensor(found)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dtypes
+from transfer_functions.common.gathering import require_in_range
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.padding import padded
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNFOLLOWED
 from transfer_functions.common.windows import window_count
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.indexing import unique
@@ -16,6 +18,8 @@ from transfer_functions.onnx.node_inputs import one_dtype, onnx, size_at
 @ONNX.rule(*onnx("Affine ImageScaler ParametricSoftplus Scale ScaledTanh"), dtype_from="x")
 @ONNX.rule(*onnx("MemcpyFromHost MemcpyToHost"), dtype_from="x")
 def same_type(cx: Context, x: Tensor) -> Tensor:
+    if cx.op.name == "onnx.ImageScaler":
+        cx.may_fail("the channels are not compared with the biases")
     return x.without_data()
 
 
@@ -26,7 +30,7 @@ def crop(cx: Context, x: Tensor, *, border: Sequence[int], scale: Sequence[int] 
     cx.require_exactly(len(border), 4, "the length of `border`")
     left, top, right, bottom = border
     inner = padded(cx, shape, [(2, -top, -bottom), (3, -left, -right)])
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return x.with_shape([*shape[:2], *scale] if scale else inner)
 
 
@@ -35,7 +39,7 @@ def crop_and_resize(
     cx: Context, x: Tensor, rois: Tensor, batch_indices: Tensor, crop_size: Sequence[Dim] | Tensor
 ) -> Tensor:
     sides = cx.unknown_shape(2) if isinstance(crop_size, Tensor) else crop_size
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return x.with_shape([size_at(cx, rois, 0), size_at(cx, x, 1), *sides])
 
 
@@ -49,7 +53,7 @@ def distances(cx: Context, a: Tensor, b: Tensor) -> Tensor:
 
 @ONNX.rule("com.microsoft.Inverse", dtype_from="x")
 def inverse(cx: Context, x: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return x.without_data()
 
 
@@ -62,13 +66,13 @@ def murmur_hash(cx: Context, x: Tensor, *, positive: bool = True) -> Tensor:
 def time_warping(cx: Context, cost: Tensor) -> Tensor:
     """The coordinates of a path from one corner of the matrix to the other."""
     longest = size_at(cx, cost, -2) + size_at(cx, cost, -1)
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return Tensor([2, cx.data_dependent(0, longest)], dtypes.INT32)
 
 
 @ONNX.rule("com.microsoft.TorchEmbedding", dtype_from="weight")
 def embedding(cx: Context, weight: Tensor, indices: Ranked) -> Tensor:
-    cx.may_fail()
+    require_in_range(cx, indices, size_at(cx, weight, 0), wrap=False)
     return weight.with_shape([*indices.shape, size_at(cx, weight, 1)])
 
 

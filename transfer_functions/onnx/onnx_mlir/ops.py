@@ -5,6 +5,7 @@ from math import prod
 
 from shapeinfer.dialects import Route, ir
 from shapeinfer.rules import NONE, Abstract, Context, Ranked, Tensor, dims, dtypes
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.common.windows import per_axis
 from transfer_functions.onnx import ONNX, joining, normalization, reshaping, windows
 from transfer_functions.onnx.codes import FLOAT
@@ -32,7 +33,7 @@ def remark(cx: Context) -> None:
 def dim(cx: Context, data: Tensor, *, axis: int = 0) -> Tensor:
     cx.require_at_least(axis, 0, "`axis`")
     if data.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return Tensor.of([cx.unknown_size()], dtypes.INT64)
     return Tensor.of([data.shape[cx.normalize_axis(axis, len(data.shape))]], dtypes.INT64)
 

@@ -1,9 +1,9 @@
 """Elements picked by one tensor of indices."""
 
-from shapeinfer.rules import Context, Dim, Ranked, Survey, Tensor, dims, dtypes
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.emptiness import require_unless_empty
-from transfer_functions.common.gathering import require_in_range, taken, taken_along
+from transfer_functions.common.gathering import require_in_range, stays_in_range, taken, taken_along
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
@@ -110,22 +110,13 @@ def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None =
     axis = cx.normalize_axis(dim, self.rank)
     require_integers(cx, indices)
     shape = broadcast_shapes(cx, with_size(self.shape, axis, 1), indices.shape)
-    _may_be_out_of_range(cx, indices, self.shape[axis])
+    cx.may_fail_on_contents()
+    if not stays_in_range(cx, indices, self.shape[axis]):  # some releases take the remainder
+        cx.may_fail("its indices may be out of range")
     result = self.with_shape(shape)
     return result.moved(
         lambda array, at: np.take_along_axis(array, at, axis), self, indices, sources=1
     )
-
-
-def _may_be_out_of_range(cx: Context, indices: Ranked, size: Dim) -> None:
-    """Releases of PyTorch differ on such an index: some take its remainder."""
-    span = Survey(cx).of(indices)
-    if span.free or (
-        cx.proves(dims.at_least(span.low, 0)) and cx.proves(dims.less(span.high, size))
-    ):
-        cx.may_fail_on_contents()
-    else:
-        cx.may_fail("its indices may be out of range")
 
 
 @TORCH.rule("aten.one_hot", dtype_from=dtypes.INT64)

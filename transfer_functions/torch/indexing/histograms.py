@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.libraries import np
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import count_of, numbers_in
 from transfer_functions.torch.indexing.selections import MOST_ELEMENTS
@@ -24,9 +25,11 @@ def bincount(
     cx: Context, self: Tensor, weights: Tensor | None = None, minlength: Dim = 0
 ) -> Tensor:
     cx.require_at_least(minlength, 0, "`minlength`")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if self.shape is not None:
         cx.require_exactly(len(self.shape), 1, "the rank")
+    if self.shape is None or (weights and weights.shape != self.shape):
+        cx.may_fail(OTHER_OPERANDS)
     count, known = count_of(cx, self), numbers_in(self)
     if count == 0:
         bins = minlength
@@ -42,7 +45,9 @@ def bincount(
 
 def _counted(cx: Context, bins: Dim) -> Dim:
     cx.require_at_least(bins, 1, "the number of bins")
-    cx.may_fail()  # on a range or a weight that does not fit, or an element that is not finite
+    cx.may_fail(
+        OTHER_OPERANDS
+    )  # on a range or a weight that does not fit, or an element that is not finite
     return bins
 
 
@@ -74,7 +79,7 @@ def histogram_between(cx: Context, self: Tensor, bins: Tensor) -> Histogram:
 @TORCH.rule("aten.histogramdd", dtype_from="self")
 def grid(cx: Context, self: Tensor, bins: Sequence[Dim]) -> Grid:
     """The last axis of `self` holds the coordinates of a point."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     if self.shape is not None:
         cx.require_at_least(len(self.shape), 2, "the rank")
         cx.require_equal(self.shape[-1], len(bins), "the number of coordinates and of binned axes")

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size, without_axes
+from transfer_functions.common.unchecked import MAYBE_EMPTY
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import require_integers
 from transfer_functions.torch.indexing.gathers import gather, index_select, require_inside, take
@@ -57,13 +58,20 @@ def scatter(cx: Context, self: Ranked, dim: int, index: Ranked, src: Tensor | Sc
     return _written(self, values, lambda places: gather(cx, places, dim, index))
 
 
+def _require_slices(cx: Context, self: Ranked, dim: int, index: Ranked) -> None:
+    size = size_along(cx, self, dim)
+    require_in_range(cx, index, size, unless_empty=self.shape)
+    if cx.equal(size, 0) is not False:
+        cx.may_fail(MAYBE_EMPTY, unless=dims.less(0, size))
+
+
 @TORCH.rule("aten.index_add", "aten.index_reduce", otherwise=same_type)
 def index_add(cx: Context, self: Ranked, dim: int, index: Ranked, source: Ranked) -> Tensor:
     """`source` has one slice for each index."""
     axis = wrapped_axis(cx, dim, self.rank)
     cx.require_at_most(index.rank, 1, "the rank of the indices")
     require_integers(cx, index)
-    require_in_range(cx, index, size_along(cx, self, dim), unless_empty=self.shape)
+    _require_slices(cx, self, dim, index)
     cx.may_fail_on_contents()
     if not (self.rank and source.rank):
         cx.may_fail("an operand of rank 0 is not followed")
@@ -89,7 +97,7 @@ def index_fill(
 ) -> Tensor:
     cx.require_at_most(index.rank, 1, "the rank of the indices")
     require_integers(cx, index)
-    require_in_range(cx, index, size_along(cx, self, dim), unless_empty=self.shape)
+    _require_slices(cx, self, dim, index)
     cx.may_fail_on_contents()
     if isinstance(value, Ranked):
         cx.require_exactly(value.rank, 0, "the rank of `value`")

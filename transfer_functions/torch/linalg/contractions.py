@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from shapeinfer.rules import Context, Dim, Ranked, Tensor
+from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.broadcasting import (
     broadcast_shapes,
     broadcast_size,
@@ -14,6 +14,7 @@ from transfer_functions.common.costs import NOT_COUNTED, UNRANKED
 from transfer_functions.common.matmul import gemm_shape
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import promote_types, result_type, to_accumulator
 from transfer_functions.torch.reductions import reduction
@@ -43,7 +44,7 @@ def inner(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     """With a scalar it is a plain product."""
     dtype = result_type(self, other)
     if self.shape is None or other.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     if not self.shape or not other.shape:
@@ -75,7 +76,7 @@ def outer(cx: Context, self: Tensor, vec2: Tensor) -> Tensor:
 def addr(cx: Context, self: Tensor, vec1: Tensor, vec2: Tensor) -> Tensor:
     product = outer(cx, vec1, vec2)
     require_broadcastable(cx, self.shape, product.shape, "`self`")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return product.with_dtype(promote_types(self.dtype, product.dtype))
 
 
@@ -93,7 +94,9 @@ def kron(cx: Context, self: Tensor, other: Tensor) -> Tensor:
 def cross(cx: Context, self: Tensor, other: Tensor, dim: Dim | None = -1) -> Tensor:
     """Without a dim, `cross` takes the first of size 3."""
     rank, dtype = self.rank or other.rank, shared_dtype(cx, self, other, lenient=True)
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if self.shape is None or self.shape != other.shape or dim != -1 or self.shape[-1:] != (3,):
+        cx.may_fail(OTHER_OPERANDS)
     if rank is None:
         return Tensor(None, dtype)
     a, b = (list(shape_at_rank(cx, each, rank, "`each operand`")) for each in (self, other))
@@ -138,7 +141,9 @@ def bilinear(
         cx.give_up("the ranks of the inputs are not known")
     a, b = shape_at_rank(cx, input1, rank, "`input1`"), shape_at_rank(cx, input2, rank, "`input2`")
     cx.require_same_shape((a[-1], b[-1]), tuple(features), "the features of the inputs and weight")
-    cx.may_fail()
+    if cx.equal(dims.product(features), 0) is not False:
+        cx.may_fail(MAYBE_EMPTY)
+    cx.may_fail_on_contents()
     cx.multiply_adds(*b, outputs, a[-1] + 1)  # the weight by the first input, then by the second
     return input1.with_shape((*cx.require_same_shape(a[:-1], b[:-1], "the batches"), outputs))
 
@@ -164,7 +169,7 @@ def trilinear(
         added = cx.normalize_axes(expand, rank)
         require_min_rank(cx, operand, "each operand", rank - len(added))
         sizes.update(zip((axis for axis in range(rank) if axis not in added), operand.shape))
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     shape = tuple(sizes.values())
     return i1.with_shape(reduced(shape, cx.normalize_axes(sumdim, rank), False))
@@ -179,7 +184,7 @@ def vander(cx: Context, x: Tensor, N: Dim | None = None) -> Tensor:
 @TORCH.rule("aten.linalg_vander")
 def linalg_vander(cx: Context, x: Tensor, N: Dim | None = None) -> Tensor:
     if x.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return Tensor(None, to_accumulator(x.dtype))
     shape = x.shape or (1,)
     powers = shape[-1] if N is None else N

@@ -57,6 +57,6 @@ def _dtype(cx: Context, equation: Equation, tensors: Sequence[Tensor]) -> DType 
 @TORCH.rule("aten.einsum", otherwise=_outline)
 def einsum(cx: Context, equation: str, tensors: Sequence[Tensor]) -> Tensor:
     shape = einsum_shape(cx, equation, [tensor.shape for tensor in tensors], counts_outer=False)
-    cx.may_fail()
+    cx.may_fail_on_contents()
     dtype = _outline(cx, NONE, tensors).dtype
     return Tensor(shape, dtype or _dtype(cx, parse_equation(cx, equation), tensors))

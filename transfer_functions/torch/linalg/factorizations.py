@@ -5,6 +5,7 @@ An op and its `_ex` or private form share a rule, whose further results the plai
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.matrices import matrices, square
@@ -113,11 +114,13 @@ def geqrf(cx: Context, self: Tensor) -> Results:
 def householder_product(cx: Context, input: Tensor) -> Tensor:
     a = matrices(cx, input, "input")
     cx.require_at_least(a.rows, a.columns, "the number of rows")
+    cx.may_fail(OTHER_OPERANDS)
     return a.tensor
 
 
 @TORCH.rule("aten.ormqr")
 def ormqr(cx: Context, self: Tensor, tau: Abstract, other: Tensor) -> Tensor:
+    cx.may_fail(OTHER_OPERANDS)
     return matrices(cx, other, "other").tensor
 
 
@@ -189,4 +192,7 @@ def matrix_rank(cx: Context, self: Tensor, *options: Tensor | Scalar | None) -> 
 
 @TORCH.rule("aten.linalg_cond", "aten.linalg_cond.p_str")
 def cond(cx: Context, self: Tensor) -> Tensor:
-    return _real(matrices(cx, self).each())
+    a = matrices(cx, self)
+    if not cx.equal(a.rows, a.columns):
+        cx.may_fail("some of its norms take only square matrices")
+    return _real(a.each())

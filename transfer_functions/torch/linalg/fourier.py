@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNFOLLOWED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.promotion import (
@@ -45,7 +46,9 @@ def _transformed(
         count = whole if wanted is None else dims.select(dims.equals(wanted, -1), whole, wanted)
         cx.require_at_least(count, 1, f"the number of points along dim {axis}")
         shape[axis] = count // 2 + 1 if last and kind == "from real" else count
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if not all(cx.equal(size, 0) is False for size in self.shape or (0,)):
+        cx.may_fail(MAYBE_EMPTY)
     return _typed(kind, self, shape)
 
 
@@ -85,7 +88,7 @@ for _stem, _kind in KINDS.items():
 def same_size(cx: Context, self: Tensor, dim: Sizes | Abstract = NONE) -> Tensor:
     for axis in dim if isinstance(dim, Sequence) else ():
         checked_axis(cx, self, axis)
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return self.with_shape(self.shape)
 
 
@@ -132,7 +135,7 @@ def _hop(cx: Context, n_fft: Dim, hop_length: Dim | None, width: Dim, window: Te
     cx.require_at_least(hop, 1, "`hop_length`")
     cx.require_at_most(width, n_fft, "`win_length`")
     require_shape(cx, window, (width,), "window")
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     return hop
 
 

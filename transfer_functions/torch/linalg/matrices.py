@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, DType, Shape, Tensor, dims, dtypes
+from transfer_functions.common.unchecked import UNRANKED
 
 
 class Matrices(NamedTuple):
@@ -39,8 +40,9 @@ class Matrices(NamedTuple):
 
 
 def matrices(cx: Context, tensor: Tensor, name: str = "A") -> Matrices:
-    cx.may_fail()  # a matrix can be singular, or an iteration not converge
+    cx.may_fail_on_contents()  # a matrix can be singular, or an iteration not converge
     if tensor.shape is None:
+        cx.may_fail(UNRANKED)
         return Matrices(None, cx.unknown_size(), cx.unknown_size(), tensor.dtype)
     if len(tensor.shape) < 2:
         cx.fail(f"`{name}` must be a matrix or a batch of them, but is {tensor}")

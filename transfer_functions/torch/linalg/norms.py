@@ -1,10 +1,12 @@
 """Norms of vectors and matrices, distances, and covariances."""
 
 from collections.abc import Sequence
+from math import inf
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Scalar, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
@@ -34,7 +36,12 @@ def norm(
     keepdim: Dim = 0,
     dtype: Code = None,
 ) -> Tensor:
-    cx.may_fail()  # some orders need an element
+    cx.may_fail_on_contents()
+    is_positive = (
+        isinstance(ord, Scalar) and isinstance(ord.value, int | float) and 0 <= ord.value < inf
+    )
+    if not (ord == NONE or is_positive):
+        cx.may_fail("some of its orders need an element to reduce")
     shape = reduction(cx, self, dim, keepdim).shape
     return Tensor(shape, to_real(chosen_dtype(cx, dtype, self.dtype)))
 
@@ -78,7 +85,7 @@ def renorm(cx: Context, self: Tensor, p: Abstract, dim: Dim) -> Tensor:
 @TORCH.rule("aten.dist")
 def dist(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     broadcast_shapes(cx, self.shape, other.shape)
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     return Tensor((), to_real(result_type(self, other)))
 
 
@@ -99,7 +106,7 @@ def euclidean_dist(cx: Context, x1: Tensor, x2: Tensor) -> Tensor:
 @TORCH.rule("aten.pdist", "aten._pdist_forward")
 def pdist(cx: Context, self: Tensor) -> Tensor:
     points = shape_at_rank(cx, self, 2, "`self`")[0]
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return self.with_shape((points * (points - 1) // 2,))
 
 
@@ -126,7 +133,7 @@ def cov(
 ) -> Tensor:
     """The matrix of a single variable is squeezed."""
     require_rank(cx, self, "self", 0, 1, 2)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     result = Tensor(None, to_float(promote_types(self.dtype, (aweights or self).dtype)))
     if not isinstance(self, Ranked):
         return result

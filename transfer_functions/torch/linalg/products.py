@@ -8,6 +8,7 @@ from transfer_functions.common.costs import NOT_COUNTED, UNRANKED
 from transfer_functions.common.libraries import np
 from transfer_functions.common.matmul import gemm_shape, matmul_shape
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.promotion import chosen_dtype, dtype_of_code
@@ -30,7 +31,7 @@ def _multiplied(result: Tensor, a: Tensor, b: Tensor) -> Tensor:
 def matmul(cx: Context, self: Tensor, other: Tensor) -> Tensor:
     dtype = widened_dtype(cx, self, other) or shared_dtype(cx, self, other, lenient=True)
     if self.shape is None or other.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     return _multiplied(Tensor(matmul_shape(cx, self.shape, other.shape), dtype), self, other)
@@ -82,7 +83,7 @@ def _widening(rank: int) -> Callable[..., Tensor]:
 
 def _widening_added(rank: int) -> Callable[..., Tensor]:
     def widening_sum(cx: Context, self: Tensor, a: Tensor, b: Tensor, out_dtype: Dim) -> Tensor:
-        cx.may_fail()
+        cx.may_fail(OTHER_OPERANDS)
         return _widening(rank)(cx, a, b, out_dtype)
 
     return widening_sum
@@ -96,13 +97,13 @@ TORCH.rule("aten.baddbmm.dtype")(_widening_added(3))
 
 @TORCH.rule("aten.sparse_sampled_addmm")
 def sampled_addmm(cx: Context, self: Tensor, mat1: Tensor, mat2: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return matmul(cx, mat1, mat2).without_data()
 
 
 @TORCH.rule("aten._int_mm")
 def int_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return Tensor(_product_shape(cx, self, mat2, (2, 2)), dtypes.INT32)
 
 
@@ -117,7 +118,7 @@ def scaled_mm(
     scale_result: Abstract | None = None,
     out_dtype: Dim | None = None,
 ) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     rows, inner = shape_at_rank(cx, self, 2, "`self`")  # the inner sizes may count packed pairs
     columns = shape_at_rank(cx, mat2, 2, "`mat2`")[1]
     if self.dtype and self.dtype.name.startswith("float8"):
@@ -160,7 +161,7 @@ def grouped_mm(
     """An operand of rank 3 has a matrix for each group. One of rank 2 is cut at the offsets."""
     require_rank(cx, self, "self", 2, 3)
     require_rank(cx, mat2, "mat2", 2, 3)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     groups = self.shape[:-2] if self.rank == mat2.rank else ()
     if self.rank == mat2.rank == 2:
         groups = shape_at_rank(cx, offs or cx.fail("`offs` must be given"), 1, "`offs`")
@@ -177,7 +178,7 @@ def grouped_mm_fallback(cx: Context, input: Tensor, weight: Tensor, offs: Tensor
     experts, wanted, columns = shape_at_rank(cx, weight, 3, "`weight`")
     cx.require_equal(inner, wanted, "the inner size")
     cx.require_equal(shape_at_rank(cx, offs, 1, "`offs`")[0], experts, "the number of experts")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     cx.multiply_adds(rows, inner, columns)
     return input.with_shape((rows, columns))
 
@@ -188,7 +189,7 @@ def linear(
 ) -> Tensor:
     dtype = widened_dtype(cx, input, weight) or shared_dtype(cx, input, weight, lenient=True)
     if input.shape is None or weight.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         cx.multiply_adds_unknown(UNRANKED)
         return Tensor(None, dtype)
     require_rank(cx, weight, "weight", 1, 2)
@@ -196,5 +197,5 @@ def linear(
     if isinstance(bias, Ranked) and bias.rank <= 1 and shape:
         require_broadcastable(cx, bias.shape, shape, "`bias`")
     elif bias is not None:
-        cx.may_fail()
+        cx.may_fail(OTHER_OPERANDS)
     return Tensor(shape, dtype)

@@ -116,5 +116,5 @@ def tensorsolve(cx: Context, self: Ranked, other: Ranked, axes: Sequence[int] = 
     shape = [self.shape[axis] for axis in order[other.rank :]]
     cx.require_equal(dims.product(shape), other.numel, "the numbers of unknowns and equations")
     cx.require_equal(self.numel, other.numel * other.numel, "the size of the system")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return self.with_shape(shape)

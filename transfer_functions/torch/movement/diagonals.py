@@ -6,6 +6,7 @@ from typing import Any
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dims
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import without_axes
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import rank_changed_by, same_type
 from transfer_functions.torch.movement.reshapes import ravel
@@ -95,7 +96,7 @@ for _name in ("tril", "triu"):
 def fill_diagonal_(cx: Context, self: Abstract) -> Abstract:
     filled = cx.read(self)
     if not isinstance(filled, Ranked):
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return self
     cx.require_at_least(filled.rank, 2, "the rank")
     for size in filled.shape[1:] if filled.rank > 2 else ():

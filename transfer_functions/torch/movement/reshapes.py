@@ -11,6 +11,7 @@ from transfer_functions.common.reshaping import (
     with_unit_axes,
     without_axes,
 )
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.axes import wrapped_axes, wrapped_axis
 from transfer_functions.torch.movement.partial import (
@@ -54,7 +55,7 @@ def ravel(cx: Context, self: Tensor) -> Ranked:
 @TORCH.rule("aten.flatten.using_ints", dtype_from="self", views="self", may_return="self")
 def flatten(cx: Context, self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     if self.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         if start_dim < 0 or end_dim >= 0:
             return self.with_shape(None)
         return of_rank(cx, self, start_dim - end_dim)  # only the axes that are named are left

@@ -6,6 +6,7 @@ from itertools import pairwise
 from shapeinfer.rules import Context, Dim, Items, Ranked, Scalar, Tensor, dims
 from transfer_functions.common.joining import MOST_PIECES, pieces_of, split, split_every, unstacked
 from transfer_functions.common.reshaping import with_size
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNKNOWN_ARGUMENT
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.slices import slice_
 
@@ -105,7 +106,7 @@ def split_at(cx: Context, self: Ranked, indices: Sequence[Dim], dim: int = 0) ->
 @TORCH.rule("aten.tensor_split.tensor_indices_or_sections", otherwise=_some_pieces, views="self")
 def split_by_tensor(cx: Context, self: Ranked, given: Ranked, dim: int = 0) -> Items:
     cx.require_at_most(given.rank, 1, "the rank of the indices or sections")
-    cx.may_fail()
+    cx.may_fail(UNKNOWN_ARGUMENT)
     numbers = given.elements
     if given.rank == 0:
         return split_in_sections(cx, self, numbers[0] if numbers else cx.data_dependent(1), dim)
@@ -149,5 +150,5 @@ def unbind(cx: Context, self: Ranked, dim: int = 0) -> Items:
 
 @TORCH.rule("aten.unflatten_dense_tensors", dtype_from="flat", views="flat")
 def split_like(cx: Context, flat: Tensor, tensors: Sequence[Tensor]) -> list[Tensor]:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return [flat.with_shape(each.shape) for each in tensors]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, DType, Items, Ranked, Tensor, dtypes
 from transfer_functions.common.libraries import np
+from transfer_functions.common.unchecked import UNKNOWN_ARGUMENT
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.movement.partial import of_rank, one_axis_for_each_size, same_type
 from transfer_functions.torch.promotion import dtype_of_code, to_complex, to_real
@@ -20,7 +21,7 @@ def view_dtype(cx: Context, self: Tensor, dtype: int) -> Tensor:
     old, new = (_bytes(each) if each and each.bits else None for each in (self.dtype, target))
     shape = self.shape
     if old is None or old != new:
-        cx.may_fail()  # the strides must fit too
+        cx.may_fail("strides and storage are not followed")
     if shape is not None and old and new and old != new:
         cx.require_at_least(len(shape), 1, "the rank, when the size of an element changes,")
         if old > new:
@@ -38,7 +39,7 @@ def view_dtype(cx: Context, self: Tensor, dtype: int) -> Tensor:
 
 def _part_dtype(cx: Context, self: Tensor) -> DType | None:
     if self.dtype is None:
-        cx.may_fail()
+        cx.may_fail_on_contents()
     elif not self.dtype.is_complex:
         cx.fail(f"the dtype must be complex, but is {self.dtype.short}", self.dtype)
     return to_real(self.dtype)
@@ -52,7 +53,7 @@ def view_as_real(cx: Context, self: Tensor) -> Tensor:
 
 @TORCH.rule("aten.view_as_complex", views="self")
 def view_as_complex(cx: Context, self: Tensor) -> Tensor:
-    cx.may_fail()  # the strides must fit too
+    cx.may_fail("strides and storage are not followed")
     if self.dtype and not self.dtype.is_float:
         cx.fail(f"no complex dtype is made of two {self.dtype.short}", self.dtype)
     if self.shape is not None:
@@ -96,21 +97,21 @@ def negated_view(cx: Context, self: Tensor) -> Tensor:
 def as_strided(cx: Context, self: Tensor, size: Sequence[Dim], stride: Items) -> Tensor:
     """It reads the storage, which may be larger than `self`: the elements are never known."""
     cx.require_equal(len(size), stride.length, "the number of sizes and of strides")
-    cx.may_fail()
+    cx.may_fail("strides and storage are not followed")
     return self.with_shape(size)
 
 
 @TORCH.rule("aten.as_strided_scatter", "prims.as_strided_scatter", otherwise=same_type)
 def as_strided_scatter(cx: Context, self: Tensor, src: Ranked, size: Sequence[Dim]) -> Tensor:
     cx.require_same_shape(src.shape, tuple(size), "`src` and the part that it replaces")
-    cx.may_fail()
+    cx.may_fail("strides and storage are not followed")
     return self.without_data()
 
 
 @TORCH.rule("aten.resize", "aten._resize_output")
 def resize(cx: Context, self: Tensor, size: Sequence[Dim] | Items | Abstract) -> Tensor:
     if isinstance(size, Abstract):
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ARGUMENT)
         return of_rank(cx, self, size.length) if isinstance(size, Items) else self.with_shape(None)
     for each in size:
         cx.require_at_least(each, 0, "a size of the new shape")
@@ -165,7 +166,7 @@ def set_to_(cx: Context, self: Abstract, source: Tensor) -> Abstract:
 
 @TORCH.rule("aten.set_data", writes="self", views="new_data")
 def set_data(cx: Context, self: Abstract, new_data: Tensor) -> None:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     cx.update(self, new_data)
 
 
@@ -185,5 +186,5 @@ def set_strided_(
     storage_offset: Abstract,
     size: Sequence[Dim] | Items | Abstract,
 ) -> Abstract:
-    cx.may_fail()
+    cx.may_fail("strides and storage are not followed")
     return resize_(cx, self, size)

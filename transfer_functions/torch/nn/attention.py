@@ -5,6 +5,7 @@ from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Ranked, Shape, T
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.costs import NOT_COUNTED, UNRANKED, count_attention
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
     accumulator,
@@ -99,7 +100,7 @@ def scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor:
     dtype = shared_dtype(cx, query, key, value)
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if not _plainly_fits(query, key, value, attn_mask):
         if (empty := is_empty(cx, query, key, value)) is False:
             return Tensor(_attended(cx, query, key, value, attn_mask, enable_gqa)[0], dtype)
@@ -124,7 +125,7 @@ def attention_math(
     scale: Abstract | None = None,
     enable_gqa: bool = False,
 ) -> tuple[Tensor, ...]:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return tuple(map(query.with_shape, _attended(cx, query, key, value, attn_mask, enable_gqa)))
 
 
@@ -133,7 +134,7 @@ def _fused(cx: Context, query: Tensor, value: Tensor) -> tuple[Tensor, Shape]:
     *rows, width = shape_at_rank(cx, query, 4, "`query`")
     _, _, keys, value_width = shape_at_rank(cx, value, 4, "`value`")
     count_attention(cx, rows, keys, width, value_width)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return query.with_shape((*rows, value_width)), tuple(rows)
 
 
@@ -180,7 +181,7 @@ def attention_forward(
     cx: Context, query: Ranked, key: Tensor, value: Ranked
 ) -> tuple[Abstract, ...]:
     """The heads follow the positions here, and sequences may be packed without a batch."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
     return _bookkeeping(cx, query.with_shape((*query.shape[:-1], *value.shape[-1:])))
 
@@ -220,7 +221,7 @@ def native_multi_head_attention(
     batch, length, size = shape_at_rank(cx, query, 3, "`query`")
     cx.require_exactly(size, embed_dim, "the last dim of `query`")
     cx.require_divisible(embed_dim, num_head, "`embed_dim`")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds(4, batch, length, size, size)  # the projections
     count_attention(cx, (batch, length), length, size, size)
     result = query.with_shape((batch, length, size))
@@ -232,7 +233,7 @@ def native_multi_head_attention(
 
 @TORCH.rule("onnx.rotary_embedding")
 def like_source(cx: Context, src: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return src.with_shape(src.shape)
 
 

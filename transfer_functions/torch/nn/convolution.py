@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from shapeinfer.rules import Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common import windows
 from transfer_functions.common.costs import count_convolution
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
@@ -49,13 +50,15 @@ def convolved(
     *batch, channels = input[:-count]
     sizes, kernel, transposed = input[-count:], weight[2:], output_padding is not None
     made = windows.convolved_channels(cx, channels, weight, groups, transposed=transposed)
+    if 0 in weight or any(map(dims.is_symbolic, weight)):
+        cx.may_fail("its weight may be empty")
     some = dims.at_least(channels, 1)
     if not (transposed or cx.provided_filled(some, "the input of a convolution has channels")):
         made = dims.select(cx.simplify(some), made, 0)  # PyTorch makes no channels from none
     if padding == "same":
         for step in stride:
             cx.require_exactly(step, 1, "the stride, with the padding `same`,")
-        cx.may_fail()
+        require_filled(cx, sizes, "a side of the input", unless_empty=(*batch, channels))
         count_convolution(cx, batch, sizes, weight)
         return (*batch, made, *sizes)
     if isinstance(padding, str):
@@ -64,14 +67,19 @@ def convolved(
         padding = (0,)
     if output_padding is None:
         places = fitting_windows(cx, sizes, kernel, stride, padding, dilation)
+        require_filled(cx, sizes, "a side of the input", unless_empty=(*batch, channels))
         count_convolution(cx, batch, places, weight)
         return (*batch, made, *places)
     count_convolution(cx, batch, sizes, weight)
-    cx.may_fail()
+    require_filled(cx, sizes, "a side of the input", unless_empty=(*batch, channels))
     pads = repeated(cx, padding, count, "padding")
     steps, gaps = repeated(cx, stride, count, "stride"), repeated(cx, dilation, count, "dilation")
     extras = repeated(cx, output_padding, count, "output_padding")
-    grown = map(windows.transposed_size, sizes, kernel, steps, pads, pads, gaps, extras)
+    grown = (*map(windows.transposed_size, sizes, kernel, steps, pads, pads, gaps, extras),)
+    for size, side in zip(sizes, grown):
+        if not cx.implies(dims.less(0, size), filled := dims.less(0, side)):
+            cx.may_fail("its kernels differ on a result that is empty", unless=filled)
+    cx.may_fail_on_contents()
     return (*batch, made, *grown)
 
 
@@ -238,7 +246,7 @@ def im2col(
     *batch, channels, height, width = self.shape
     kernel = _pair(cx, kernel_size, "kernel_size")
     rows, columns = fitting_windows(cx, (height, width), kernel, stride, padding, dilation)
-    cx.may_fail()
+    require_filled(cx, (channels, height, width), "a size of the image")
     return self.with_shape((*batch, channels * dims.product(kernel), rows * columns))
 
 
@@ -258,5 +266,6 @@ def col2im(
     kernel = _pair(cx, kernel_size, "kernel_size")
     rows, columns = fitting_windows(cx, image, kernel, stride, padding, dilation)
     cx.require_exactly(patches, rows * columns, "the number of patches")
+    cx.require_at_least(values, 1, "the size of a patch")
     channels = cx.require_divisible(values, dims.product(kernel), "the size of a patch")
     return self.with_shape((*batch, channels, *image))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.costs import NOT_COUNTED
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.linalg.matrices import matrices
@@ -20,7 +21,7 @@ def _names(text: str) -> list[str]:
 
 
 def _like(cx: Context, operand: Abstract) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     tensor = cx.read(operand)
     return tensor.with_shape(tensor.shape) if isinstance(tensor, Tensor) else Tensor()
 
@@ -87,7 +88,7 @@ def rrelu_backward(
 
 @TORCH.rule(*_names("mse_loss smooth_l1_loss huber_loss"))
 def loss_backward(cx: Context, grad_output: Abstract, self: Tensor, target: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.with_shape(broadcast_shapes(cx, self.shape, target.shape))
 
 
@@ -142,7 +143,7 @@ TORCH.rule(*_names("_segment_reduce"))(_like_operands(2))
 
 @TORCH.rule(*_names("select slice diagonal unfold index_select trace"), dtype_from="grad")
 def of_input_sizes(cx: Context, grad: Tensor, input_sizes: Sizes) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return grad.with_shape(input_sizes)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
 from transfer_functions.common.costs import count_recurrence
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import UNFOLLOWED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.nn.convolution import convolution, convolved
@@ -60,7 +61,7 @@ def _slow(*, transposed: bool) -> Callable[..., Tensor]:
             cx.give_up("the rank of the input is not known")
         kernel = shape_at_rank(cx, weight, len(kernel_size) + 2, "`weight`")
         extra, dilation = options[0] if transposed else None, options[-1] if options else (1,)
-        cx.may_fail()
+        cx.may_fail(UNFOLLOWED)
         return self.with_shape(
             convolved(cx, self.shape, kernel, stride, padding, dilation, 1, extra)
         )
@@ -89,7 +90,7 @@ def vendor_batch_norm(
     training: Dim,
 ) -> Results:
     """The result, the statistics of the batch in training, and cuDNN's scratch space."""
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     channels = shape_at_rank(cx, weight, 1, "`weight`")[0]
     saved = Tensor((dims.select(training, channels, 0),), accumulator(weight.dtype))
     return input.with_shape(input.shape), saved, saved, Tensor(cx.unknown_shape(1), dtypes.UINT8)
@@ -105,7 +106,7 @@ def any_batch_norm(
     running_var: Abstract,
 ) -> tuple[Tensor | Dim, ...]:
     """The last result tells which backend ran, and the statistics are that backend's."""
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     saved = (Tensor(cx.unknown_shape(1)) for _ in STATISTICS)
     scratch = Tensor(cx.unknown_shape(1), dtypes.UINT8)
     return input.with_shape(input.shape), *saved, scratch, cx.unknown_size(0, 2)
@@ -125,7 +126,7 @@ def mkldnn_rnn_layer(
     """One direction of one layer of an LSTM. Its scratch space comes last."""
     *steps, features = shape_at_rank(cx, input, 3, "`input`")
     size = hx.shape[-1] if hx.shape else cx.unknown_size()
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     count_recurrence(cx, steps, 4, features, size)
     states = hx.with_shape(hx.shape), cell.with_shape(cell.shape)
     return input.with_shape((*steps, size)), *states, Tensor(cx.unknown_shape(1), dtypes.UINT8)
@@ -138,7 +139,7 @@ def _fused_cell(*, states: int, gates: int, kept: int) -> Callable[..., Results]
         """The new states, and what is kept for the backward pass."""
         batch, size = shape_at_rank(cx, state, 2, "`the state`")
         require_shape(cx, input_gates, (batch, gates * size), "input_gates")
-        cx.may_fail()
+        cx.may_fail(UNFOLLOWED)
         return *[state.with_shape((batch, size))] * states, state.with_shape((batch, kept * size))
 
     return fused_cell

@@ -6,6 +6,7 @@ from functools import reduce
 from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Shape, Tensor, dims
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.linalg.norms import pairwise_distance
@@ -23,7 +24,7 @@ UNREDUCED, MEAN, SUM = 0, 1, 2
 
 
 def _loss(cx: Context, samples: Shape | None, dtype: DType | None, reduction: Dim) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     kept, summed = cx.equal(reduction, UNREDUCED), cx.equal(reduction, SUM)
     if summed is not False and to_accumulator(dtype) is not dtype:
         dtype = to_accumulator(dtype) if summed else None
@@ -225,7 +226,7 @@ def ctc_loss_and_paths(
 ) -> Results:
     """A path has a blank around each label of the longest target."""
     time, batch, _ = shape_at_rank(cx, log_probs, 3, "`log_probs`")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     if isinstance(target_lengths, Sequence):
         longest = reduce(dims.maximum, [0, *target_lengths])
     else:

@@ -6,6 +6,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, Context, Dim, Items, Maybe, Shape, Tensor
 from transfer_functions.common.costs import NOT_COUNTED
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import is_half
 from transfer_functions.torch.types import NONE_TYPE
@@ -16,7 +17,7 @@ Mask = Sequence[Dim]
 
 def _masked(cx: Context, mask: Mask | Items, *gradients: Tensor) -> tuple[Abstract, ...]:
     """A gradient that is not asked for is left out, or computed, or empty, as the kernel likes."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     flags = () if isinstance(mask, Items) else mask
     results: list[Abstract] = []
     for index, (gradient, result) in enumerate(zip(gradients, cx.op.results)):

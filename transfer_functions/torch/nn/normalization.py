@@ -6,6 +6,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reductions import reduced
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.requirements import (
@@ -23,7 +24,7 @@ STATISTICS = ("running_mean", "running_var")
 
 
 def _unchanged(cx: Context, input: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return input.with_shape(input.shape)
 
 
@@ -45,7 +46,9 @@ def _statistics_dtype(cx: Context, input: Tensor, *parameters: Tensor | None) ->
 
 def _channels(cx: Context, input: Tensor, *parameters: Tensor | None) -> Dim:
     """The size of axis 1, for which each parameter has an entry."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if any(each and each.shape is None for each in (input, *parameters)):
+        cx.may_fail(UNRANKED)
     if not isinstance(input, Ranked) or (input.rank < 2 and not has_elements(cx, input)):
         return cx.unknown_size()
     require_min_rank(cx, input, "input", 2)
@@ -67,6 +70,8 @@ def batch_norm(
     running_var: Tensor | None,
 ) -> Tensor:
     """It writes the running statistics only in training, which the next operand tells."""
+    if cx.op.name.endswith("instance_norm") and (running_mean or running_var):
+        cx.may_fail(MAYBE_EMPTY)
     _channels(cx, input, weight, bias, running_mean, running_var)
     return _unchanged(cx, input)
 
@@ -211,7 +216,7 @@ def fused_rms_norm(
     """The kernel only counts the entries of `normalized_shape`, and broadcasts the weight."""
     axes = range(input.rank - len(normalized_shape), input.rank)
     saved = Tensor(reduced(input.shape, axes, True), accumulator(input.dtype))
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return input.with_shape(
         broadcast_shapes(cx, input.shape, weight.shape if weight else ())
     ), saved
@@ -249,7 +254,9 @@ def native_group_norm(
 @TORCH.rule("aten._weight_norm", "aten._weight_norm_interface")
 def weight_norm(cx: Context, v: Tensor, g: Tensor) -> Results:
     """`v * g / norm(v)`, and the norms."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if v.static_shape is None or g.static_shape is None:
+        cx.may_fail(OTHER_OPERANDS)
     shape = v.shape if g.shape is None else broadcast_shapes(cx, v.shape, g.shape)
     return v.with_shape(shape), g.with_dtype(accumulator(g.dtype))
 
@@ -257,7 +264,7 @@ def weight_norm(cx: Context, v: Tensor, g: Tensor) -> Results:
 @TORCH.rule("aten.norm_except_dim", dtype_from="v")
 def norm_except_dim(cx: Context, v: Ranked, pow: Abstract = NONE, dim: int = 0) -> Tensor:
     """The dim -1 stands for none."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     if dim == -1:
         return v.with_shape(())
     kept = cx.normalize_axis(dim, v.rank)

@@ -7,8 +7,10 @@ shape as the size to unpool to. It compiles them all, so none is a conflict.
 
 from collections.abc import Callable, Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common import windows
+from transfer_functions.common.emptiness import require_filled
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
     repeated,
@@ -29,7 +31,7 @@ def _with_indices(self: Tensor, shape: Shape) -> Pooled:
 def _split(cx: Context, self: Ranked, count: int) -> tuple[Shape, Shape]:
     """The channels with the batch, if there is one; and the axes that are pooled."""
     require_rank(cx, self, "self", count + 1, count + 2)
-    cx.may_fail()  # most kernels refuse an empty image
+    cx.may_fail_on_contents()
     return self.shape[:-count], self.shape[-count:]
 
 
@@ -44,6 +46,7 @@ def _max_pool(count: int) -> Callable[..., Pooled]:
         ceil_mode: bool = False,
     ) -> Pooled:
         shape, sizes = _split(cx, self, count)
+        require_filled(cx, self.shape[-count - 1 :], "a size of a pooled image")
         kernel = repeated(cx, kernel_size, count, "kernel_size")
         steps = repeated(cx, stride or kernel, count, "stride")
         pads = (
@@ -78,7 +81,12 @@ def _avg_pool(count: int) -> Callable[..., Pooled]:
         steps, gaps = (
             (stride[:count], stride[count:]) if len(stride) == 2 * count else (stride, (1,))
         )
-        return max_pool(cx, self, kernel_size, steps, padding, gaps, ceil_mode)
+        pooled = max_pool(cx, self, kernel_size, steps, padding, gaps, ceil_mode)
+        kernel = repeated(cx, kernel_size, count, "kernel_size")
+        for size, width in zip(self.shape[-count:], kernel) if count == 3 else ():
+            if not cx.proves(fits := dims.at_least(size, width)):
+                cx.may_fail("PyTorch refuses a kernel that is larger than the image", unless=fits)
+        return pooled
 
     return avg_pool
 
@@ -88,9 +96,15 @@ def _adaptive_pool(count: int, *, any_rank: bool = False) -> Callable[..., Poole
         sizes = windows.per_axis(cx, output_size, count, "`output_size`")
         if any_rank and not any(cx.equal(size, 1) is False for size in sizes):
             require_min_rank(cx, self, "self", count)  # pooling to 1 is a plain mean
-            cx.may_fail()
+            cx.may_fail_on_contents()
         else:
             _split(cx, self, count)
+        if not cx.op.name.endswith(f".adaptive_avg_pool{count}d"):
+            require_filled(cx, self.shape[-count:], "a side of a pooled image")
+        elif any(size != 1 for size in sizes):
+            ones = dims.all_of(*(dims.equals(size, 1) for size in sizes))
+            for side in self.shape[-count:]:
+                cx.require_one_of(dims.less(0, side), ones, what="a pooled image must not be empty")
         return _with_indices(self, (*self.shape[:-count], *sizes))
 
     return adaptive_pool
@@ -101,6 +115,7 @@ def _fractional_pool(count: int) -> Callable[..., Pooled]:
         cx: Context, self: Ranked, kernel_size: Sizes, output_size: Sizes
     ) -> Pooled:
         kept, sizes = _split(cx, self, count)
+        cx.may_fail(OTHER_OPERANDS)
         wanted = windows.per_axis(cx, output_size, count, "`output_size`")
         kernel = windows.per_axis(cx, kernel_size, count, "`kernel_size`")
         for size, width, pooled in zip(sizes, kernel, wanted):
@@ -113,6 +128,7 @@ def _fractional_pool(count: int) -> Callable[..., Pooled]:
 def _max_unpool(count: int) -> Callable[..., Tensor]:
     def max_unpool(cx: Context, self: Ranked, indices: Tensor, output_size: Sizes) -> Tensor:
         kept, _ = _split(cx, self, count)
+        cx.may_fail("its indices are not compared with the size of its result")
         require_shape(cx, indices, self.shape, "indices")
         sizes = output_size[-count:] if len(output_size) == self.rank else output_size
         return self.with_shape((*kept, *windows.per_axis(cx, sizes, count, "`output_size`")))

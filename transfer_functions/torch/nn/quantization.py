@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import NONE, Abstract, Context, Dim, Scalar, Tensor, dtypes
+from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, Sizes, aten, checked_axis, shape_from
 from transfer_functions.torch.promotion import chosen_dtype, declared_dtype
@@ -22,7 +23,9 @@ def _decomposed(names: str) -> list[str]:
 
 
 def _converted(cx: Context, self: Tensor, dtype: Code) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
+    if "per_channel" in cx.op.name or "per_token" in cx.op.name:
+        cx.may_fail(OTHER_OPERANDS)
     return Tensor(self.shape, chosen_dtype(cx, dtype, dtypes.FLOAT32))
 
 
@@ -79,14 +82,14 @@ def dequantize_each(cx: Context, tensors: Sequence[Tensor]) -> list[Tensor]:
     "per_tensor_affine.create",
 )
 def make_quantized(cx: Context, self: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.with_dtype(self.dtype and QUANTIZED.get(self.dtype))
 
 
 @TORCH.rule("aten.int_repr")
 def int_repr(cx: Context, self: Tensor) -> Tensor:
     """Elements of fewer than 8 bits come packed in a flat tensor."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return self.with_dtype(STORED[self.dtype]) if self.dtype in STORED else Tensor()
 
 
@@ -97,20 +100,20 @@ def empty_quantized(cx: Context, size: Sizes, dtype: Code = None) -> Tensor:
 
 @TORCH.rule("aten.q_scale")
 def q_scale(cx: Context) -> Scalar:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return Scalar("float", None)
 
 
 @TORCH.rule("aten.q_zero_point", "aten.q_per_channel_axis")
 def q_zero_point(cx: Context) -> Dim:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return cx.unknown_int()
 
 
 @TORCH.rule("aten.q_per_channel_scales", "aten.q_per_channel_zero_points")
 def q_per_channel(cx: Context) -> Tensor:
     """Their dtypes follow the quantization scheme, which no type tells."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return Tensor(cx.unknown_shape(1))
 
 
@@ -125,7 +128,7 @@ def q_per_channel(cx: Context) -> Tensor:
 )
 def fake_quantize(cx: Context, self: Tensor) -> tuple[Tensor, Tensor]:
     """The mask of the elements that were in range comes second."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.with_shape(self.shape), self.with_dtype(dtypes.BOOL)
 
 
@@ -204,7 +207,7 @@ def dequantize_channels_decomposed(
 
 @TORCH.rule(*_decomposed("choose_qparams.tensor choose_qparams_symmetric.tensor"))
 def choose_qparams(cx: Context) -> tuple[Tensor, Tensor]:
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     return Tensor((1,), dtypes.FLOAT64), Tensor((1,), dtypes.INT64)
 
 
@@ -212,6 +215,6 @@ def choose_qparams(cx: Context) -> tuple[Tensor, Tensor]:
     *_decomposed("choose_qparams_per_token_asymmetric _choose_qparams_per_token_asymmetric_impl")
 )
 def choose_qparams_per_token(cx: Context, input: Tensor) -> tuple[Tensor, Tensor]:
-    cx.may_fail()
+    cx.may_fail(MAYBE_EMPTY)
     shape = input.shape and (*input.shape[:-1], 1)
     return Tensor(shape, dtypes.FLOAT64), Tensor(shape, dtypes.INT64)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shapeinfer.rules import Abstract, Constant, Context, Ranked, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.linalg.products import matmul
 from transfer_functions.torch.movement.joins import cat
@@ -32,7 +33,7 @@ class Packed:
 
 
 def _static(cx: Context, weight: Tensor) -> tuple[int, ...]:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return weight.static_shape or cx.give_up("the shape of the packed weight is not static")
 
 
@@ -57,7 +58,7 @@ def _linear_outline(cx: Context, X: Ranked) -> Tensor:
 def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
     require_min_rank(cx, X, "X", 1)
     cx.require_equal(X.shape[-1], W_prepack.weight[1], "the features of the input and the weight")
-    cx.may_fail()
+    cx.may_fail_on_contents()
     cx.multiply_adds(*X.shape, W_prepack.weight[0])
     return X.with_shape((*X.shape[:-1], W_prepack.weight[0]))
 
@@ -65,7 +66,7 @@ def linear(cx: Context, X: Ranked, W_prepack: Packed) -> Tensor:
 @TORCH.rule("aten._weight_int8pack_mm", "aten._weight_int4pack_mm_for_cpu")
 def packed_mm(cx: Context, self: Tensor, mat2: Tensor) -> Tensor:
     """`mat2` has a row for each column of the result."""
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     rows, inner = shape_at_rank(cx, self, 2, "`self`")
     columns = shape_at_rank(cx, mat2, 2, "`mat2`")[0]
     cx.multiply_adds(rows, inner, columns)
@@ -117,13 +118,13 @@ def _convolution_outline(cx: Context, qx: Ranked) -> Tensor:
 def convolution(cx: Context, qx: Tensor, packed: Packed) -> Tensor:
     input = shape_at_rank(cx, qx, len(packed.weight), "`qx`")
     geometry = (packed.stride, packed.padding, packed.dilation, packed.groups)
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return qx.with_shape(convolved(cx, input, packed.weight, *geometry, packed.output_padding))
 
 
 @TORCH.rule(*_quantized("add add_relu mul mul_relu"))
 def binary(cx: Context, qa: Tensor, qb: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return qa.with_shape(broadcast_shapes(cx, qa.shape, qb.shape))
 
 
@@ -142,7 +143,7 @@ def quantized_matmul(cx: Context, qa: Tensor, qb: Tensor) -> Tensor:
     "aten.quantized_batch_norm",
 )
 def like_input(cx: Context, qx: Tensor) -> Tensor:
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return qx.with_shape(qx.shape)
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.broadcasting import require_stretchable
 from transfer_functions.common.costs import NOT_COUNTED, UNRANKED, count_recurrence
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNFOLLOWED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import require_min_rank
 
@@ -45,8 +47,12 @@ def _run(
         stacked, rows, size = shape_at_rank(cx, state, 3, "`hx`")
         cx.require_exactly(stacked, layers * directions, "dim 0 of `hx`")
         # The CPU broadcasts a state of one row, which nothing else does.
+        if batch is None:
+            cx.may_fail("the lengths of its sequences are not followed")
+        else:
+            require_stretchable(cx, rows, batch, "dim 1 of `hx`")
         last.append((layers * directions, rows if batch is None else batch, size))
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return tuple(map(input.with_shape, [(*steps, directions * last[0][2]), *last]))
 
 
@@ -73,6 +79,7 @@ def recurrent_layer(
         cx.require_equal(features, taken, "the features of the input and of the first weight")
     _count(cx, (first, second), params)
     batch = dims.select(batch_first, first, second)
+    cx.require_at_least(dims.select(batch_first, second, first), 1, "the length of the sequence")
     return _run(cx, input, (first, second), batch, hx, num_layers, bidirectional)
 
 
@@ -101,7 +108,7 @@ def packed_recurrent_layer(
 )
 def recurrent_cell(cx: Context, input: Tensor, hx: State) -> tuple[Tensor, ...]:
     batch, features = shape_at_rank(cx, input, 2, "`input`")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     sizes = [shape_at_rank(cx, state, 2, "`hx`")[1] for state in _states(hx)]
     gates = 4 if "lstm" in cx.op.name else 3 if "gru" in cx.op.name else 1
     for hidden in sizes[:1]:
@@ -119,7 +126,7 @@ def pack_padded_sequence(
     cx.require_exactly(
         shape_at_rank(cx, lengths, 1, "`lengths`")[0], batch, "the number of lengths"
     )
-    cx.may_fail()
+    cx.may_fail_on_contents()
     longest = cx.data_dependent(1)  # PyTorch does not check it against the padded length
     total = cx.data_dependent(0, time * batch)
     return input.with_shape((total, *input.shape[2:])), Tensor((longest,), dtypes.INT64)
@@ -137,7 +144,7 @@ def pad_packed_sequence(
     longest = shape_at_rank(cx, batch_sizes, 1, "`batch_sizes`")[0]
     time = dims.select(dims.at_least(total_length, 1), total_length, longest)
     cx.require_at_least(time, longest, "`total_length`")
-    cx.may_fail()
+    cx.may_fail(UNFOLLOWED)
     batch = cx.data_dependent()
     steps = (batch, time) if batch_first else (time, batch)
     return data.with_shape((*steps, *data.shape[1:])), Tensor((batch,), dtypes.INT64)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import isfinite
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.ratios import IS_EXACT
@@ -64,7 +65,7 @@ def _resized(cx: Context, shape: Shape, sizes: Sizes | None, scales: Scales | No
         sizes = [scaled(cx, size, scale) for size, scale in zip(shape[2:], scales)]
     else:
         cx.fail("exactly one of the output size and the scale factors must be given")
-    cx.may_fail()  # an empty image is refused
+    require_filled(cx, (*shape[1:], *sizes), "a size of a resized image")
     return (*shape[:2], *sizes)
 
 
@@ -142,7 +143,8 @@ def _sampler(fixed_rank: int | None) -> Callable[..., Tensor]:
         batch, channels = shape_at_rank(cx, input, rank, "`input`")[:2]
         grids, *points, coordinates = shape_at_rank(cx, grid, rank, "`grid`")
         cx.require_exactly(coordinates, rank - 2, "the last dim of `grid`")
-        cx.may_fail()
+        require_filled(cx, shape_at_rank(cx, input, rank, "`input`")[2:], "a side of the image")
+        cx.may_fail_on_contents()
         return input.with_shape((cx.require_equal(batch, grids, "the batch"), channels, *points))
 
     return grid_sampler

@@ -3,6 +3,7 @@
 from shapeinfer.rules import Abstract, Context, Dim, Tensor, dims, dtypes
 from transfer_functions.common.costs import count_convolution
 from transfer_functions.common.ranks import shape_at_rank
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.nn.convolution import fitting_windows
 from transfer_functions.torch.requirements import require_shape
@@ -74,6 +75,6 @@ def deform_conv2d(
     geometry = (stride_h, stride_w), (pad_h, pad_w), (dilation_h, dilation_w)
     sizes = fitting_windows(cx, image, kernel, *geometry)
     require_shape(cx, offset, (batch, 2 * offset_groups * dims.product(kernel), *sizes), "offset")
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     count_convolution(cx, [batch], sizes, [made, taken, *kernel])
     return input.with_shape((batch, made, *sizes))

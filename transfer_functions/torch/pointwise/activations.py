@@ -3,6 +3,7 @@
 from shapeinfer.rules import Context, Dim, Ranked, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_stretchable
+from transfer_functions.common.unchecked import OTHER_OPERANDS, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.pointwise.combining import evaluated
@@ -36,7 +37,7 @@ def prelu(cx: Context, self: Tensor, weight: Tensor) -> Tensor:
         channels = self.shape[1] if self.rank > 1 else 1
         require_stretchable(cx, weight.numel, channels, "the number of weights")
     else:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     return self.without_data()
 
 
@@ -68,7 +69,7 @@ def raw_softmax(cx: Context, self: Tensor, dim: Dim, half_to_float: Dim = 0) -> 
 @TORCH.rule("aten._masked_softmax")
 def masked_softmax(cx: Context, self: Tensor, mask: Tensor, dim: Dim = -1) -> Tensor:
     checked_axis(cx, self, dim)
-    cx.may_fail()
+    cx.may_fail(OTHER_OPERANDS)
     return self.without_data()
 
 

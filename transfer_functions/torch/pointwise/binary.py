@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Context, Scalar, Tensor, dtypes
+from shapeinfer.rules import Context, Ratio, Scalar, Tensor, dims, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.emptiness import require_unless_empty
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.pointwise.combining import (
@@ -162,8 +163,16 @@ def _divided(cx: Context, kernel: Kernel, self: Operand, other: Operand) -> Tens
     """An integer division by 0 raises."""
     result = pointwise(cx, kernel, (self, other))
     if not (result.dtype and result.dtype.is_float):
-        if not (isinstance(other, Scalar) and other.is_constant and other.value):
-            cx.may_fail()
+        divisor = other.value if isinstance(other, Scalar) and other.kind == "int" else None
+        if (
+            not isinstance(divisor, float | complex | Ratio | None)
+            and divisor != 0
+            and result.shape is not None
+        ):
+            what = "the divisor must not be 0"
+            require_unless_empty(cx, dims.differs(divisor, 0), result.shape, what)
+        elif not (isinstance(other, Scalar) and other.is_constant and other.value):
+            cx.may_fail_on_contents()
     return result
 
 

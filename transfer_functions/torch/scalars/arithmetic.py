@@ -74,7 +74,7 @@ def function(kernel: Kernel | None, gives: str | None = None) -> Callable[..., S
         is_followed = all(_is_taken_whole(cx, operand) for operand in operands)
         result = calculated(cx, kernel if is_followed else None, *operands, gives=gives)
         if gives == "int" and widest_kind(*operands) != "int" and not result.is_constant:
-            cx.may_fail()  # an infinity has no int
+            cx.may_fail_on_contents()  # an infinity has no int
         return result
 
     return infer
@@ -157,7 +157,7 @@ def dividing(kernel: Kernel) -> Callable[[Context, Scalar, Scalar], Scalar]:
         if widest_kind(a, b) == "int":
             cx.require_nonzero(converted(cx, b.value, dtypes.INT64), "the divisor")
         elif not (b.is_constant and b.value):
-            cx.may_fail()
+            cx.may_fail("it may divide by a float that is 0")
         return calculated(cx, kernel, a, b)
 
     return infer
@@ -214,7 +214,7 @@ def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
 
 @TORCH.rule("aten.pow.int_to_int")
 def pow_of_ints(cx: Context, a: Scalar, b: Scalar) -> Scalar:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return calculated(cx, el.POW, a, b)
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from shapeinfer.rules import Abstract, Context, Dim, Tensor
+from shapeinfer.rules import NONE, Abstract, Context, Dim, Tensor
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code
 from transfer_functions.torch.promotion import DEFAULT_FLOAT, chosen_dtype
@@ -34,7 +35,11 @@ def assert_metadata(
     stride: Abstract | None = None,
     dtype: Code = None,
 ) -> None:
-    cx.may_fail()  # the strides, the device and the layout are not followed
+    cx.may_fail_on_contents()  # the device and the layout are not followed
+    if size is not None and a.shape is None:
+        cx.may_fail(UNRANKED)
+    if stride not in (None, NONE):
+        cx.may_fail("strides are not followed")
     if size is not None and a.shape is not None:
         cx.require_same_shape(a.shape, tuple(size), "the tensor and the asserted shape")
     asserted = chosen_dtype(cx, dtype, None)

@@ -18,6 +18,7 @@ from shapeinfer.rules import (
 )
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.elements import cast, is_whole
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import aten
 from transfer_functions.torch.promotion import (
@@ -159,7 +160,7 @@ def _kind(dtype: DType | None) -> Any:
 
 def _only_element(cx: Context, tensor: Tensor) -> Any:
     if tensor.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
     for each in tensor.shape or ():
         cx.require_exactly(each, 1, "each size of a tensor that is read as one number")
     return (tensor.elements or [None])[0]
@@ -173,7 +174,7 @@ def item(cx: Context, self: Tensor) -> Scalar:
 @TORCH.rule("aten._local_scalar_dense")
 def first_item(cx: Context, self: Tensor) -> Scalar:
     if self.shape is None or any(each != 1 for each in self.shape):
-        cx.may_fail()
+        cx.may_fail(MAYBE_EMPTY)
         return number(cx, _kind(self.dtype), None)
     return item(cx, self)
 
@@ -182,7 +183,7 @@ def reading_as(kind: str) -> Callable[[Context, Tensor], Scalar]:
     def infer(cx: Context, a: Tensor) -> Scalar:
         result = number(cx, kind, _only_element(cx, a))
         if kind == "int" and not (result.is_constant or (a.dtype and is_whole(a.dtype))):
-            cx.may_fail()  # an infinity has no int
+            cx.may_fail_on_contents()  # an infinity has no int
         return result
 
     return infer
@@ -211,7 +212,7 @@ def allclose(cx: Context, self: Tensor, other: Tensor) -> Scalar:
 @TORCH.rule("prim.tolist", "aten._tensor_to_list")
 def to_list(cx: Context, self: Ranked) -> Abstract:
     """The declared type says how deep the list must be, and of what."""
-    cx.may_fail()
+    cx.may_fail_on_contents()
     leaf = cx.op.results[0].type
     while isinstance(leaf, ir.ListType):
         leaf = leaf.element
@@ -248,5 +249,5 @@ def stride(cx: Context, self: Ranked, dim: int) -> Abstract:
     """)
 )
 def checked_at_run_time(cx: Context) -> Abstract:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return cx.unknown()

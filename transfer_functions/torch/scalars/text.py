@@ -42,5 +42,5 @@ def formatted(cx: Context) -> Abstract:
 
 @TORCH.rule("aten.Int.str", "aten.Float.str")
 def parsed(cx: Context) -> Abstract:
-    cx.may_fail()
+    cx.may_fail_on_contents()
     return cx.unknown()

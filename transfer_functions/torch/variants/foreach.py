@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.dialects import Rule
 from shapeinfer.rules import Abstract, Context, Items
+from transfer_functions.common.unchecked import UNKNOWN_ITEMS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.variants.names import Find, full_name, parts, without_out
 
@@ -41,10 +42,10 @@ def for_each(name: str, find: Find) -> Rule | None:
         return None
 
     def in_place(cx: Context, self: Items | Abstract) -> None:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
 
     def apply(cx: Context, *operands: Abstract) -> list[Abstract]:
-        cx.may_fail()
+        cx.may_fail(UNKNOWN_ITEMS)
         return [cx.apply(base, call)[0] for call in _calls(cx, operands)]
 
     return Rule(in_place, writes=("self",)) if plain.endswith("_") else Rule(apply)

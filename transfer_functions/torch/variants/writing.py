@@ -3,6 +3,7 @@
 from shapeinfer.dialects import Rule
 from shapeinfer.rules import Abstract, Context, Ranked, Scalar, Shape, Tensor, dims
 from transfer_functions.common.elements import cast, is_whole
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.promotion import code_of
 from transfer_functions.torch.variants.names import Find, parts, without_out, without_underscore
@@ -20,12 +21,12 @@ def _returned(target: Abstract, contents: Tensor) -> Abstract:
 def _fitted(cx: Context, result: Tensor, target: Tensor) -> Tensor:
     """The result with the shape and dtype of the tensor that it is written into."""
     if result.dtype is None or result.dtype is not target.dtype:
-        cx.may_fail()
+        cx.may_fail_on_contents()
     if result.dtype and result.dtype.is_float and target.dtype and is_whole(target.dtype):
         message = f"the result is {result.dtype.short}, and does not fit `self`"
         cx.fail(f"{message}, which is {target.dtype.short}", result.dtype, target.dtype)
     if result.shape is None or target.shape is None:
-        cx.may_fail()
+        cx.may_fail(UNRANKED)
         return target.with_shape(result.shape if target.shape is None else target.shape)
     cx.require_same_shape(target.shape, result.shape, "`self` and the result")
     return cast(cx, result, target.dtype) if result.data else target.without_data()
@@ -71,7 +72,7 @@ def with_out(name: str, find: Find) -> Rule | None:
     stem = parts(name)[0]
 
     def apply(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
-        cx.may_fail()
+        cx.may_fail_on_contents()
         count = len(cx.op.results)
         if not 0 < count <= len(operands):  # it writes into the tensors of a list
             cx.escape(*operands)
