@@ -268,7 +268,7 @@ class Format(Syntax):
         if word in _FIXED:
             return _FIXED[word]
         if word == "{}":
-            spelled = re.findall(r"[#<](\w+)", self._text)
+            spelled = [*re.findall(r"[#<](\w+)", self._text), SEGMENTS]
             return _Piece(
                 lambda parser, state: parser.attr_dict(state.op),
                 lambda state: pieces.attr_dict(state.op, spelled).lstrip(),

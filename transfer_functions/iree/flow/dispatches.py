@@ -42,7 +42,8 @@ Run = Callable[[Sequence[Abstract], Sequence[Value]], Sequence[Abstract]]
 def runs_as_a_whole(body: ir.Region, count: ir.Region | None) -> bool:
     """Whether the body does all the work at once, and is yet to be shared out to workgroups."""
     if count and count.blocks and not any(op.name in _LEFT_TO_THE_COMPILER for op in count.walk()):
-        return False
+        makers = (number.op for last in count.exits for number in last.operands)
+        return all(op and op.name == "arith.constant" and op.attrs["value"] == 1 for op in makers)
     return not any(op.name in _OF_WORKGROUPS for op in body.walk())
 
 

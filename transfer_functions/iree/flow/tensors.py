@@ -44,7 +44,8 @@ LAYOUTS = {
     "iree_tensor_ext.linearize_ragged_dims": Layout("1*", result_sizes=1),
 }
 for _name, _layout in LAYOUTS.items():
-    FLOW.retype(_name)(_layout.retype)
+    if _name != "flow.tensor.reshape":  # which may stand for a cast
+        FLOW.retype(_name)(_layout.retype)
 
 
 def _given(cx: Context, operands: Sequence[Abstract]) -> Operands:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import (
@@ -28,36 +28,51 @@ from transfer_functions.mlir.op_parts import dtype_of, result_dtype
 _BOUND = re.compile(r"(umin|umax|udiv)\s*=\s*(\d+)")
 
 
-def _conditions(cx: Context, value: Dim, dtype: DType, assumption: ir.Raw) -> list[Dim]:
-    """It speaks of the value without its sign. What memory's size implies is left out."""
-    bounds = {name: int(number) for name, number in _BOUND.findall(assumption.text)}
-    least, most, divisor = bounds.get("umin", 0), bounds.get("umax"), bounds.get("udiv", 1)
-    found = []
-    if most is not None and most <= dtype.limits[1]:
-        found.append(dims.at_least(value, least))
-    else:
-        value += (1 << dtype.bits) * cx.simplify(dims.less(value, 0))
-        found += [dims.at_least(value, least)] if least else []
-    if most is not None and not cx.fits(value, None, most):
-        found.append(dims.at_least(most, value))
-    return found + ([dims.equals(value % divisor, 0)] if divisor > 1 else [])
+class _Assumed(NamedTuple):
+    """One assumption. It speaks of the number without its sign, which is `value`."""
+
+    value: Dim
+    least: int
+    most: int | None
+    divisor: int
+
+    @staticmethod
+    def of(cx: Context, value: Dim, dtype: DType, assumption: ir.Raw) -> "_Assumed":
+        """A bound that the size of memory implies is left out."""
+        bounds = {name: int(number) for name, number in _BOUND.findall(assumption.text)}
+        most = bounds.get("umax")
+        if most is None or most > dtype.limits[1]:  # or else it is just not negative
+            value += (1 << dtype.bits) * cx.simplify(dims.less(value, 0))
+        is_implied = most is not None and cx.fits(value, None, most)
+        divisor = bounds.get("udiv") or 1
+        return _Assumed(value, bounds.get("umin", 0), None if is_implied else most, divisor)
+
+    def require(self, cx: Context, what: str) -> None:
+        cx.require_at_least(self.value, self.least, what)
+        if self.most is not None:
+            cx.require_at_most(self.value, self.most, what)
+        cx.require_divisible(self.value, self.divisor, what)
+
+    def holds(self) -> Dim:
+        below = 1 if self.most is None else dims.at_least(self.most, self.value)
+        divides = dims.equals(self.value % self.divisor, 0)
+        return dims.all_of(dims.at_least(self.value, self.least), below, divides)
 
 
 @UTIL.rule("util.assume.int", effects=True)
 def assume(cx: Context, *values: Dim, assumptions: Any) -> tuple[Dim, ...]:
-    """Each operand has a list of assumptions. Those at one place in the lists hold together."""
+    """Each operand has one assumption, or a list. Those at one place in the lists hold together."""
     cx.require_exactly(len(assumptions), len(values), "the number of lists of assumptions")
-    cases: list[list[Dim]] = [[] for _ in range(max(map(len, assumptions), default=0))]
+    choices = []
     for operand, value, listed in zip(cx.op.operands, values, assumptions):
-        dtype = dtype_of(operand) or dtypes.INDEX
-        for case, assumption in zip(cases, listed * len(cases) if len(listed) == 1 else listed):
-            case += _conditions(cx, value, dtype, assumption)
-    names = ", ".join(f"`{operand.name}`" for operand in cx.op.operands)
-    what = f"what is assumed of {names} must hold"
-    for shared in (flag for flag in cases[0] if all(flag in c for c in cases)) if cases else ():
-        cx.require(shared, what)
-    if len(cases) > 1:
-        cx.require_one_of(*(dims.all_of(*case) for case in cases), what=what)
+        assumed = [_Assumed.of(cx, value, dtype_of(operand) or dtypes.INDEX, e) for e in listed]
+        if len(assumed) == 1:
+            assumed[0].require(cx, f"`{operand.name}`, as it is assumed,")
+        elif assumed:
+            choices.append([each.holds() for each in assumed])
+    if choices:
+        cases = (dims.all_of(*case) for case in zip(*choices))
+        cx.require_one_of(*cases, what="one of the sets of assumptions must hold")
     return tuple(map(cx.simplify, values))
 
 
