@@ -26,7 +26,7 @@ NAMES = {
     syntax: "CALL FUNCTION GENERIC OPAQUE TERMINATOR Argument Format ParseError Parser Parts "
     "Syntax always element_type float_from_bits formats like_operand pieces quote read_mixed "
     "read_options read_signature spell spell_attribute spell_dtype spell_float spell_results "
-    "spell_shaped spell_symbol token write_mixed",
+    "spell_shaped spell_symbol token write_mixed attribute_from",
     testing: "arrays check_call infer_op shapes size tensor",
 }
 
@@ -104,7 +104,7 @@ FLAGS = {
 STABLE_KINDS = """conflict missing-transfer-function unknown-operand untyped-argument dynamic-input
     disagreement data-dependent mutation external-function unreachable limit contract unrefined
     stale-type missing-data internal-error syntax input dead-branch conditional renamed-data
-    unloadable verified mismatch pinned-size profile"""
+    unloadable verified mismatch unread pinned-size profile"""
 STEP = "message op line column node source"
 DIAGNOSTIC = f"{STEP} severity kind cause effects affected notes help"
 

@@ -12,10 +12,11 @@ from shapeinfer.contracts.cautions import cautions
 from shapeinfer.contracts.contract import Breach, Contract
 from shapeinfer.contracts.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, denied, finding_of, reported, status_of
-from shapeinfer.diagnostics.kinds import MISSING
+from shapeinfer.diagnostics.kinds import MISSING, UNREAD
 from shapeinfer.diagnostics.phrases import counted, listed, quoted
 from shapeinfer.diagnostics.places import owner_of
 from shapeinfer.diagnostics.roots import Root
+from shapeinfer.diagnostics.unread import unread
 from shapeinfer.diagnostics.wording import word
 from shapeinfer.ir import Diagnostic, Op, Program, Value
 from shapeinfer.rewrite import refine_in_place
@@ -26,7 +27,7 @@ def check_in_place(
     program: Program, options: Options, contract: Contract | None, profile: str | None = None
 ) -> list[Finding]:
     """The program is refined on the way, if it needs that."""
-    contract = contract or Contract.default(program, options.registry)
+    contracts = [contract] if contract else Contract.defaults(program, options.registry)
     analysis = analyse(program, options, Belief.HINTS)
     refused = unloadable(analysis)
     said = findings_of(analysis, pinned=accepted_by_entries(analysis))
@@ -35,41 +36,49 @@ def check_in_place(
         from shapeinfer.analyses.profile import judged
 
         judgements += map(analysis.reworded, judged(analysis, profile))
-    found = with_unloadable(_breaches(analysis, options, contract, said), refused)
+    gaps = unread(analysis, effects=True)
+    found = with_unloadable(_breaches(analysis, options, contracts, said), refused)
     if not status_of(found):
-        found += cautions(analysis, contract)
-    return denied([*found, *judgements], options.deny)
+        told = {each.message for each in found}
+        found += [each for each in gaps if each.message not in told]  # no error explains them
+        found += [each for contract in contracts for each in cautions(analysis, contract)]
+    return denied([*found, *judgements], {UNREAD, *options.deny})
 
 
 def _breaches(
-    analysis: Analysis, options: Options, contract: Contract, said: list[Finding]
+    analysis: Analysis, options: Options, contracts: Sequence[Contract], said: list[Finding]
 ) -> list[Finding]:
+    errors: list[Finding] = []
     if status_of(said):
         # It cannot be refined. Of the other faults, these are sure to outlast the conflict.
-        blame = Blame(analysis, contract)
-        roots = blame.roots(contract.breaches(analysis, as_inferred=True))
-        lasting = [root for root in roots if root.cause.kind in (MISSING, "untyped-argument")]
-        return _merged(_errors(blame, lasting), said)
-    before = list(contract.breaches(analysis))
-    if not before:
+        for blame in (Blame(analysis, contract) for contract in contracts):
+            roots = blame.roots(blame.contract.breaches(analysis, as_inferred=True))
+            lasting = [root for root in roots if root.cause.kind in (MISSING, "untyped-argument")]
+            errors += _errors(blame, lasting)
+        return _merged(errors, said)
+    before = {contract: list(contract.breaches(analysis)) for contract in contracts}
+    if not any(before.values()):
         return said
     done = refine_in_place(analysis.solutions)
     said += reported(analysis, done.diagnostics)
-    after = list(contract.breaches(analysis))
-    left = {breach.item for breach in after}
-    if mended := [breach for breach in before if breach.item not in left]:
-        said.append(_unrefined(analysis, contract, mended))
-    if not after:
+    after = {contract: list(contract.breaches(analysis)) for contract in contracts}
+    left = {breach.item for breaches in after.values() for breach in breaches}
+    for contract, breaches in before.items():
+        if mended := [breach for breach in breaches if breach.item not in left]:
+            said.append(_unrefined(analysis, contract, mended))
+    if not left:
         return said
     refined = analyse(analysis.program, options.after(analysis.solution), Belief.HINTS)
-    blame = Blame(refined, contract, done.diagnostics)
-    return _merged(_errors(blame, blame.roots(after)), said)
+    for contract, breaches in after.items():
+        blame = Blame(refined, contract, done.diagnostics)
+        errors += _errors(blame, blame.roots(breaches))
+    return _merged(errors, said)
 
 
 def _errors(blame: Blame, roots: Sequence[Root]) -> list[Finding]:
     settling = _settling_note(roots)
     errors = []
-    for root in roots:
+    for root in (root for root in roots if root.cause.kind != UNREAD):  # which is said anyway
         notes = []
         if reasons := blame.reasons[root]:
             notes.append(f"the contract `{blame.contract.name}` refuses {listed(reasons)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, get_type_hints
 
@@ -13,6 +13,7 @@ from shapeinfer.ir.program import no_such
 from shapeinfer.ir.user_code import user_error
 from shapeinfer.registry import Registry
 from shapeinfer.registry.entries import Clause
+from shapeinfer.solver.call_graph import CallGraph
 
 
 class Breach(NamedTuple):
@@ -22,15 +23,29 @@ class Breach(NamedTuple):
 
 
 class Contract:
-    def __init__(self, name: str, registry: Registry) -> None:
-        self.name = name
+    """It judges these `modules`, or else all."""
+
+    def __init__(
+        self, name: str, registry: Registry, modules: Sequence[ir.Module] | None = None
+    ) -> None:
+        self.name, self._modules = name, modules
         self._clauses = [(each, _subject(each)) for each in _clauses(name, registry, set())]
         self._types: dict[ir.Type, tuple[str, ...]] = {}
 
     @classmethod
-    def default(cls, program: ir.Program, registry: Registry) -> Contract:
-        values = (v for _, f in program.functions() if f.body for v in f.body.values())
-        return cls(registry.default_contract({each.type.family for each in values}), registry)
+    def defaults(cls, program: ir.Program, registry: Registry) -> list[Contract]:
+        """Each chunk has that of its own types."""
+        chunks: dict[int, list[ir.Module]] = {}
+        for module in program.modules:
+            chunks.setdefault(module.chunk, []).append(module)
+        judged: dict[str, list[ir.Module]] = {}
+        for modules in chunks.values():
+            families = {each.type.family for each in _values_in_functions(modules)}
+            judged.setdefault(registry.default_contract(families), []).extend(modules)
+        return [cls(name, registry, modules) for name, modules in judged.items()]
+
+    def _judged(self, program: ir.Program) -> Sequence[ir.Module]:
+        return program.modules if self._modules is None else self._modules
 
     def refusals(self, type: ir.Type) -> tuple[str, ...]:
         """The members of a tuple are judged as if they stood alone, too."""
@@ -44,7 +59,9 @@ class Contract:
         """The ops that pass with a warning, by its reason."""
         found: dict[str, list[ir.Op]] = {}
         is_any = any(clause.warns for clause, _ in self._clauses)
-        for op in (op for module in program.modules for op in module.walk()) if is_any else ():
+        for op in (
+            (op for module in self._judged(program) for op in module.walk()) if is_any else ()
+        ):
             for reason in self._ask(op, warns=True):
                 found.setdefault(reason, []).append(op)
         return found
@@ -61,15 +78,57 @@ class Contract:
 
     def breaches(self, analysis: Analysis, *, as_inferred: bool = False) -> Iterator[Breach]:
         """In program order. The types are those that the file declares, unless `as_inferred`."""
-        for module in analysis.program.modules:
+        program = analysis.program
+        modules = self._judged(program)
+        for module in modules:
+            declared = _unused_declarations(analysis, module)
             for op in module.walk():
-                if reasons := tuple(self._ask(op)):
+                reasons = tuple(self._ask(op))
+                if op.unread or op in declared:
+                    others = map(self.refusals, filter(_is_open, declared.get(op) or _in_text(op)))
+                    reasons = tuple(dict.fromkeys(sum(others, reasons)))
+                if reasons:
                     yield Breach(op, None, reasons)
-        beside = (op for module in analysis.program.modules for op in module.body.walk())
-        for value in (*(result for op in beside for result in op.results), *analysis.values()):
+        for value in (*_values_beside_functions(modules), *_values_in_functions(modules)):
             type = _judged_type(analysis, value, as_inferred)
-            if type and value.name and (reasons := self.refusals(type)):
+            # Where types are only annotations, a result without a name is one that is left out.
+            if type and (value.name or program.has_casts) and (reasons := self.refusals(type)):
                 yield Breach(value, type, reasons)
+
+
+def _values_in_functions(modules: Sequence[ir.Module]) -> Iterator[ir.Value]:
+    bodies = (function.body for module in modules for function in module.functions.values())
+    return (value for body in bodies if body for value in body.values())
+
+
+def _values_beside_functions(modules: Sequence[ir.Module]) -> Iterator[ir.Value]:
+    for op in (op for module in modules for op in module.body.ops if not op.isolated):
+        yield from (value for region in op.regions for value in region.values())
+        yield from op.results
+
+
+def _is_open(type: ir.Type) -> bool:
+    return isinstance(type, ir.TensorType) and not (type.is_static and type.dtype)
+
+
+def _in_text(op: ir.Op) -> list[ir.Type]:
+    """The types that an op which is kept as text spells, and that none of its values has."""
+    own = [value.type for value in (*op.operands, *op.results)]
+    if op.unread is None or ir.UNSTATED in own:
+        return []
+    return [type for type in op.unread.types if type not in own]
+
+
+def _unused_declarations(analysis: Analysis, module: ir.Module) -> dict[ir.Op, list[ir.Type]]:
+    """The types of the functions without a body. One that is called is judged at its calls."""
+    declared = [function for function in module.functions.values() if not function.body]
+    calls = CallGraph(module, analysis.options.registry).sites if declared else {}
+    return {
+        function.op: [*each.inputs, *each.results]
+        for function in declared
+        for each in function.op.attrs.values()
+        if isinstance(each, ir.FunctionType) and function not in calls
+    }
 
 
 def _clauses(name: str, registry: Registry, seen: set[str]) -> list[Clause]:
@@ -92,7 +151,7 @@ def _judged_type(analysis: Analysis, value: ir.Value, as_inferred: bool) -> ir.T
     """None for what has no declared type, and is known to be no tensor."""
     type, known = value.type, analysis.solution.values.get(value)
     if type is ir.UNSTATED:
-        if not isinstance(known, Tensor | Unknown):
+        if not (isinstance(known, Tensor) or (isinstance(known, Unknown) and value.may_be_tensor)):
             return None
         type = ir.TensorType(ir.FOREIGN, None, None)
     if not (as_inferred and isinstance(type, ir.TensorType) and isinstance(known, Tensor)):

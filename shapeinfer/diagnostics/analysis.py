@@ -8,18 +8,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from shapeinfer.diagnostics.findings import Finding, finding_of
+from shapeinfer.diagnostics.kinds import UNREAD
 from shapeinfer.diagnostics.naming import SizeNames
-from shapeinfer.diagnostics.places import Places
+from shapeinfer.diagnostics.places import Places, owner_of
 from shapeinfer.diagnostics.remarks import Remark
 from shapeinfer.domain import Abstract, Tensor, Unknown
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import (
-    UNSTATED,
+    Cause,
     Diagnostic,
     Function,
     Op,
     SymbolRef,
-    TensorType,
     Use,
     Value,
 )
@@ -51,7 +51,7 @@ class Analysis:
 
     def is_open(self, value: Value) -> bool:
         """Whether the value is a tensor, or may be one, of which the type is not all numbers."""
-        if not (isinstance(value.type, TensorType) or value.type is UNSTATED):
+        if not value.may_be_tensor:
             return False
         known = self.known(value)
         if isinstance(known, Tensor):
@@ -79,6 +79,29 @@ class Analysis:
                 break
             value = value.op.operands[0]
         return value
+
+    # Code that was not analysed
+
+    def unentered(self, op: Op) -> Cause | None:
+        """Why the regions of an op that runs may reach were not solved, if so."""
+        solution = self.solution
+        if op not in solution.steps or op.isolated:
+            return None
+        cause = solution.skipped.get(op)
+        if cause is None and op in solution.followed:
+            return None
+        blocks = [block for region in op.regions for block in region.blocks]
+        if all(block.ops[0] in solution.steps for block in blocks if block.ops):
+            return None
+        message = f"the rule for `{op.name}` does not solve its regions, so they are not analysed"
+        return cause or Cause(UNREAD, op, message)
+
+    def why_unanalysed(self, item: Op | Value) -> Cause | None:
+        """Of what the solver has not met. None if it is proved that no run reaches it."""
+        op = item.enclosing if isinstance(item, Op) else owner_of(item)
+        while op and op not in self.solution.steps and not op.isolated:
+            op = op.enclosing
+        return self.unentered(op) if op else None
 
     # Structure
 

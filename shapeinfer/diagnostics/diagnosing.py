@@ -11,6 +11,7 @@ from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.limited import lacking
 from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.remarks import arises_again
+from shapeinfer.diagnostics.unread import unread
 from shapeinfer.ir import Diagnostic, Op
 from shapeinfer.symbolic import dims
 
@@ -18,14 +19,14 @@ TRACED = 20  # conflicts of one file whose sides are traced
 
 
 def diagnose(analysis: Analysis) -> list[Finding]:
-    """What the solver has reported, and a warning for each op without a rule and each limit."""
+    """What the solver has reported, and a warning for each missing rule, gap and limit."""
     found = reported(analysis, _without_echoes(analysis.solution.diagnostics))
     if any(cause.kind == MISSING for cause in analysis.solution.skipped.values()):
         from shapeinfer.diagnostics.roots import missing_rules
         from shapeinfer.diagnostics.wording import word
 
         found += [word(analysis, root) for root in missing_rules(analysis) if root.matters]
-    return found + _limits(analysis)
+    return found + unread(analysis) + _limits(analysis)
 
 
 def _without_echoes(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:

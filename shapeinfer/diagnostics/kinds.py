@@ -6,6 +6,7 @@ from shapeinfer.ir import InputError
 from shapeinfer.ir.program import no_such
 
 MISSING = "missing-transfer-function"
+UNREAD = "unread"
 
 KINDS = {
     "conflict": "No run gets past this op, or its declared type is false",
@@ -13,6 +14,7 @@ KINDS = {
     "pinned-size": "A size that is declared dynamic runs at one value only",
     "profile": "Some sizes of a profile do not run, or it is not proved that all do",
     MISSING: "An op has no rule",
+    UNREAD: "A function, a region or a buffer was not analysed",
     "unknown-operand": "A rule needs to know more of an operand than can be known",
     "untyped-argument": "An argument lacks a rank or a dtype",
     "dynamic-input": "An argument's sizes, or its value, are not fixed",

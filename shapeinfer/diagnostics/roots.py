@@ -180,7 +180,9 @@ class Roots:
             op = op.enclosing
         if op and op in solution.skipped:
             return solution.skipped[op]
-        return Cause("unreachable", op, "no run reaches part of this")
+        return self.analysis.why_unanalysed(value) or Cause(
+            "unreachable", op, "no run reaches part of this"
+        )
 
 
 def limits_reached(analysis: Analysis, lacking: Iterable[tuple[Value, Cause]]) -> list[Root]:

@@ -59,6 +59,7 @@ class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     # Symbols that the file names from another module, or inside an attribute that is only text.
     mentioned: set[str] = field(default_factory=set)
+    chunk: int = 0  # the modules of one chunk are one program, as one dump in a log is
 
     def walk(self) -> Iterator[Op]:
         yield from self.body.walk()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal
 
-from shapeinfer.ir.types import Type
+from shapeinfer.ir.types import UNSTATED, TensorType, Type
 
 # How far a declared type is believed. A promise adds to what is inferred, and may not be
 # contradicted. A default is an argument's, and holds unless the user says otherwise. A hint fills
@@ -31,6 +31,13 @@ class Value:
         """The op that computes this value; None for an argument."""
         return self.owner if isinstance(self.owner, Op) else None
 
+    @property
+    def may_be_tensor(self) -> bool:
+        """Whether it is declared as one, or has no stated type and nothing rules that out."""
+        if self.type is not UNSTATED:
+            return isinstance(self.type, TensorType)
+        return not (self.op and self.op.unread) or self.op.unread.may_give_tensors
+
 
 @dataclass(frozen=True, slots=True)
 class Unread:
@@ -41,6 +48,9 @@ class Unread:
 
     names: frozenset[str]  # of the values that it defines inside
     symbols: frozenset[str]  # that it may call
+    has_code: bool = False  # whether it has a region with ops in it
+    types: tuple[Type, ...] = ()  # the shaped ones and those of dialects, unless it has code
+    may_give_tensors: bool = True
 
 
 class Op:

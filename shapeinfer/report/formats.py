@@ -102,4 +102,6 @@ def where(definitions: Mapping[str, str]) -> Iterator[str]:
 
 def _type(analysis: Analysis, value: Value) -> str:
     known = analysis.solution.values.get(value)
-    return analysis.names.in_full(known) if known else "(not reached)"
+    if known:
+        return analysis.names.in_full(known)
+    return "(not analysed)" if analysis.why_unanalysed(value) else "(not reached)"

@@ -220,6 +220,7 @@ class Context(Checks):
         """
         if isinstance(region, int) and region >= len(self.op.regions):
             self.fail(f"the op lacks its region {region}")
+        self._solver.solution.followed.add(self.op)
         chosen = self.op.regions[region] if isinstance(region, int) else region
         with self._solver.work_apart() as work:
             found = blocks.run_region(self._solver, chosen, [abstract(arg) for arg in args])
@@ -244,6 +245,7 @@ class Context(Checks):
         self, flag: Dim, then: Callable[[], Values], otherwise: Callable[[], Values]
     ) -> tuple[Abstract, ...]:
         """Take the side that the flag chooses, or else both, and join their results."""
+        self._solver.solution.followed.add(self.op)
         return tuple(branches.branch(self._solver, self.op, flag, then, otherwise))
 
     def perhaps(self, flag: Dim, run: Callable[[], object]) -> None:
@@ -256,6 +258,7 @@ class Context(Checks):
             run()
             return ()
 
+        self._solver.solution.followed.add(self.op)
         branches.either_side(self._solver, self.op, flag, then, tuple)
 
     def loop(
@@ -265,6 +268,7 @@ class Context(Checks):
 
         Returns the carried values after the last round, and how many rounds there were.
         """
+        self._solver.solution.followed.add(self.op)
         loop = peeling.PeeledLoop(self._solver, self.op, body, initial, trips, start)
         carried, rounds = loop.solve()
         return tuple(carried), rounds

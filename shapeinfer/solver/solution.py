@@ -104,6 +104,7 @@ class Solution:
     assumptions: dict[str, list[str]] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     skipped: dict[Op, Cause] = field(default_factory=dict)  # ops without an answer from a rule
+    followed: set[Op] = field(default_factory=set)  # whose rules have said when their regions run
     cut_short: dict[Op | None, Cause] = field(default_factory=dict)  # loops, by a limit
 
     labels: dict[Dim, str] = field(default_factory=dict)  # as the file spells its inputs' sizes

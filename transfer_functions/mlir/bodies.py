@@ -16,22 +16,18 @@ _READS = ("tensor.extract", "tensor.dim", "linalg.index")
 Point = tuple[int, ...]
 
 
-def run_perhaps(cx: Context, run: Callable[[], Sequence[Abstract]]) -> Sequence[Abstract] | None:
-    """Solve code that may never run: nothing that it requires becomes a fact."""
-    outcomes: list[Sequence[Abstract]] = []
-    cx.perhaps(cx.data_dependent(0, 1), lambda: outcomes.append(run()))
-    return outcomes[0] if outcomes else None
+def run_perhaps(cx: Context, counts: Sequence[Dim | None], run: Callable[[], object]) -> None:
+    """Solve the code inside loops of these lengths. Nothing that it requires becomes a fact."""
+    cx.perhaps(0 if any(count == 0 for count in counts) else cx.data_dependent(0, 1), run)
 
 
 def solve_body(cx: Context, counts: Sequence[Dim], given: Sequence[Abstract | None] = ()) -> None:
     """Solve the op's regions for all points at once. `given` has arguments that never change."""
-    if any(count == 0 for count in counts):
-        return
     for region in cx.op.regions:
         args = region.blocks[0].args if region.blocks else []
         known = [*given, *[None] * len(args)]
         values = [value or cx.unknown(arg.type) for arg, value in zip(args, known)]
-        run_perhaps(cx, lambda: cx.run(region, values))  # noqa: B023
+        run_perhaps(cx, counts, lambda: cx.run(region, values))  # noqa: B023
 
 
 def points(counts: Sequence[Dim]) -> Callable[[], list[Point]] | None:

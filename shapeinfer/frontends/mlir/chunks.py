@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -22,8 +23,9 @@ _QUOTED_OR_UNIT = re.compile(
     r"|see current operation:\s*+[^\n]*+"
     r"|^[^\n]*+\n[ \t]*+\^[~ ]*+\r?$"
     r"|^\ufeff?[ \t]*+(?P<unit>(?:builtin\.)?module\s*+(?:[@{]|attributes\b)"
-    r"|(?:func\.|builtin\.)?func\s++(?:\w++\s++)?@"
-    r'|"(?:builtin\.module|func\.func)"\(|[#!][\w$.]++ = |\{-#)',
+    r"|(?P<function>(?:\w++\.)?func)\s++(?:\w++\s++)?@"
+    r'|"(?:builtin\.module|\w++\.func)"\(|[#!][\w$.]++ = |\{-#)'
+    r'|^[ \t]*+(?P<stray>%[\w$.:, %-]+ = "?\w++\.\w|\w++\.[\w.]++ [^\n]*\{\r?$)',
     re.M,
 )
 
@@ -44,15 +46,26 @@ def chunks(text: str) -> Chunks:
         if not mark["message"]:
             cuts.append((mark.start(1), cuts[-1][1] != bool(mark["fence"])))
     spans = [(a, b, fenced) for (a, fenced), (b, _) in pairwise([*cuts, (len(text), False)])]
-    fenced = [(a, b) for a, b, inside in spans if inside and next_unit(text, a, b) < b]
-    return Chunks(fenced or [(a, b) for a, b, _ in spans if a < b], noisy)
+    fenced = {(a, b): next_unit(text, a, b) for a, b, inside in spans if inside}
+    if any(unit.start < b for (_, b), unit in fenced.items()):
+        return Chunks([(a, b) for (a, b), unit in fenced.items() if unit != (b, None)], noisy)
+    return Chunks([(a, b) for a, b, _ in spans if a < b], noisy)
 
 
-def next_unit(text: str, start: int, end: int) -> int:
+class Unit(NamedTuple):
+    start: int
+    stray: int | None  # where some IR starts that was passed over on the way, and is no quotation
+
+
+def next_unit(
+    text: str, start: int, end: int, is_known: Callable[[str], object] = lambda name: True
+) -> Unit:
     """Where the next module, function, alias or resource section of a noisy file starts."""
-    at = 0 if start == 1 and text.startswith(BOM) else start
+    at, stray = 0 if start == 1 and text.startswith(BOM) else start, None
     while found := _QUOTED_OR_UNIT.search(text, at, end):
-        if found["unit"]:
-            return found.start("unit")
+        if found["unit"] and (not found["function"] or is_known(found["function"])):
+            return Unit(found.start("unit"), stray)
+        if stray is None and found.lastgroup:
+            stray = found.start(found.lastgroup)
         at = found.end()
-    return end
+    return Unit(end, stray)

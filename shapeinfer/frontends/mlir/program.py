@@ -17,12 +17,12 @@ from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.reader import Reader
 from shapeinfer.frontends.mlir.scanner import ParseError
 from shapeinfer.frontends.mlir.signatures import drop_argument
-from shapeinfer.frontends.mlir.skipped import skipped_bodies
 from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.frontends.mlir.unread import OPAQUE
 from shapeinfer.ir import (
     BUILTIN,
     Block,
+    Diagnostic,
     Function,
     FunctionType,
     InputError,
@@ -49,14 +49,21 @@ class MlirProgram(Program):
             for start, end in spans:
                 parser = Reader(source, start, end, dialects)
                 self._chunks.append(parser.top_level(noisy=noisy))
+                for module in parser.modules:
+                    module.chunk = len(self.locations)
                 self.modules += parser.modules
+                self.reading_problems += map(self._stray, parser.strays)
                 self.locations.append((start, parser.locations))
         except ParseError as error:
             location = self.position(error.offset)
             raise InputError(error.message, kind=error.kind, file=name, location=location) from None
         if noisy and not any(block.ops for block in self._chunks):
             raise InputError("this text holds no MLIR module or function", file=name)
-        self.reading_problems += skipped_bodies(self.modules, source, dialects)
+
+    def _stray(self, offset: int) -> Diagnostic:
+        message = "these ops stand in no known module or function, so they are not analysed"
+        help = "put them in one; for a log, print it with `--mlir-print-ir-module-scope`"
+        return Diagnostic("warning", "unread", message, location=self.position(offset), help=help)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -11,6 +11,7 @@ from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME
 from shapeinfer.frontends.mlir.chunks import next_unit
 from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.parser import VALUE_DEFINITION, Parser
+from shapeinfer.frontends.mlir.plain_types import settle_results
 from shapeinfer.frontends.mlir.scanner import (
     SUFFIX,
     TRIVIA,
@@ -33,6 +34,8 @@ class Reader(Parser):
     def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
         super().__init__(text, start, end, dialects)
         self.locations: dict[str, str] = {}
+        self.strays: list[int] = []  # where a noisy text has IR that is in no module or function
+        self._kept: list[Op] = []  # as text
         self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
 
     def top_level(self, *, noisy: bool = False) -> Block:
@@ -41,7 +44,8 @@ class Reader(Parser):
         lead = self.pos
         while True:
             if noisy:  # what is passed over stays in the text, before the next op
-                self.pos = next_unit(self.text, self.pos, self.end)
+                self.pos, stray = next_unit(self.text, self.pos, self.end, self.syntax_of)
+                self.strays += [] if stray is None else [stray]
             if not (first := self.next_character()):
                 break
             if first in "#!":
@@ -54,6 +58,8 @@ class Reader(Parser):
                 self._op(block, lead)
                 lead = self.pos
         self._check_all_defined()
+        for op in self._kept:
+            settle_results(op, op.source.extra.listed)
         block.source.ops = list(block.ops)
         self.add_module(block)
         return block
@@ -103,6 +109,8 @@ class Reader(Parser):
         types = syntax.read(self, op)
         op.end = self.pos
         self._results(op, groups, types)
+        if syntax is OPAQUE:
+            self._kept.append(op)
         if own and own.finish:
             own.finish(self, op)
         while (trailer := _TRAILER.match(self.text, self.pos, self.end)) and trailer[1]:

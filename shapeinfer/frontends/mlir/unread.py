@@ -35,7 +35,14 @@ _DEFINITION = rf"(?<=[\n{{])[ \t]*+(?:{_RESULTS}(?=\s*[\w\"])|\^{SUFFIX}\([^\n{{
 _MARKS = re.compile(
     rf"{STRING}|//[^\n]*+|(?P<defined>{_DEFINITION})|(?P<value>{VALUE_NAME})"
     rf"|(?P<block>\^{SUFFIX})|(?P<brace>[{{}}])"
+    rf"|(?P<type>(?<![\w$.])(?:tensor|memref)(?=<)|!{SUFFIX})"
 )
+# What follows a brace that opens a region with something in it, and not a dictionary or a list.
+_CODE = re.compile(
+    rf'{TRIVIA}(?:{_RESULTS}\s*[\w"]|\^|"[^"\n]*+"\s*\(|[A-Za-z_][\w$.]*+(?!\s*[=,}}:<]))'
+    rf"|{TRIVIA}\w++\.[\w.]++\s*[:<]"
+)
+_BEFORE_TYPES = re.compile(rf"(?:\A|[)\]}}]|{VALUE_NAME})\s*\Z")
 _NAME = re.compile(rf"%{SUFFIX}")
 
 
@@ -50,13 +57,18 @@ class Kept(NamedTuple):
     text: str
     operands: list[Place]
     unresolved: list[Place]  # each names a value of the text's own, or one that is defined later
+    listed: list[ir.Type]  # the types after its last `:`, if nothing else follows them
 
 
 def _read(parser: Parser, op: Op) -> Sequence[ir.Type]:
     start = parser.pos
-    types = _skip(parser)
+    types, colon = _skip(parser)
     end = parser.pos
     own_operands = _search(parser, op, start, end)
+    # After a literal, a type is that literal's.
+    if colon and _BEFORE_TYPES.search(parser.text[max(start, colon - 200) : colon - 1]):
+        parser.pos = colon
+        _read_listed(parser, op, end)
     parser.pos = start
     attrs = _plain_attributes(parser, end)
     op.attrs = ir.UnreadAttributes(own_operands) if attrs is None else attrs
@@ -64,9 +76,12 @@ def _read(parser: Parser, op: Op) -> Sequence[ir.Type]:
     return types
 
 
-def _skip(parser: Parser) -> Sequence[ir.Type]:
-    """The op ends at a line's end outside all brackets, where another op starts."""
-    text, last = parser.text, ""
+def _skip(parser: Parser) -> tuple[Sequence[ir.Type], int]:
+    """The op ends at a line's end outside all brackets, where another op starts.
+
+    Returns the types after an arrow that ends it, and where its last `:` ends, or 0.
+    """
+    text, last, colon = parser.text, "", 0
     types: Sequence[ir.Type] = ()
     while (first := parser.next_character()) and first != "}" and not parser.peek("loc"):
         at_line_end = _LINE_END.match(text, parser.pos, parser.end)
@@ -86,7 +101,32 @@ def _skip(parser: Parser) -> Sequence[ir.Type]:
                 types = _some_types(parser)
                 before = parser.pos
             parser.pos = before
-    return types
+        elif last == ":":
+            colon = parser.pos
+    return types, colon
+
+
+def _read_listed(parser: Parser, op: Op, end: int) -> None:
+    """`A, B` or `A to B`; or `(A, B) -> C`, which has a type for each operand."""
+    with suppress(ParseError):
+        if parser.peek("("):
+            inputs = parser.function_type().inputs
+            if parser.pos == end and op.unread and not op.unread.has_code:
+                parser.typed(op.operands, inputs)
+            return
+        listed = list(parser.types())
+        if parser.pos < end and (parser.accept("to") or parser.accept("into")):
+            listed += parser.types()
+        if parser.pos == end:
+            op.source.extra.listed.extend(listed)
+
+
+def _types_at(parser: Parser, offsets: Sequence[int]) -> tuple[ir.Type, ...]:
+    found = []
+    for parser.pos in offsets:
+        with suppress(ParseError):
+            found.append(parser.type())
+    return tuple(dict.fromkeys(found))
 
 
 def _some_types(parser: Parser) -> Sequence[ir.Type]:
@@ -95,13 +135,16 @@ def _some_types(parser: Parser) -> Sequence[ir.Type]:
 
 def _search(parser: Parser, op: Op, start: int, end: int) -> int:
     """Note what the text uses and defines. Returns how many operands stand before any region."""
-    kept = op.source.extra = Kept(parser.text[start:end], [], [])
+    kept = op.source.extra = Kept(parser.text[start:end], [], [], [])
     names: set[str] = set()
     scopes: list[set[str]] = []  # for each open brace, the values that have been defined in it
-    own_operands = 0
+    own_operands, has_code, types = 0, False, []
     for found in _MARKS.finditer(parser.text, start, end):
         if found[0] == "{":
             scopes.append(set())
+            has_code = has_code or bool(_CODE.match(parser.text, found.end(), end))
+        elif found["type"]:
+            types.append(found.start())
         elif found[0] == "}":
             del scopes[-1:]
         elif found["block"] and not scopes:
@@ -124,7 +167,8 @@ def _search(parser: Parser, op: Op, start: int, end: int) -> int:
             else:
                 names.add(stem)
                 kept.unresolved.append(place)
-    op.unread = ir.Unread(frozenset(names), frozenset(symbols_in(kept.text)))
+    stated = () if has_code else _types_at(parser, types)
+    op.unread = ir.Unread(frozenset(names), frozenset(symbols_in(kept.text)), has_code, stated)
     return own_operands
 
 

@@ -21,8 +21,6 @@ def sizes_of(cx: Context, operands: Sequence[Abstract]) -> list[Dim]:
 
 def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[Abstract]) -> None:
     ranges = [(start, step, trip_count(cx, start, end, step)) for start, end, step in zip(*bounds)]
-    if any(trips == 0 for _, _, trips in ranges):
-        return
 
     def run() -> Sequence[Abstract]:
         counters = [
@@ -31,7 +29,7 @@ def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[A
         ]
         return cx.run(0, [*counters, *shared])
 
-    run_perhaps(cx, run)
+    run_perhaps(cx, [trips for _, _, trips in ranges], run)
 
 
 @SCF.rule("scf.forall")
