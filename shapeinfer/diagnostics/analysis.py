@@ -88,7 +88,9 @@ class Analysis:
         if op not in solution.steps or op.isolated:
             return None
         cause = solution.skipped.get(op)
-        if cause is None and op in solution.followed:
+        # A rule may read a region that only declares things, and has no value to solve.
+        has_values = any(next(region.values(), None) for region in op.regions)
+        if cause is None and (op in solution.followed or not has_values):
             return None
         blocks = [block for region in op.regions for block in region.blocks]
         if all(block.ops[0] in solution.steps for block in blocks if block.ops):

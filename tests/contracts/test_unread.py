@@ -125,6 +125,7 @@ def test_a_rule_must_solve_its_regions():
         rule("acme.scope")(lambda cx: cx.perhaps(0, lambda: cx.run(0)))
     assert said(text, registry=lazy) == [("error", "unread")]
     assert said(text, registry=never) == []
+    assert said(text.replace(INSIDE, '"acme.field"() : () -> ()'), registry=lazy) == []
 
 
 def test_a_region_whose_rule_cannot_answer_is_not_ok():
