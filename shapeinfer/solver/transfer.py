@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 from shapeinfer import limits
@@ -122,13 +123,15 @@ def with_named_elements(op: Op, value: Value, tensor: Tensor) -> Tensor:
         return tensor
     low = -float("inf") if dtype.kind == "int" else 0
     high = 1 if dtype.kind == "bool" else float("inf")
+    made: list[Any] = []
 
-    def symbols() -> Any:
+    def symbols() -> list[Any]:
         cause = Cause("data-dependent", op, "this number depends on a tensor's contents", value)
-        made = [dims.symbol(None, low, high, cause) for _ in range(shape[0] if shape else 1)]
-        return objects(made).reshape(shape)
+        made[:] = made or [dims.symbol(None, low, high, cause) for _ in range(prod(shape))]
+        return made
 
-    data = Data(shape, dtype, symbols)
+    data = Data(shape, dtype, lambda: objects(symbols()).reshape(shape))
+    data.listing = symbols
     data.unknown = data.symbolic = True
     return Tensor(shape, dtype, data)
 

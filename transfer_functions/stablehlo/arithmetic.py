@@ -30,19 +30,22 @@ _KERNELS = {
     "GT": elements.GT,
     "GE": elements.GE,
 }
-_DIVISIONS = {
-    "divide": (elements.FLOOR_DIV, elements.TRUNC_DIV),
-    "remainder": (elements.FLOOR_MOD, elements.TRUNC_MOD),
-}
+_DIVISIONS = {"divide": elements.TRUNC_DIV, "remainder": elements.TRUNC_MOD}
+
+
+def rounded_up(cx: Context, a: Dim, b: Dim) -> Dim | None:
+    """Whether `a / b`, cut toward 0, is above its floor. None unless `b` is proved positive."""
+    if cx.bounds(b)[0] <= 0:
+        return None
+    if cx.bounds(a)[0] >= 0:
+        return 0
+    return cx.simplify(dims.all_of(dims.less(a, 0), dims.differs(a % b, 0)))
 
 
 def _kernel(cx: Context, name: str, dtype: DType, values: tuple[Dim, ...]) -> Kernel | None:
     """None where implementations may differ."""
     if name in _DIVISIONS:
-        (a, b), (floored, truncated) = values, _DIVISIONS[name]
-        if cx.bounds(a)[0] >= 0 and cx.bounds(b)[0] > 0:
-            return floored
-        return truncated if cx.equal(b, 0) is False else None
+        return _DIVISIONS[name] if cx.equal(values[1], 0) is False else None
     if name.startswith("shift_right"):  # the two agree unless the highest bit is set
         is_clear = cx.fits(values[0], 0, (1 << dtype.bits - 1) - 1)
         is_natural = name.endswith("logical") == (dtype.kind == "uint")
@@ -53,6 +56,9 @@ def _kernel(cx: Context, name: str, dtype: DType, values: tuple[Dim, ...]) -> Ke
 def element(cx: Context, name: str, dtype: DType, result: DType, *values: Dim) -> Dim | None:
     """`name` is that of an op, or the direction of a comparison."""
     values = tuple(map(cx.simplify, values))
+    if name in _DIVISIONS and (up := rounded_up(cx, *values)) is not None:
+        a, b = values
+        return cx.simplify(a // b + up if name == "divide" else a % b - b * up)
     kernel = _kernel(cx, name, dtype, values)
     found = compute(cx, kernel, dtype, *values, result=result) if kernel else None
     return None if found is None else cx.simplify(found)
@@ -68,6 +74,9 @@ def computed(cx: Context, name: str, result: Tensor, *operands: Tensor) -> Tenso
 
 def selected(cx: Context, result: Tensor, pred: Tensor, yes: Tensor, no: Tensor) -> Tensor:
     def choose(flag: Dim, a: Dim, b: Dim) -> Dim:
-        return cx.simplify(dims.select(cx.simplify(flag), a, b))
+        flag, step = cx.simplify(flag), cx.simplify(a - b)
+        if isinstance(step, int) and not isinstance(b, int):  # a correction, which may cancel
+            return cx.simplify(b + step * flag)
+        return cx.simplify(dims.select(flag, a, b))
 
     return contents.mapped(result, choose, pred, yes, no)

@@ -6,6 +6,7 @@ from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.elements import converted, is_whole
 from transfer_functions.stablehlo import HLO, arithmetic, contents
 from transfer_functions.stablehlo.attributes import word
+from transfer_functions.stablehlo.hlo.flooring import correction
 from transfer_functions.stablehlo.operands import (
     declared_dtype,
     declared_shape,
@@ -41,7 +42,10 @@ def unary(cx: Context, x: Tensor) -> Tensor:
 @HLO.rule(*named(BINARY))
 def binary(cx: Context, lhs: Ranked, rhs: Ranked) -> Tensor:
     result = Tensor(one_shape(cx, (lhs, rhs)), one_dtype(cx, lhs, rhs))
-    return arithmetic.computed(cx, cx.op.name.partition(".")[2], result, lhs, rhs)
+    name = cx.op.name.partition(".")[2]
+    if name == "and" and len(cx.op.operands) == 2 and (known := correction(cx, result)):
+        return known
+    return arithmetic.computed(cx, name, result, lhs, rhs)
 
 
 @HLO.rule(*named("abs real imag"))

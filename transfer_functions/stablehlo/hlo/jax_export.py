@@ -1,46 +1,79 @@
-"""What `jax.export` says of a function: its sizes' names, and the arguments that carry them."""
+"""What `jax.export` says of a module: its sizes' names, and the arguments that carry them."""
 
 import re
 
 from shapeinfer.dialects import ir
-from shapeinfer.rules import Op
+from shapeinfer.rules import Op, Value
 from transfer_functions.stablehlo import HLO
 from transfer_functions.stablehlo.hlo.custom_calls import target_of
 
-_VARIABLE = re.compile(r"Expected value >= 1 for dimension variable '([A-Za-z_]\w*)'")
+_VARIABLE = re.compile(r"'([A-Za-z_]\w*)' = \{(\d{1,3})\} from specification")
 
 
-@HLO.annotates
-def annotate(function: ir.Function) -> None:
-    if function.body is None:
+@HLO.links
+def link(module: ir.Module) -> None:
+    functions = [each for each in module.functions.values() if each.body]
+    if not any(op.name.startswith("stablehlo.") for each in functions for op in _ops(each)):
         return
-    ops, attributes = function.body.blocks[0].ops, function.op.attrs.get("arg_attrs")
-    for arg, attrs in zip(function.args, attributes if isinstance(attributes, list) else ()):
-        if isinstance(attrs, dict) and "jax.global_constant" in attrs:
-            function.size_arguments.add(arg)
-    if function.size_arguments or any(op.name.startswith("stablehlo.") for op in ops):
+    region = module.body.region
+    is_export = bool(region and region.op and "jax.uses_shape_polymorphism" in region.op.attrs)
+    for function in functions:
         function.host, function.is_disposable = HLO, True
-        taken: set[object] = set()
-        for op in ops if function.public else ():
-            if target_of(op) == "shape_assertion":
-                _name_a_size(function, op, taken)
+        if is_export and "main" in module.functions:  # JAX leaves some reducers public
+            function.can_be_entry = function.name == "main"
+        if function.public:
+            _name_sizes(function)
+    _find_size_arguments(module)
 
 
-def _name_a_size(function: ir.Function, assertion: Op, taken: set[object]) -> None:
-    """Each variable has an assertion that shows it. One that is the size of an axis names it.
+def _ops(function: ir.Function) -> list[Op]:
+    return function.body.blocks[0].ops if function.body else []
 
-    No name stands for two axes: that they are equal is for another assertion to require.
+
+def _find_size_arguments(module: ir.Module) -> None:
+    """Those that are marked, and those that they are passed on to."""
+    for function in module.functions.values():
+        attributes = function.op.attrs.get("arg_attrs")
+        for arg, attrs in zip(function.args, attributes if isinstance(attributes, list) else ()):
+            if isinstance(attrs, dict) and "jax.global_constant" in attrs:
+                function.size_arguments.add(arg)
+    pending = [each for each in module.functions.values() if each.size_arguments]
+    while pending:
+        caller = pending.pop()
+        for op in caller.body.walk() if caller.body else ():
+            callee = op.attrs.get("callee") if op.name == "func.call" else None
+            if isinstance(callee, ir.SymbolRef) and (called := module.functions.get(callee.name)):
+                pairs = zip(op.operands, called.args)
+                passed = {arg for given, arg in pairs if given in caller.size_arguments}
+                if not passed <= called.size_arguments:
+                    called.size_arguments |= passed
+                    pending.append(called)
+
+
+def _name_sizes(function: ir.Function) -> None:
+    """The messages of the assertions show each variable. One that is an axis's size names it.
+
+    No name stands for two axes: that they are equal is for an assertion to require.
     """
-    found = _VARIABLE.search(str(assertion.attrs.get("error_message")))
-    source = assertion.operands[1].op if found and len(assertion.operands) > 1 else None
-    if source and source.name == "stablehlo.convert" and source.operands:  # to 64 bits
-        source = source.operands[0].op
-    if not (found and source and source.name == "stablehlo.get_dimension_size" and source.operands):
-        return
-    arg, axis = source.operands[0], source.attrs.get("dimension")
-    if not (arg in function.args and isinstance(arg.type, ir.TensorType) and arg.type.shape):
-        return
-    if taken.isdisjoint([found[1], (arg, str(axis))]):
-        taken.update([found[1], (arg, str(axis))])
-        shape = tuple(found[1] if at == axis else None for at in range(len(arg.type.shape)))
-        function.bounds.setdefault(arg, []).append(ir.TensorType(ir.BUILTIN, shape, None))
+    names: dict[tuple[Value, int], str] = {}
+    for op in _ops(function):
+        message = op.attrs.get("error_message") if target_of(op) == "shape_assertion" else ""
+        for name, field in _VARIABLE.findall(str(message)):
+            for shown in op.operands[int(field) + 1 :][:1]:
+                if (axis := _axis_measured(shown)) and name not in names.values():
+                    names.setdefault(axis, name)
+    for arg in function.args:
+        if isinstance(arg.type, ir.TensorType) and arg.type.shape:
+            shape = tuple(names.get((arg, at)) for at in range(len(arg.type.shape)))
+            if any(shape):
+                function.bounds.setdefault(arg, []).append(ir.TensorType(ir.BUILTIN, shape, None))
+
+
+def _axis_measured(size: Value) -> tuple[Value, int] | None:
+    op = size.op
+    if op and op.name == "stablehlo.convert" and op.operands:  # to 64 bits
+        op = op.operands[0].op
+    if not (op and op.name == "stablehlo.get_dimension_size" and op.operands):
+        return None
+    axis = op.attrs.get("dimension")
+    return (op.operands[0], axis) if isinstance(axis, int) else None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from shapeinfer.dialects import Retyper, ir
-from shapeinfer.rules import FoldContext, Op, Ranked, Value, dtypes
+from shapeinfer.rules import FoldContext, Op, Ranked, Tensor, Value, dtypes
 from shapeinfer.syntax import GENERIC, spell_attribute
 from transfer_functions.stablehlo import HLO, contents
 from transfer_functions.stablehlo.attributes import integers_in, word
@@ -110,6 +110,17 @@ def static_convolution(cx: FoldContext) -> Op | None:
     return _restate(cx, "stablehlo.convolution", cx.operands[:2], padding=_pairs(known[0]))
 
 
+def _element(cx: FoldContext, vector: Value, type: ir.TensorType, at: int) -> Value:
+    known, scalar = cx.rewriter.known(vector), type.with_shape(())
+    elements = contents.listed(known) if isinstance(known, Ranked) else None
+    if elements and type.dtype and isinstance(elements[at], int):
+        if constant := cx.constant(Tensor.of([elements[at]], type.dtype, ()), scalar):
+            return constant
+    attrs = {"start_indices": [at], "limit_indices": [at + 1], "strides": [1]}
+    one = cx.build("stablehlo.slice", [vector], type.with_shape((1,)), attrs, hint="start")
+    return cx.build("stablehlo.reshape", [one], scalar, hint="start")
+
+
 @HLO.fold("stablehlo.real_dynamic_slice")
 def static_slice(cx: FoldContext) -> Op | None:
     if known := _numbers(cx, 1):
@@ -122,11 +133,7 @@ def static_slice(cx: FoldContext) -> Op | None:
     x, starts = cx.operands[:2]
     if not isinstance(type := starts.type, ir.TensorType) or type.dtype is dtypes.INDEX:
         return None
-    scalars = []
-    for axis in range(len(sizes)):
-        attrs = {"start_indices": [axis], "limit_indices": [axis + 1], "strides": [1]}
-        one = cx.build("stablehlo.slice", [starts], type.with_shape((1,)), attrs, hint="start")
-        scalars.append(cx.build("stablehlo.reshape", [one], type.with_shape(()), hint="start"))
+    scalars = [_element(cx, starts, type, axis) for axis in range(len(sizes))]
     return _restate(cx, "stablehlo.dynamic_slice", [x, *scalars], slice_sizes=list(sizes))
 
 
