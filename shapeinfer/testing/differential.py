@@ -49,6 +49,7 @@ def check_call(
     Returns whether the reference ran. If it raises an error for which `refused` is true, the rule
     must find the conflict; it is then asked for as many `results` as are given here. If
     `complete`, other sizes at which it raises must break a requirement, unless the op is unchecked.
+    A reference raises `NotImplementedError` for sizes that it must not be given.
     """
 
     def solve(told: Sequence[Abstract], beliefs: Belief = Belief.ORDINARY) -> Outcome:
@@ -86,7 +87,7 @@ def check_call(
                 varied = [realized(*pair, truth) for pair in zip(operands, told)]
                 other = run(varied)
             except Exception as error:
-                if complete and varied:
+                if complete and varied and not isinstance(error, NotImplementedError):
                     _judge_refusal(name, told, outcome, truth, error)
                 continue
             if not isinstance(real, tuple) or len(other) == len(real):

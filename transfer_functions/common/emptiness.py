@@ -1,6 +1,7 @@
 """Checks that an op skips when it has nothing to do."""
 
 from shapeinfer.rules import Context, Dim, Shape, dims
+from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
 
 IS_CHECKED = "an op that would fail has something to do: no size of its operands is 0"
 
@@ -20,3 +21,12 @@ def require_filled(cx: Context, sizes: Shape, what: str, unless_empty: Shape = (
     """None of the sizes may be 0. `what` is a noun phrase for one of them."""
     for size in sizes:
         require_unless_empty(cx, dims.less(0, size), unless_empty, f"{what} must not be 0", size)
+
+
+def may_fail_if_empty(cx: Context, sizes: Shape | None) -> None:
+    """For an op whose kernels differ on empty operands."""
+    if sizes is None:
+        cx.may_fail(UNRANKED)
+    for size in sizes or ():
+        if cx.equal(size, 0) is not False:
+            cx.may_fail(MAYBE_EMPTY, unless=dims.less(0, size))

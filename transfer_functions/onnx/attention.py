@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from shapeinfer.rules import Context, Dim, Tensor, dims
 from transfer_functions.common.costs import NOT_COUNTED, count_attention
+from transfer_functions.common.emptiness import may_fail_if_empty
 from transfer_functions.common.ranks import shape_at_rank
-from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS
+from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import microsoft, size_at
 
@@ -70,8 +71,7 @@ def attention(
     cx.require_equal(query.width, key.width, "the size of a head of the queries and of the keys")
     cx.require_equal(key.length, value.length, "the number of keys and of values")
     _require_one_batch(cx, query, key, value)
-    if cx.equal(query.length * key.length, 0) is not False:
-        cx.may_fail(MAYBE_EMPTY)
+    may_fail_if_empty(cx, (*query, key.length, value.width))
     if attn_mask or past_key or past_value:
         cx.may_fail("the sizes of its mask and its caches are not compared")
     output = query._replace(width=value.width)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from shapeinfer.rules import Context, Dim, DType, Tensor, dims, dtypes
+from shapeinfer.rules import Context, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
 from transfer_functions.common.libraries import np
-from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import dtype_of_code
 from transfer_functions.onnx.node_inputs import microsoft, one_dtype, onnx
@@ -125,42 +124,31 @@ def is_inf(
     return mapped(cx, kernel, x.with_dtype(dtypes.BOOL), x)
 
 
-def _check_divisor(cx: Context, dividend: Tensor, divisor: Tensor) -> bool:
-    """Whether it holds integers, of which a 0 fails if there is anything to divide."""
+def _check_divisor(cx: Context, divisor: Tensor) -> bool:
+    """Whether it holds integers, of which a 0 fails, even with nothing to divide."""
     if not (divisor.dtype and divisor.dtype.is_integer):
         return False
     known = divisor.elements if divisor.rank in (0, 1) else None
-    has_elements = dividend.static_shape is not None and 0 not in dividend.static_shape
     for each in [None] if known is None else known:
-        if has_elements and not isinstance(each, int | None):
+        if each is None:
+            cx.may_fail_on_contents()
+        elif each == 0:
+            cx.may_fail("it divides by 0")
+        else:
             cx.require_nonzero(each, "the divisor")
-        elif each is None or cx.equal(each, 0) is not False:
-            _may_divide_by_zero(cx, dividend, each)
     return True
-
-
-def _may_divide_by_zero(cx: Context, dividend: Tensor, divisor: Dim | None) -> None:
-    if divisor is None or not all(symbol.name for symbol in dims.symbols_in(divisor)):
-        cx.may_fail_on_contents()
-    elif dividend.shape is None:
-        cx.may_fail(UNRANKED)
-    elif isinstance(divisor, int):
-        cx.may_fail("it divides by 0, unless there is nothing to divide")
-    else:
-        empty = (dims.equals(size, 0) for size in dividend.shape)
-        cx.require_one_of(dims.differs(divisor, 0), *empty, what="the divisor must not be 0")
 
 
 @ONNX.rule("onnx.Div", dtype_from="a")
 def div(cx: Context, a: Tensor, b: Tensor) -> Tensor:
     """Integers are divided toward zero."""
-    whole = _check_divisor(cx, a, b)
+    whole = _check_divisor(cx, b)
     return combined(cx, elements.TRUNC_DIV if whole else elements.TRUE_DIV, a, b)
 
 
 @ONNX.rule("onnx.Mod", dtype_from="a")
 def mod(cx: Context, a: Tensor, b: Tensor, *, fmod: bool = False) -> Tensor:
-    _check_divisor(cx, a, b)
+    _check_divisor(cx, b)
     return combined(cx, elements.TRUNC_MOD if fmod else elements.FLOOR_MOD, a, b)
 
 

@@ -7,6 +7,7 @@ from math import isfinite
 
 from shapeinfer.rules import Context, Dim, Ranked, Ratio, Shape, Tensor, dims, dtypes
 from transfer_functions.common.elements import MUL, compute, converted
+from transfer_functions.common.emptiness import may_fail_if_empty, require_filled
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.ranks import shape_at_rank
@@ -119,7 +120,11 @@ def _resizes_an_image(cx: Context, old: Shape | None, new: Sequence[Dim]) -> boo
 @ONNX.rule("onnx.GridSample", "com.microsoft.GridSample", dtype_from="x", rank_from="x")
 def grid_sample(cx: Context, x: Tensor, grid: Ranked) -> Tensor:
     cx.require_at_least(grid.rank, 3, "the rank of the grid")
-    batch, channels, *_ = shape_at_rank(cx, x, grid.rank, "the input")
+    batch, channels, *sides = shape_at_rank(cx, x, grid.rank, "the input")
+    require_filled(
+        cx, (*sides,), "a side of the input", unless_empty=(batch, channels, *grid.shape)
+    )
+    may_fail_if_empty(cx, (*sides,))
     cx.require_exactly(grid.shape[-1], grid.rank - 2, "the number of coordinates in the grid")
     batch = cx.require_equal(batch, grid.shape[0], "the batch of the input and of the grid")
     return x.with_shape([batch, channels, *grid.shape[1:-1]])

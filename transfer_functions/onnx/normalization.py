@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.protobuf import DTYPES
 from shapeinfer.rules import Context, Ranked, Shape, Tensor, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
+from transfer_functions.common.emptiness import may_fail_if_empty, require_filled
 from transfer_functions.common.gathering import require_in_range
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.reductions import reduced
@@ -56,9 +57,14 @@ def instance_normalization(cx: Context, input: Tensor, scale: Tensor, b: Tensor)
 
 
 @ONNX.rule("onnx.GroupNormalization", dtype_from="x")
-def group_normalization(cx: Context, x: Tensor, *, num_groups: int) -> Tensor:
-    cx.require_divisible(size_at(cx, x, 1), num_groups, "the number of channels")
-    cx.may_fail(OTHER_OPERANDS)
+def group_normalization(cx: Context, x: Tensor, *parameters: Tensor, num_groups: int) -> Tensor:
+    """Its parameters are for each group at first, and from opset 21 on for each channel."""
+    channels = size_at(cx, x, 1)
+    cx.require_divisible(channels, num_groups, "the number of channels")
+    may_fail_if_empty(cx, x.shape)
+    wanted = num_groups if 0 < cx.op.version < 21 else cx.simplify(channels)
+    if any(each.shape != (wanted,) for each in parameters):
+        cx.may_fail(OTHER_OPERANDS)
     return x.without_data()
 
 
@@ -69,7 +75,9 @@ def _statistics(cx: Context, x: Tensor, axis: int, *parameters: Tensor | None) -
     if x.shape is None:
         return None
     rank = len(x.shape)
-    return reduced(x.shape, range(cx.normalize_axis(axis, rank), rank), True)
+    axis = cx.normalize_axis(axis, rank)
+    require_filled(cx, x.shape[axis:], "a normalized size")
+    return reduced(x.shape, range(axis, rank), True)
 
 
 @ONNX.rule("onnx.LayerNormalization", dtype_from="x")

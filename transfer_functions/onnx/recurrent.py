@@ -2,6 +2,7 @@
 
 from shapeinfer.rules import Context, Dim, Tensor
 from transfer_functions.common.costs import NOT_COUNTED, count_recurrence
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.ranks import shape_at_rank
 from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.onnx import ONNX
@@ -32,6 +33,8 @@ def recurrent(
     results = _states(cx, x, hidden, direction, layout)
     state = results[1].shape or ()
     directions, batch = state[1::-1] if layout else state[:2]
+    if cx.op.name == "onnx.GRU":  # onnxruntime aborts on an empty one
+        require_filled(cx, (size_at(cx, x, 0), size_at(cx, x, 1)), "a size of the input")
     rows = _GATES.get(cx.op.name, 4) * hidden
     for name, given, wanted in (
         ("W", w, (directions, rows, size_at(cx, w, 2))),

@@ -6,6 +6,7 @@ from typing import Any
 from shapeinfer.rules import Context, Ranked, Tensor, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Kernel
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import WHOLE_DOUBLES
 from transfer_functions.common.reductions import folded, reduced, reduced_somewhere, scanned
@@ -100,8 +101,8 @@ def arg_extreme(function: str) -> Callable[..., Tensor]:
         select_last_index: bool = False,
     ) -> Tensor:
         axis = cx.normalize_axis(axis, data.rank)
-        if cx.equal(data.shape[axis], 0) is not False:
-            cx.may_fail("runtimes differ on an axis that is empty, as this one may be")
+        others = reduced(data.shape, [axis], False)
+        require_filled(cx, (data.shape[axis],), f"the size of dim {axis}", unless_empty=others)
 
         def places(array: Any) -> Any:
             if np.any(array != array):

@@ -1,6 +1,7 @@
 """Fourier transforms and their windows. A complex number is a last axis of size 2."""
 
 from shapeinfer.rules import Context, Dim, Ranked, Tensor
+from transfer_functions.common.emptiness import may_fail_if_empty
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.unchecked import UNFOLLOWED
 from transfer_functions.onnx import ONNX
@@ -40,7 +41,8 @@ def dft(
     cx.require_at_least(input.rank, 2, "the rank of the input")
     cx.require_at_least(input.shape[-1], 1, "the last dim")
     cx.require_at_most(input.shape[-1], 2, "the last dim")
-    if isinstance(axis, Tensor) or inverse or not all(cx.equal(n, 0) is False for n in input.shape):
+    may_fail_if_empty(cx, input.shape)
+    if isinstance(axis, Tensor) or (onesided and (inverse or input.shape[-1] != 1)):
         cx.may_fail(UNFOLLOWED)
     signal, parts = input.shape[:-1], 1 if onesided and inverse else 2
     if isinstance(axis, Tensor):

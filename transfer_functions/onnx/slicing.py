@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Tensor, dims
 from transfer_functions.common.elements import BELOW_NO_LIMIT, NO_LIMIT, filled
+from transfer_functions.common.emptiness import require_filled
 from transfer_functions.common.joining import split, split_every
 from transfer_functions.common.overflow import provided_within
 from transfer_functions.common.padding import Edge, pad_array, padded
@@ -173,7 +174,7 @@ def pad(
 
 
 def _require_enough_to_repeat(cx: Context, shape: Shape, edges: Sequence[Edge], mode: str) -> None:
-    """onnxruntime crops first. Of an empty input, it asks only that the empty axes stay so."""
+    """onnxruntime crops first. Of an empty input, it mostly asks that the empty axes stay so."""
     empty = [dims.equals(size, 0) for size in shape if cx.equal(size, 0) is not False]
     for axis, before, after in edges:
         if before == after == 0:
@@ -184,6 +185,8 @@ def _require_enough_to_repeat(cx: Context, shape: Shape, edges: Sequence[Edge], 
         size, widest = shape[axis], dims.maximum(before, after)
         what = f"dim {axis} must be long enough for a border in the mode `{mode}`"
         cx.require_one_of(dims.less(0, size), dims.equals(widest, 0), what=what)
+        if mode == "wrap":
+            require_filled(cx, shape, "a size of what is padded in the mode `wrap`")
         if mode == "reflect":
             fits = dims.less(widest, size)
             excuses = (flag for flag in empty if cx.decide(flag) is not False)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims, dtypes
+from transfer_functions.common.emptiness import may_fail_if_empty
 from transfer_functions.common.ranks import shape_at_rank
-from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
+from transfer_functions.common.unchecked import UNRANKED
 from transfer_functions.torch.promotion import declared_dtype
 
 _NARROW = (dtypes.INT8, dtypes.UINT8, dtypes.INT16)
@@ -59,7 +60,8 @@ def is_empty(cx: Context, *tensors: Tensor) -> bool | None:
     are_ranked = all(tensor.shape is not None for tensor in tensors)
     if are_ranked and all(cx.provided_filled(flag, reason) for flag in flags):
         return False
-    cx.may_fail(MAYBE_EMPTY)
+    for tensor in tensors:
+        may_fail_if_empty(cx, tensor.shape)
     return None
 
 

@@ -129,6 +129,7 @@ class Case:
             run,
             *operands,
             exact=exact,
+            complete=not fragile,
             results=types,
             version=version,
             **told,

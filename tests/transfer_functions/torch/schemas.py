@@ -220,7 +220,7 @@ def check_op(data, random, name, *, exact=True, strict=True, attempts=12):
         if check_call(
             data, f"torch.{name}", reference(name), *operands,
             exact=exact, refused=lambda error: strict and bool(ABOUT_SHAPES.search(str(error))),
-            results=len(schema.returns),
+            results=len(schema.returns), complete=strict,
         ):  # fmt: skip
             return True
     return False

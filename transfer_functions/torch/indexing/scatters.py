@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor, dims
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Scalar, Tensor
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.emptiness import may_fail_if_empty
 from transfer_functions.common.gathering import numbered, require_in_range, written_at
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size, without_axes
-from transfer_functions.common.unchecked import MAYBE_EMPTY
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.indexing.checks import require_integers
 from transfer_functions.torch.indexing.gathers import gather, index_select, require_inside, take
@@ -61,8 +61,7 @@ def scatter(cx: Context, self: Ranked, dim: int, index: Ranked, src: Tensor | Sc
 def _require_slices(cx: Context, self: Ranked, dim: int, index: Ranked) -> None:
     size = size_along(cx, self, dim)
     require_in_range(cx, index, size, unless_empty=self.shape)
-    if cx.equal(size, 0) is not False:
-        cx.may_fail(MAYBE_EMPTY, unless=dims.less(0, size))
+    may_fail_if_empty(cx, (size,))
 
 
 @TORCH.rule("aten.index_add", "aten.index_reduce", otherwise=same_type)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
-from shapeinfer.rules import NONE, Abstract, Context, Dim, Ranked, Tensor, dims
-from transfer_functions.common.unchecked import MAYBE_EMPTY, UNFOLLOWED
+from shapeinfer.rules import NONE, Abstract, Constant, Context, Dim, Ranked, Tensor, dims
+from transfer_functions.common.emptiness import may_fail_if_empty
+from transfer_functions.common.unchecked import UNFOLLOWED
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Code, checked_axis
 from transfer_functions.torch.promotion import (
@@ -47,8 +48,7 @@ def _transformed(
         cx.require_at_least(count, 1, f"the number of points along dim {axis}")
         shape[axis] = count // 2 + 1 if last and kind == "from real" else count
     cx.may_fail_on_contents()
-    if not all(cx.equal(size, 0) is False for size in self.shape or (0,)):
-        cx.may_fail(MAYBE_EMPTY)
+    may_fail_if_empty(cx, self.shape)
     return _typed(kind, self, shape)
 
 
@@ -135,7 +135,7 @@ def _hop(cx: Context, n_fft: Dim, hop_length: Dim | None, width: Dim, window: Te
     cx.require_at_least(hop, 1, "`hop_length`")
     cx.require_at_most(width, n_fft, "`win_length`")
     require_shape(cx, window, (width,), "window")
-    cx.may_fail(UNFOLLOWED)
+    cx.may_fail_on_contents()
     return hop
 
 
@@ -167,6 +167,11 @@ def centered_stft(
         return result
     if onesided is None:
         onesided = int(not dtype.is_complex) if dtype else cx.unknown_size(0, 1)
+    may_fail_if_empty(cx, (*self.shape[:-1], width))
+    if center == 1 and pad_mode in (NONE, Constant("reflect")):
+        cx.require_at_least(self.shape[-1], n_fft // 2 + 1, "the length of a reflected signal")
+    elif center != 0 and pad_mode != Constant("constant"):
+        cx.may_fail("the padding of the signal is not followed")
     length = self.shape[-1] + center * 2 * (n_fft // 2)
     cx.require_at_least(length, n_fft, "the length of the signal")
     frames = (length - dims.select(align_to_window, width, n_fft)) // hop + 1
@@ -206,6 +211,7 @@ def istft(
     length: Dim | None = None,
     return_complex: bool = False,
 ) -> Tensor:
+    cx.may_fail(UNFOLLOWED)
     require_rank(cx, self, "self", 2, 3)
     hop = _hop(cx, n_fft, hop_length, n_fft if win_length is None else win_length, window)
     signal = self.dtype if return_complex else to_real(self.dtype)

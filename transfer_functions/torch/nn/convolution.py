@@ -58,7 +58,7 @@ def convolved(
     if padding == "same":
         for step in stride:
             cx.require_exactly(step, 1, "the stride, with the padding `same`,")
-        require_filled(cx, sizes, "a side of the input", unless_empty=(*batch, channels))
+        require_filled(cx, sizes, "a side of the input")
         count_convolution(cx, batch, sizes, weight)
         return (*batch, made, *sizes)
     if isinstance(padding, str):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer.dialects import ir
 from shapeinfer.rules import NONE, Abstract, Context, Dim, DType, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
+from transfer_functions.common.emptiness import require_unless_empty
 from transfer_functions.common.reductions import reduced
 from transfer_functions.common.unchecked import MAYBE_EMPTY, OTHER_OPERANDS, UNRANKED
 from transfer_functions.torch import TORCH
@@ -84,6 +85,8 @@ def _batch_normalized(
     On the CPU, the statistics are empty unless it is training, and the scratch space always is.
     """
     channels, declared = _channels(cx, input, *parameters), _declared_statistics(cx)
+    for size in input.shape or ():
+        require_unless_empty(cx, dims.less(0, size), (training,), "a batch must not be empty")
     on_gpu = declared and any(isinstance(size, int) and size for size in declared.shape or ())
     size = channels if on_gpu else dims.select(training, channels, 0)
     saved = Tensor((size,), _statistics_dtype(cx, input, *parameters))

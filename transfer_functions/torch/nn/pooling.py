@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from shapeinfer.rules import Abstract, Context, Dim, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common import windows
-from transfer_functions.common.emptiness import require_filled
+from transfer_functions.common.emptiness import may_fail_if_empty, require_filled
 from transfer_functions.common.unchecked import OTHER_OPERANDS
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.requirements import (
@@ -99,6 +99,10 @@ def _adaptive_pool(count: int, *, any_rank: bool = False) -> Callable[..., Poole
             cx.may_fail_on_contents()
         else:
             _split(cx, self, count)
+        if self.rank == count + 2 and "max" in cx.op.name:
+            require_filled(cx, self.shape[1:2], "the number of channels")
+        elif self.rank == count + 2 and count == 3:
+            may_fail_if_empty(cx, self.shape[1:2])
         if not cx.op.name.endswith(f".adaptive_avg_pool{count}d"):
             require_filled(cx, self.shape[-count:], "a side of a pooled image")
         elif any(size != 1 for size in sizes):

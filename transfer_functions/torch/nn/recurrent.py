@@ -49,8 +49,10 @@ def _run(
         # The CPU broadcasts a state of one row, which nothing else does.
         if batch is None:
             cx.may_fail("the lengths of its sequences are not followed")
-        else:
+        elif "lstm" not in cx.op.name:
             require_stretchable(cx, rows, batch, "dim 1 of `hx`")
+        elif not cx.equal(rows, batch):  # one of its kernels does not look, and reads past the end
+            cx.may_fail("its states may be for another batch", unless=dims.equals(rows, batch))
         last.append((layers * directions, rows if batch is None else batch, size))
     cx.may_fail_on_contents()
     return tuple(map(input.with_shape, [(*steps, directions * last[0][2]), *last]))

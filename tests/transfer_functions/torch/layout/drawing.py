@@ -217,7 +217,7 @@ def _check(data, name, operands):
         return not (outcome.may_fail or ABOUT_DTYPES.search(str(error)))
 
     exact = "embedding_bag" not in stem  # some of its shapes depend on strides
-    options = {"exact": exact, "refused": refused, "results": results}
+    options = {"exact": exact, "refused": refused, "results": results, "complete": True}
     ran = check_call(data, f"torch.{name}", run, *operands, registry=registry(), **options)
     if ran and not rule_for(name).writes:
         _check_sharing(rule_for(name), operands, run(*operands))
