@@ -135,3 +135,18 @@ def test_an_index_is_taken_apart_and_put_together(compiler):
     text = program(body, result="index, index", returns="%p#0, %r")
     assert types_in(text)["%r"] == "int 19"
     assert "affine" not in refined_alike(compiler, text, [])
+
+
+def test_a_counter_that_is_a_number_in_one_round_still_varies():
+    """The loop changes a size, so its rounds are solved one by one."""
+    body = """%r = affine.for %i = 0 to 4 iter_args(%t = %x) -> (V) {
+                affine.for %k = affine_map<(i) -> (i + 1)>(%i) to 4 {
+                  affine.store %one, %m[%i + 1] : B1
+                }
+                %twice = tensor.concat dim(0) %t, %t : (V, V) -> V
+                affine.yield %twice : V
+              }
+              %n = memref.dim %m, %c0 : B1
+              %short = arith.cmpi sle, %n, %c4 : index"""
+    text = program(body, "%x: 3", "%m: B1", result="V")
+    assert types_in(text)["%short"] != "bool false"  # four elements are enough

@@ -237,9 +237,10 @@ def test_one_type_has_one_spelling():
     text = """#same = affine_map<(i) -> (i)>
     #rows = strided<[ 2 ], offset : 0>
     func.func private @f(memref<4xf32, #same, 0>, memref<4xf32, #rows, 1 : i64>)
-    func.func private @g(memref<4xf32>, memref<4xf32, strided<[2]>, 1>)"""
-    f, g = shapeinfer.parse(text).modules[0].functions.values()
-    assert f.op.attrs["function_type"] == g.op.attrs["function_type"]
+    func.func private @g(memref<4xf32>, memref<4xf32, strided<[2]>, 1>)
+    func.func private @old(memref<4xf32, (i) -> (i)>, memref<4xf32, offset: 0, strides: [2], 1>)"""
+    functions = shapeinfer.parse(text).modules[0].functions.values()
+    assert len({each.op.attrs["function_type"] for each in functions}) == 1
 
 
 def test_the_old_form_of_a_conversion_stays_old():

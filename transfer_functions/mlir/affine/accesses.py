@@ -8,11 +8,14 @@ from transfer_functions.mlir.affine.control import Range
 from transfer_functions.mlir.affine.maps import applied
 from transfer_functions.mlir.memref import accesses
 from transfer_functions.mlir.memref.memory import accept_buffers
-from transfer_functions.mlir.op_parts import number, segment_sizes
+from transfer_functions.mlir.op_parts import segment_sizes
 from transfer_functions.mlir.scf.parallel import sizes_of
 
 
-def _is_within(value: Value, loop: Op) -> bool:
+def _varies(value: Value, loop: Op) -> bool:
+    """That it is known to be a number does not help: the solver may be at one round alone."""
+    if value.op and value.op.name == "arith.constant":
+        return False
     block = value.op.parent if value.op else value.owner
     op = getattr(getattr(block, "region", None), "op", None)
     while op and op is not loop:
@@ -30,7 +33,7 @@ class _Nest:
         self._cx, self._outermost = cx, cx.op
         self._ranges: dict[Value, Range] = {}
         fixed, loop = [buffer], cx.op.enclosing
-        while loop and loop.name == "affine.for" and not any(self._varies(v, loop) for v in fixed):
+        while loop and loop.name == "affine.for" and not any(_varies(v, loop) for v in fixed):
             lower, upper, _ = segment_sizes(loop)
             bounds = loop.operands[: lower + upper]
             known = sizes_of(cx, list(map(cx.current, bounds)))
@@ -39,16 +42,13 @@ class _Nest:
             fixed += bounds
             self._outermost, loop = loop, loop.enclosing
 
-    def _varies(self, value: Value, loop: Op) -> bool:
-        return _is_within(value, loop) and number(self._cx.current(value)) is None
-
     def at_corner(self, values: Sequence[Value], *, last: bool) -> list[Dim] | None:
         """In the first round of all the loops, or in the last. None if that is not known."""
         cx, found = self._cx, []
         for value in values:
             if rounds := self._ranges.get(value):
                 found.append(rounds.counter(rounds.trips - 1 if last else 0))
-            elif not self._varies(value, self._outermost):
+            elif not _varies(value, self._outermost):
                 found += sizes_of(cx, [cx.current(value)])
             elif value.op and value.op.name == "affine.apply":
                 if (inner := self.at_corner(value.op.operands, last=last)) is None:

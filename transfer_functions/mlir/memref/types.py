@@ -6,11 +6,12 @@ from functools import lru_cache
 
 from shapeinfer.dialects import Rewriter, ir
 from shapeinfer.rules import Op, TensorType, Value
-from shapeinfer.syntax import ParseError, Parser, spell_attribute, spell_shaped
+from shapeinfer.syntax import ParseError, Parser, spell_attribute, spell_shaped, token
 from transfer_functions.mlir import MEMREF
 
 _LAYOUT = re.compile(r"(strided<[^>]*>|affine_map<[^>]*->[^>]*>)(?:, |\Z)")
-_NUMBER = r"\?|-?\d+"
+_NUMBER = r"\?|-?[0-9]{1,19}"
+_ENTRY = token(_NUMBER)
 _STRIDED = re.compile(
     rf"strided<\[((?:(?:{_NUMBER})(?:,(?:{_NUMBER}))*)?)\](?:,offset:({_NUMBER}))?>"
 )
@@ -35,10 +36,23 @@ def read_type(parser: Parser, name: str) -> TensorType:
     return replace(type, encoding=", ".join(filter(None, parts)) or None)
 
 
+def _read_attribute(parser: Parser) -> object:
+    """Layouts were once written `(i) -> (i + 1)`, and `offset: 1, strides: [1]`."""
+    if parser.peek("("):
+        return parser.affine_map()
+    if not parser.accept("offset"):
+        return parser.attribute()
+    parser.expect(":")
+    offset = parser.need(_ENTRY, "an offset")
+    parser.expect(",", "strides", ":")
+    strides = [parser.need(_ENTRY, "a stride") for _ in parser.separated("[", "]")]
+    return ir.Raw(f"strided<[{', '.join(strides)}], offset: {offset}>")
+
+
 def _read_part(parser: Parser, type: TensorType) -> str:
     """A layout or a space, in the one spelling by which types are compared. A default has none."""
     start = parser.next_offset()
-    value = parser.attribute()
+    value = _read_attribute(parser)
     if isinstance(value, ir.AffineMap):
         in_order = tuple(("d", at) for at in range(value.dims))
         return "" if (value.results, value.symbols) == (in_order, 0) else spell_attribute(value)
