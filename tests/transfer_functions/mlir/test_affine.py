@@ -145,8 +145,7 @@ def test_a_counter_that_is_a_number_in_one_round_still_varies():
                 }
                 %twice = tensor.concat dim(0) %t, %t : (V, V) -> V
                 affine.yield %twice : V
-              }
-              %n = memref.dim %m, %c0 : B1
-              %short = arith.cmpi sle, %n, %c4 : index"""
-    text = program(body, "%x: 3", "%m: B1", result="V")
-    assert types_in(text)["%short"] != "bool false"  # four elements are enough
+              }"""
+    facts = shapeinfer.infer(shapeinfer.parse(program(body, "%x: 3", "%m: B1", result="V")))
+    assert str(facts["%r"]) == "f32[48]"
+    assert all(eval(each.condition, {"m_dim0": 4}) for each in facts.constraints)
