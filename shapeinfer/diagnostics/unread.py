@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from shapeinfer.diagnostics.analysis import Analysis
@@ -60,7 +61,9 @@ def _code(analysis: Analysis, effects: bool) -> Iterator[_Gap]:
         for op in module.walk():
             if op.isolated:
                 blocks = [block for region in op.regions for block in region.blocks]
-                if blocks and solved.isdisjoint([op, *blocks]) and not analysis.why_unanalysed(op):
+                held = (r.blocks for block in blocks for each in block.ops for r in each.regions)
+                parts = chain([op], blocks, *held)  # it may be, or hold, a function or a module
+                if blocks and solved.isdisjoint(parts) and not analysis.why_unanalysed(op):
                     message = f"this `{op.name}` stands in no module, so its body is not analysed"
                     yield _Gap(message, "move it into a module", op)
             elif op.unread and op.unread.has_code:

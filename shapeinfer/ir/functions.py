@@ -28,12 +28,15 @@ class Function:
     host: Family | None = None  # the dialect that is asked first for a constant, or a builtin cast
     can_be_entry: bool = True  # or else no user calls it, even if nothing in the file does
     defaults: dict[Value, Literal] = field(default_factory=dict)  # that arguments have
-    # Or else a run gets past an op whose requirements it does not meet, with wrong elements. They
-    # are then still constraints, but no facts, unless the op has effects as an assertion does.
-    checks_sizes: bool = True
+    # The only ops that end a run which does not meet their requirements, unless all do. Past any
+    # other it goes on with wrong elements, so what that needs is a constraint, but no fact.
+    enforced: frozenset[str] | None = None
     # What only carries sizes, and goes once `refine` has no use for it: arguments; the function.
     size_arguments: set[Value] = field(default_factory=set)
     is_disposable: bool = False
+
+    def enforces(self, op: Op) -> bool:
+        return self.enforced is None or op.name in self.enforced
 
     @property
     def body(self) -> Region | None:

@@ -126,10 +126,7 @@ class Checks:
     def _is_enforced(self) -> bool:
         """Whether a run that does not meet the op's requirements ends there."""
         function = self._solver.function
-        if function is None or function.checks_sizes:
-            return True
-        rule = self._solver.options.registry.rule(self.op)
-        return bool(rule and rule.effects)
+        return function is None or function.enforces(self.op)
 
     def require(self, flag: Dim, what: str) -> None:
         """Here `what` is a whole sentence: "the kernel must fit the input"."""

@@ -142,3 +142,20 @@ def test_no_size_rests_on_a_requirement_that_iree_does_not_check():
     assert known(UNCHECKED)["%again"] == "f32[x_dim0]"
     assert known(UNCHECKED.replace("util.", "func."))["%again"] == "f32[1]"
     assert "linalg.add" in conflict(UNCHECKED, x="[3]")
+
+
+def test_nor_does_a_report_shorten_a_size_by_an_assertion_that_iree_may_drop():
+    text = """
+    util.func @main(%x: V) {
+      %c0 = arith.constant 0 : index
+      %c8 = arith.constant 8 : index
+      %n = tensor.dim %x, %c0 : V
+      %fits = arith.cmpi sle, %n, %c8 : index
+      cf.assert %fits, "too long"
+      %m = arith.maxsi %n, %c8 : index
+      %padded = tensor.empty(%m) : V
+      util.return
+    }"""
+    assert constraints(text) == ["x_dim0 <= 8"]
+    assert known(text)["%padded"] == "f32[max(x_dim0, 8)]"
+    assert known(text.replace("util.", "func."))["%padded"] == "f32[8]"

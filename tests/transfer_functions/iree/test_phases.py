@@ -1,5 +1,7 @@
 """One program, as `iree-compile` prints it after each phase."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -73,3 +75,23 @@ def test_an_executable_is_solved_for_its_dispatches_and_is_no_entry(compiler):
 def test_the_cost_is_that_of_the_program(compiler, phase):
     summary = shapeinfer.summary(shapeinfer.parse(dump(compiler, PROGRAM, phase)))
     assert "32*arg0_dim0" in str(summary)
+
+
+def test_the_properties_that_iree_prints_before_the_operands():
+    text = """
+    util.func @main(%new: tensor<?x1x4xf32>, %at: tensor<?x1xi64>, %x: M) -> M {
+      %r = tm_tensor.scatter <dimension_map = [0]> unique_indices(true)
+          ins(%new, %at : tensor<?x1x4xf32>, tensor<?x1xi64>) outs(%x : M) {
+      ^bb0(%a: f32, %b: f32):
+        tm_tensor.yield %a : f32
+      } -> M
+      util.return %r : M
+    }"""
+    assert known(text)["%r"] == "f32[x_dim0, 4]"
+
+
+def test_the_example(compiler, tmp_path):
+    program = shapeinfer.load(Path(__file__).parents[3] / "examples/iree/dispatch.mlir")
+    static = str(shapeinfer.refine(program, inputs={"x": "[8, 4]"}))
+    [column] = results(compiler, tmp_path, static, "dispatch-creation", ARGS[1])
+    np.testing.assert_equal(column, ARGS[1][:, 0])

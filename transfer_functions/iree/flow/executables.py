@@ -9,6 +9,7 @@ from transfer_functions.iree import FLOW
 from transfer_functions.iree.flow.bindings import can_take_new_types
 from transfer_functions.iree.flow.dispatches import DISPATCH, launch, new_types, runs_as_a_whole
 from transfer_functions.iree.shaped import Operands
+from transfer_functions.iree.util.functions import ENFORCED
 
 INNER_MODULE = "flow.module"  # on an executable: the `ir.Module` in it
 _EXPORT = "flow.export"  # on an exported function: the op that exports it
@@ -41,7 +42,7 @@ def link_executables(module: ir.Module) -> None:
     for executable in executables:
         inner, name = executable.attrs[INNER_MODULE], executable.attrs.get("sym_name")
         for each in inner.functions.values():
-            each.can_be_entry = each.checks_sizes = False
+            each.can_be_entry, each.enforced = False, ENFORCED
         if function := _sole_function(executable, inner):
             export = function.op.attrs[_EXPORT] = _exports(executable)[0]
             function.name = f"{name}::{export.attrs.get('sym_name')}"

@@ -63,6 +63,8 @@ def _read_head(parser: Parser, op: Op) -> None:
         op.attrs["payload_attributes"] = parser.dictionary() if parser.peek("{") else {}
         parser.expect("}")
     while True:
+        for _ in parser.separated("<", ">") if parser.peek("<") else ():  # properties
+            read_options(parser, op)
         read_options(parser, op)
         if parser.next_character() not in ("{", "#"):
             return
