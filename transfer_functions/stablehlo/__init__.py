@@ -11,5 +11,6 @@ HLO = Dialect(
 )
 CHLO = Dialect("chlo", modules=[f"{__name__}.chlo"])
 SDY = Dialect("sdy", modules=[f"{__name__}.sdy"])
+TUPLE = Dialect("tuple", modules=[f"{__name__}.tuple_types"])
 
-STABLEHLO = (HLO, CHLO, SDY)
+STABLEHLO = (HLO, CHLO, SDY, TUPLE)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shapeinfer.dialects import Retyper, ir
-from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Shape, Tensor, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Shape, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.reshaping import without_axes
 from transfer_functions.stablehlo import CHLO, arithmetic
@@ -151,13 +151,24 @@ def scan(
     args = [x.with_shape(without_axes(x.shape, [dimension])) for x in inputs]
     args += [x.without_data() for x in inits]
     outputs = len(cx.op.results) - len(inits)
-    found = [cx.read(each) for each in cx.run(0, args, counts=False)]  # even of no round
-    cx.loop(lambda _, carried: (1, cx.run(0, args)[:0]), [], trips=length)  # for the cost
-    require_count(cx, found, len(cx.op.results), "what the body returns")
-    for init, carry in zip(inits, found[outputs:]):
-        if isinstance(carry, Ranked):
-            cx.require_same_shape(init.shape, carry.shape, "a carry and its initial value")
-    return (*(_stacked(cx, each, dimension, length) for each in found[:outputs]), *args[count:])
+
+    def stacked() -> list[Abstract]:
+        found = [cx.read(each) for each in cx.run(0, args, counts=False)]
+        require_count(cx, found, len(cx.op.results), "what the body returns")
+        for init, carry in zip(inits, found[outputs:]):
+            if isinstance(carry, Ranked):
+                cx.require_same_shape(init.shape, carry.shape, "a carry and its initial value")
+        return [_stacked(cx, each, dimension, length) for each in found[:outputs]]
+
+    def empty() -> list[Abstract]:
+        pieces = (
+            each.type for region in cx.op.regions for op in region.exits for each in op.operands
+        )
+        return [_stacked(cx, cx.unknown(type), dimension, length) for type in pieces][:outputs]
+
+    results = cx.branch(dims.at_least(length, 1), stacked, empty)
+    cx.loop(lambda *_: (1, cx.run(0, args)[:0]), [], trips=length)  # for the cost
+    return (*results, *args[count:])
 
 
 def _stacked(cx: Context, piece: Abstract, axis: int, length: Dim) -> Abstract:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from shapeinfer.dialects import Retyper, ir
-from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Tensor, Tuple, Unknown
-from shapeinfer.syntax import spell
+from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Shape, Tensor, Tuple, Unknown
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.stablehlo import HLO, contents
 from transfer_functions.stablehlo.attributes import fields, integers
+from transfer_functions.stablehlo.hlo.tuples import refine_tuples
 from transfer_functions.stablehlo.hlo.windows import padding_in, reduced_windows
 from transfer_functions.stablehlo.operands import (
     declared_dtype,
@@ -26,6 +26,7 @@ _ANNOTATIONS = {
     "Sharding", "LayoutConstraint", "annotate_device_placement", "MoveToHost", "MoveToDevice",
     "xla.sdy.FuncResultSharding", WRAPPER,
 }  # fmt: skip
+_WITHOUT_PRODUCTS = ("ApproxTopK", "stablehlo.", "lapack_")  # a factorization counts as none
 _BOILERPLATE = re.compile(
     r"^Input shapes do not match the polymorphic shapes specification\. "
     r"|\.?\s+(?:Using the following polymorphic shapes|Please see https:).*",
@@ -53,6 +54,15 @@ def aliases_of(op: Op) -> dict[int, int]:
             if 0 <= at < len(op.results) and 0 <= operand[0] < len(op.operands):
                 found[at] = operand[0]
     return found
+
+
+def result_types(op: Op) -> Sequence[ir.Type]:
+    """Older calls give their results as one tuple."""
+    match [result.type for result in op.results]:
+        case [ir.TupleType(items=items)]:
+            return items
+        case types:
+            return types
 
 
 def _ranked(cx: Context, operands: Values, count: int) -> list[Ranked]:
@@ -123,6 +133,13 @@ def _approx_top_k(cx: Context, operands: Values) -> Values:
     return _largest(cx, tensors[:count], axis, tensors[-1])
 
 
+def _stated_shapes(cx: Context, operands: Values) -> list[Shape]:
+    indices = integers(cx, SHAPE_OPERANDS)
+    if not all(0 <= index < len(operands) for index in indices):
+        cx.fail(f"`{SHAPE_OPERANDS}` names an operand that the call lacks")
+    return [require_sizes(cx, _sizes(cx, operands[index])) for index in indices]
+
+
 def _as_it_says(cx: Context, operands: Values) -> Values:
     """A result's shape is in an operand, or is that of the operand which it is written over."""
     op, target = cx.op, target_of(cx.op)
@@ -131,26 +148,23 @@ def _as_it_says(cx: Context, operands: Values) -> Values:
     hands_on = target in _ANNOTATIONS and len(op.results) == 1 and bool(operands)
     if not hands_on and any(isinstance(x, Tensor) and x.static_shape is None for x in operands):
         cx.may_fail(f"what `{target}` needs of its operands is not known")
+    if op.results and not (hands_on or target.startswith(_WITHOUT_PRODUCTS)):
+        cx.multiply_adds_unknown(f"what `{target}` computes is not known")
     for at, index in ({0: 0} if hands_on else aliases_of(op)).items():
         if isinstance(source := operands[index], Tensor):
             results[at] = Tensor(source.shape, declared_dtype(cx, at))
     if SHAPE_OPERANDS not in op.attrs:
         return results
-    indices = integers(cx, SHAPE_OPERANDS)
-    if not all(0 <= index < len(operands) for index in indices):
-        cx.fail(f"`{SHAPE_OPERANDS}` names an operand that the call lacks")
-    if len(indices) != len(results) or not all(
-        isinstance(r.type, ir.TensorType) for r in op.results
-    ):
-        shapes = [Tensor(require_sizes(cx, _sizes(cx, operands[index]))) for index in indices]
-        is_flat = len(results) == 1 and spell(op.results[0].type).count("tuple<") == 1
-        return [Tuple(tuple(shapes))] if is_flat else results
-    for at, index in enumerate(indices):
-        shape = require_sizes(cx, _sizes(cx, operands[index]))
-        if isinstance(source := results[at], Ranked):
-            shape = cx.require_same_shape(source.shape, shape, "a result and its stated shape")
-        results[at] = Tensor(shape, declared_dtype(cx, at))
-    return results
+    shapes, types = _stated_shapes(cx, operands), result_types(op)
+    tensors = [Tensor(s, t.dtype) for s, t in zip(shapes, types) if isinstance(t, ir.TensorType)]
+    if not len(shapes) == len(types) == len(tensors):
+        return results
+    if any(isinstance(result.type, ir.TupleType) for result in op.results):
+        return [Tuple(tuple(tensors))]
+    for aliased, shape in zip(results, shapes):
+        if isinstance(aliased, Ranked):
+            cx.require_same_shape(aliased.shape, shape, "a result and its stated shape")
+    return tensors
 
 
 _TARGETS: dict[str, Callable[[Context, Values], Values]] = {
@@ -170,8 +184,10 @@ def custom_call(cx: Context, *operands: Abstract, call_target_name: str) -> tupl
 @HLO.retype("stablehlo.custom_call")
 def retype_custom_call(retyper: Retyper, op: Op) -> None:
     """A result has the very type of the operand that it is written over."""
-    if op.attrs.get("output_operand_aliases") and not aliases_of(op):
+    listed = op.attrs.get("output_operand_aliases")
+    if isinstance(listed, list) and len(listed) > len(aliases_of(op)):
         return  # they lie inside tuples, whose types stay
     retyper.freely(op)
+    refine_tuples(retyper, op)
     for at, index in aliases_of(op).items():
         retyper.tie([op.results[at]], [(op, index)])

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterable
 
-from shapeinfer.dialects import Rewriter
+from shapeinfer.dialects import Rewriter, ir
 from shapeinfer.rules import FoldContext, Op, Value
 from transfer_functions.stablehlo import HLO, contents
 
 MOST_FOLDED = 16  # elements; a longer constant says less than the op that makes it
 
 
+def _is_entered(rewriter: Rewriter, region: ir.Region) -> bool:
+    """Casts that have been put there since it was solved do not count."""
+    return any(op.source and rewriter.step(op) for op in region.walk())
+
+
 @HLO.fold("stablehlo.case", "stablehlo.if")
 def taken_branch(cx: FoldContext) -> list[Value] | None:
     """The others were never solved, and so would keep their dynamic types."""
     op, rewriter = cx.op, cx.rewriter
-    known = contents.numbers(rewriter.operands_at(op)[0]) if rewriter.is_solved(op) else None
     step = rewriter.step(op)
-    if not known or step is None or step.ends:
+    if not rewriter.is_solved(op) or step is None or step.ends:
         return None
-    at = int(not known[0]) if op.name == "stablehlo.if" else known[0]
-    blocks = op.regions[at if 0 <= at < len(op.regions) else -1].blocks
-    return rewriter.inline(blocks[0], op) if len(blocks) == 1 else None
+    match [region.blocks for region in op.regions if _is_entered(rewriter, region)]:
+        case [[block]]:
+            return rewriter.inline(block, op)
+    return None
 
 
 def _is_harmless(rewriter: Rewriter, ops: Iterable[Op], within: tuple[str, ...] = ()) -> bool:
@@ -50,17 +55,9 @@ def never_entered(cx: FoldContext) -> list[Value] | None:
     if cx.may_fail or not rewriter.is_solved(op) or len(op.regions) != 2:
         return None
     cond, body = op.regions
-    if any(map(rewriter.step, body.walk())) or not _is_harmless(rewriter, cond.walk()):
+    if _is_entered(rewriter, body) or not _is_harmless(rewriter, cond.walk()):
         return None
     return list(op.operands)
-
-
-@HLO.fold("stablehlo.get_tuple_element")
-def element_put_in(cx: FoldContext, *, index: int) -> Value | None:
-    maker = cx.operands[0].op
-    if maker and maker.name == "stablehlo.tuple" and 0 <= index < len(maker.operands):
-        return maker.operands[index]
-    return None
 
 
 def _to_constant(rewriter: Rewriter, value: Value, before: Op) -> bool:

@@ -87,7 +87,7 @@ def _in_shape(cx: Context, x: Tensor, shape: Sequence[Dim]) -> Tensor:
 def reshape(cx: Context, x: Tensor) -> Tensor:
     """The one size that the result's type may leave open is whatever is left."""
     stated = declared_shape(cx)
-    if stated.count(None) > 1:
+    if stated.count(None) > 1 or 0 in stated:
         return _in_shape(cx, x, declared_sizes(cx))
     return _in_shape(cx, x, [-1 if size is None else size for size in stated])
 

@@ -15,6 +15,7 @@ from transfer_functions.stablehlo.hlo.custom_calls import (
     WRAPPER,
     aliases_of,
     options_of,
+    result_types,
     target_of,
 )
 
@@ -217,7 +218,8 @@ def _without_shape_operands(cx: FoldContext) -> Op | None:
     op, indices = cx.op, set(integers_in(cx.op.attrs[SHAPE_OPERANDS]) or ())
     kept = [at for at in range(len(op.operands)) if at not in indices]
     moves_an_alias = any(kept[index : index + 1] != [index] for index in aliases_of(op).values())
-    if moves_an_alias or not _is_static(*op.results):
+    is_static = all(isinstance(each, ir.TensorType) and each.is_static for each in result_types(op))
+    if moves_an_alias or not is_static:
         return None
     for entries in _as_written(op):
         if "operand_layouts" in entries:
