@@ -30,6 +30,7 @@ NESTED_ITEMS = 65_536  # in the lists and tuples inside one list or tuple
 CONSTANT_ELEMENTS = 65_536  # of one evaluated tensor; the default of `--budget`
 SYMBOLIC_ELEMENTS = 256  # of a tensor whose elements are expressions
 FOLD_ROUNDS = 16
+REMEMBERED_CALLS = 20_000  # of rules. Past it, all are forgotten, which costs only time
 
 # Ops that trial passes over loops and recursion may run: a grant, and a share for each op.
 TRIAL_STEPS = 30_000

@@ -7,7 +7,7 @@ from shapeinfer.domain.heap import Heap, Ref
 from shapeinfer.domain.values import NONE, Abstract, Items, Maybe, Tensor, Tuple
 
 
-def _is_immutable(type: ir.Type) -> bool:
+def is_immutable(type: ir.Type) -> bool:
     """Whether it is a number, or a tensor that never changes."""
     return isinstance(type, ir.ScalarType) or (isinstance(type, ir.TensorType) and not type.mutable)
 
@@ -21,7 +21,7 @@ def allocated(heap: Heap, value: Abstract, type: ir.Type, *, may_alias: bool) ->
         if type.mutable and isinstance(value, Tensor):
             return heap.allocate(value, may_alias=may_alias)
     elif isinstance(type, ir.ListType) and isinstance(value, Items):
-        if value.items and not (value.kinds == {Ref} or _is_immutable(type.element)):
+        if value.items and not (value.kinds == {Ref} or is_immutable(type.element)):
             items = (allocated(heap, x, type.element, may_alias=may_alias) for x in value.items)
             value = Items.of(items)
         return heap.allocate(value, may_alias=may_alias) if type.mutable else value

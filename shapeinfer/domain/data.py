@@ -31,7 +31,7 @@ budget: ContextVar[int] = ContextVar("budget", default=limits.CONSTANT_ELEMENTS)
 class Data:
     __slots__ = (
         "_array", "_compute", "_listed", "_operands", "_style", "_symbolic", "dtype", "listing",
-        "shape", "symbolic", "too_symbolic", "unknown",
+        "shape", "symbolic", "too_symbolic", "unknown", "uses",
     )  # fmt: skip
 
     def __init__(
@@ -51,6 +51,9 @@ class Data:
         self.unknown: bool = any(operand.unknown for operand in operands)
         self.symbolic: bool = any(operand.symbolic for operand in operands)  # may hold symbols
         self.too_symbolic = False  # whether it was asked for, and had too many expressions
+        self.uses = 0  # how often the elements have been read, or built on
+        for operand in operands:
+            operand.uses += 1
         # Gives the same elements without numpy, whose import costs more than most shapes do.
         self.listing: Callable[[], Sequence[Any] | None] | None = None
         self._listed: Sequence[Any] | None = None
@@ -65,6 +68,7 @@ class Data:
     @property
     def listed(self) -> Sequence[Any] | None:
         """The elements in row-major order, if they are integers or sizes and need no numpy."""
+        self.uses += 1
         if self.listing:
             self._listed, self.listing = self._as_held(self.listing()), None
         return self._listed
@@ -92,6 +96,7 @@ class Data:
 
     def get(self) -> Array | None:
         """The elements; None if they are over the budget, or cannot be computed after all."""
+        self.uses += 1
         pending = [self]  # not recursion: a chain of constants can be of any length
         while pending:
             data = pending[-1]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from math import inf
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 from shapeinfer import limits
-from shapeinfer.ir import Cause, DType, Op
+from shapeinfer.ir import Cause, DType, Op, Type
 from shapeinfer.solver.beliefs import Belief
 from shapeinfer.solver.signals import Conflict, GiveUp
 from shapeinfer.solver.solution import Condition, Record
@@ -26,10 +26,10 @@ class Checks:
     `what` is a noun phrase for the message, such as "the inner size".
     """
 
-    __slots__ = ("_beliefs", "_record", "_scope", "_solver", "op")
+    __slots__ = ("_beliefs", "_op", "_record", "_scope", "_state")
 
     def __init__(self, solver: SolverState, op: Op) -> None:
-        self._solver, self.op, self._record = solver, op, Record()
+        self._state, self._op, self._record = solver, op, Record()
         self._scope, self._beliefs = solver.scope, solver.options.beliefs
 
     def __enter__(self) -> Self:
@@ -37,9 +37,32 @@ class Checks:
 
     def __exit__(self, *_: object) -> None:
         """Elements may be computed later, when other facts hold. From here on it knows none."""
-        self._solver.commit_record(self.op, self._record)
+        self._state.commit_record(self._op, self._record)
         self._scope, self._beliefs = Scope(), Belief.NONE
-        del self._solver
+        del self._state
+
+    @property
+    def op(self) -> Op:
+        """A rule that asks for this is called for each op, and not once for all that are alike."""
+        self._record.is_personal = True
+        return self._op
+
+    @property
+    def op_name(self) -> str:
+        return self._op.name
+
+    @property
+    def opset(self) -> int:
+        return self._op.version
+
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        return self._op.attrs
+
+    @property
+    def result_types(self) -> list[Type]:
+        """As they are declared."""
+        return [result.type for result in self._op.results]
 
     # Questions
 
@@ -105,7 +128,7 @@ class Checks:
         record.asked = belief if record.asked is None else record.asked | belief
         if belief not in self._beliefs or not scope.learn(fact):
             return False
-        record.conditions.append(Condition(fact, self.op, reason))
+        record.conditions.append(Condition(fact, self._op, reason))
         return True
 
     # Requirements
@@ -125,8 +148,8 @@ class Checks:
 
     def _is_enforced(self) -> bool:
         """Whether a run that does not meet the op's requirements ends there."""
-        function = self._solver.function
-        return function is None or function.enforces(self.op)
+        function = self._state.function
+        return function is None or function.enforces(self._op)
 
     def require(self, flag: Dim, what: str) -> None:
         """Here `what` is a whole sentence: "the kernel must fit the input"."""
@@ -231,7 +254,7 @@ class Checks:
 
     def multiply_adds_unknown(self, why: str) -> None:
         """The op multiplies, but its rule cannot say how often. `why` is a sentence."""
-        self._record.products.append(Cause("unknown-operand", self.op, why))
+        self._record.products.append(Cause("unknown-operand", self._op, why))
 
     # What cannot be known
 
@@ -268,7 +291,7 @@ class Checks:
         most = inf if high is None else scope.bounds(high)[1]
         if least >= most:
             return int(least)
-        made = dims.symbol(None, least, most, Cause(kind, self.op, message))
+        made = dims.symbol(None, least, most, Cause(kind, self._op, message))
         if not isinstance(low, int | None):
             scope.learn(Fact(">=", made - low))
         if not isinstance(high, int | None):

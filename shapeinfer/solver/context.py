@@ -30,6 +30,7 @@ from shapeinfer.solver import blocks, branches, calls, loops, peeling
 from shapeinfer.solver.checks import Checks
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.solution import Record
+from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.work import Entered
 from shapeinfer.symbolic import Dim, Fact, dims
 
@@ -50,12 +51,18 @@ class Context(Checks):
 
     __slots__ = ()
 
+    @property
+    def _solver(self) -> SolverState:
+        """What a rule does through this may depend on where its op stands."""
+        self._record.is_personal = True
+        return self._state
+
     def cause(self, kind: str, message: str) -> Cause:
         return Cause(kind, self.op, message)
 
     def answer(self, returned: object) -> Record:
         """Complete the record with what the rule has returned: one value for each result."""
-        wanted, count = self.op.results, len(self.op.results)
+        wanted, count = self._op.results, len(self._op.results)
         if isinstance(returned, tuple):
             results = [abstract(each) for each in returned[:count]]
         else:

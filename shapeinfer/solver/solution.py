@@ -64,8 +64,8 @@ class Record:
     """All that one call of a rule says. The solver commits it when the call ends."""
 
     __slots__ = (
-        "asked", "conditions", "may_fail", "products", "requirements", "results", "safe_if",
-        "unchecked",
+        "asked", "conditions", "is_personal", "may_fail", "products", "requirements", "results",
+        "safe_if", "unchecked",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -78,6 +78,12 @@ class Record:
         self.safe_if: list[Fact] = []  # if all hold, it does not
         self.products: list[tuple[Dim, ...] | Cause] = []  # whose sum is its multiply-adds
         self.asked: Belief | None = None
+        self.is_personal = False  # whether it may differ for another op that is just like this one
+
+    @property
+    def says_more(self) -> bool:
+        """Whether there is anything to commit."""
+        return bool(self.may_fail or self.products or self.asked)
 
 
 @dataclass(eq=False)

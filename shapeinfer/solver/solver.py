@@ -1,12 +1,13 @@
 """The main walk: runs each op's rule, in program order.
 
 For each op it reads the operands under the present facts, applies the rule, holds each result
-against its declared type, and binds it. An op with regions or a callee comes back here through its
-rule, so straight code takes one pass. Loops, calls and cycles of blocks run a block many times. A
-pure op that ran in such a pass, learned nothing, stated no cost and touched no mutable object is
-`settled`: it is skipped until the facts change, or until an operand does, whose users the
-function's SSA graph names. The walk only goes forward: what a later op requires does not sharpen an
-earlier value. The regions of an op without a rule are not entered.
+against its declared type, and binds it. If an equal op has been through that, its answer is given
+again. An op with regions or a callee comes back here through its rule, so straight code takes one
+pass. Loops, calls and cycles of blocks run a block many times. A pure op that ran in such a pass,
+learned nothing, stated no cost and touched no mutable object is `settled`: it is skipped until the
+facts change, or until an operand does, whose users the function's SSA graph names. The walk only
+goes forward: what a later op requires does not sharpen an earlier value. The regions of an op
+without a rule are not entered.
 """
 
 from __future__ import annotations
@@ -30,6 +31,7 @@ from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import Block, Cause, Module, Op, Value, dtypes
 from shapeinfer.registry import Rule
+from shapeinfer.solver.answers import Answer, Answers, Question, key_of
 from shapeinfer.solver.reconciling import as_declared, believed
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Options, Solution, Step
@@ -38,18 +40,10 @@ from shapeinfer.solver.transfer import answer, apply_rule, operand_named, with_n
 from shapeinfer.symbolic import dims
 from shapeinfer.symbolic.clock import clock
 
-_CONSTANT_STEP = Step((), False)
 
-
-def _constant_key(op: Op) -> object:
-    """What says all there is to say of an op without operands; None if it is not so simple."""
-    if len(op.results) != 1 or len(op.attrs) > 1 or op.regions:
-        return None
-    key = op.name, op.version, id(op.results[0].type)
-    if not op.attrs:
-        return key
-    [(name, value)] = op.attrs.items()
-    return (key, name, value, type(value)) if type(value) in (int, bool, str) else None
+def _holds_objects(operands: Sequence[Abstract]) -> bool:
+    """A rule that is handed objects may give back one of them that it could not tell."""
+    return any(isinstance(value, Ref) for value in operands)
 
 
 class Solver(SolverState):
@@ -57,8 +51,8 @@ class Solver(SolverState):
 
     def __init__(self, module: Module, options: Options, solution: Solution) -> None:
         super().__init__(module, options, solution)
-        self._settled_effort = 0  # what has been paid for, or is free
-        self._constants: dict[object, Abstract] = {}
+        self._settled_effort: int | None = None  # what has been paid for; None if all is
+        self._answers = Answers()
 
     def run_block(self, block: Block, args: Sequence[Abstract]) -> list[Abstract]:
         if block.args:
@@ -68,44 +62,36 @@ class Solver(SolverState):
             for arg, value in zip(block.args, [*args, *missing]):
                 narrowed = self.read(value) if isinstance(value, Tensor) else value
                 self._define(owner, arg, narrowed, may_alias=True)
-        find_rule = self.options.registry.rule
+        find_rule, env = self.options.registry.rule, self.env
         for op in block.ops:
             if op.isolated:
                 continue
-            if not op.operands and self._repeat_constant(op):
-                continue
             rule = find_rule(op)
-            raw = [self.env.get(operand) or self._foreign(op, operand) for operand in op.operands]
+            raw = [env.get(operand) or self._foreign(op, operand) for operand in op.operands]
             if op.successors or (rule and rule.terminator):
                 if self.recording:
                     self.solution.steps[op] = Step([self.read(each) for each in raw], False)
                 return raw
+            step = self._standing(op) if self.settled else None
             if self.recording:
-                self._earn()
-                self.solution.steps[op] = self._standing(op) or self._run_op(op, rule, raw)
-                self._settled_effort = self.scope.effort
-            elif not self._standing(op):
-                self._run_op(op, rule, raw)
-                # The joins and facts between the passes are paid for too.
-                steps = (self.scope.effort - self._settled_effort) // limits.BOUNDS_PER_STEP
-                self._settled_effort += steps * limits.BOUNDS_PER_STEP
-                self.fuel -= 1 + steps
-            else:
+                self.fuel += limits.TRIAL_STEPS_PER_OP
+                self.call_steps += limits.TRIAL_STEPS_PER_OP
+                self.solution.steps[op] = step or self._run_op(op, rule, raw)
+                self._settled_effort = None
+            elif step:
                 self.fuel -= 1
+            else:
+                self._pay_for(op, rule, raw)
         return []
 
-    def _earn(self) -> None:
-        self.fuel += limits.TRIAL_STEPS_PER_OP
-        self.call_steps += limits.TRIAL_STEPS_PER_OP
-
-    def _repeat_constant(self, op: Op) -> bool:
-        """Half the ops of a model are constants that it has had before."""
-        found = self._constants.get(_constant_key(op)) if self.recording else None
-        if found:
-            self._earn()
-            self.bind(op.results[0], found)
-            self.solution.steps[op] = _CONSTANT_STEP
-        return found is not None
+    def _pay_for(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> None:
+        """Run an op of a trial pass. The joins and facts between the passes are paid for too."""
+        if self._settled_effort is None:
+            self._settled_effort = self.scope.effort
+        self._run_op(op, rule, raw)
+        steps = (self.scope.effort - self._settled_effort) // limits.BOUNDS_PER_STEP
+        self._settled_effort += steps * limits.BOUNDS_PER_STEP
+        self.fuel -= 1 + steps
 
     def _standing(self, op: Op) -> Step | None:
         """The op's last step, if it is settled under the present facts."""
@@ -117,16 +103,43 @@ class Solver(SolverState):
         return step
 
     def _run_op(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> Step:
-        outer_checks, self.checks = self.checks, False
-        stamp, time, work = self.scope.stamp, clock.now, len(self.work)
-        seen = [self._read_operand(operand, value) for operand, value in zip(op.operands, raw)]
+        scope, time, work = self.scope, clock.now, len(self.work)
+        stamp, epoch = scope.stamp, scope.epoch
+        key = key_of(op, raw, epoch, self.function) if rule and not rule.writes else None
+        if key and (known := self._answers.find(key, raw)):
+            step = self._replay(op, raw, known)
+        else:
+            question = key and Question(op, key, raw)
+            step, results = self._call_rule(op, rule, raw)
+            if question and self.records is not None and (epoch, time) == (scope.epoch, clock.now):
+                self._answers.keep(question, self.records, results, step)
+            self.records = None
+        if rule and rule.may_return:
+            given = tensors_in(operand_named(rule, rule.may_return, raw))
+            for pair in product(given, tensors_in([self.env[each] for each in op.results])):
+                self.heap.link(*pair)
+        if self.settled:
+            self.settled.pop(op, None)
+        if not self.recording:
+            repeatable = rule and rule.is_pure and not (step.checks or op.regions)
+            unchanged = (stamp, time, work) == (scope.stamp, clock.now, len(self.work))
+            values = (*raw, *(self.env[result] for result in op.results))
+            if repeatable and unchanged and not any(any(refs_in(value)) for value in values):
+                self.settled[op] = stamp, step
+        return step
+
+    def _call_rule(
+        self, op: Op, rule: Rule | None, raw: list[Abstract]
+    ) -> tuple[Step, list[Abstract]]:
+        """With the results as they are before they have a place on the heap."""
+        outer_checks, self.checks, self.records = self.checks, False, []
+        seen, results = list(map(self._read_operand, op.operands, raw)), []
         try:
-            results = apply_rule(self, op, rule, raw, seen)
-            # A rule that is handed objects may give back one of them that it could not tell.
-            may_alias = self.checks and any(isinstance(value, Ref) for value in raw)
-            for result, value in zip(op.results, results):
-                self._define(op, result, value, may_alias=may_alias)
-            step = Step(seen, self.checks)
+            found = apply_rule(self, op, rule, raw, seen)
+            may_alias = self.checks and _holds_objects(raw)
+            for target, value in zip(op.results, found):
+                results.append(self._define(op, target, value, may_alias=may_alias))
+            return Step(seen, self.checks), results
         except Unreachable:
             self.checks = True
             if self.recording:
@@ -134,21 +147,17 @@ class Solver(SolverState):
             raise
         finally:
             self.checks |= outer_checks
-        if rule and rule.may_return:
-            given = tensors_in(operand_named(rule, rule.may_return, raw))
-            for pair in product(given, tensors_in([self.env[each] for each in op.results])):
-                self.heap.link(*pair)
-        if not raw and rule and rule.is_pure and not step.checks and (key := _constant_key(op)):
-            value = self.env[op.results[0]]
-            if isinstance(value, Constant) or (isinstance(value, Scalar) and value.is_constant):
-                self._constants[key] = value
-        self.settled.pop(op, None)
-        if not self.recording:
-            repeatable = rule and rule.is_pure and not (step.checks or op.regions)
-            unchanged = (stamp, time, work) == (self.scope.stamp, clock.now, len(self.work))
-            values = (*raw, *(self.env[result] for result in op.results))
-            if repeatable and unchanged and not any(any(refs_in(value)) for value in values):
-                self.settled[op] = stamp, step
+
+    def _replay(self, op: Op, raw: list[Abstract], known: Answer) -> Step:
+        for record in known.records:
+            self.commit_record(op, record)
+        self.checks |= known.checks
+        step = known.step or Step(list(map(self.read, raw)), known.checks)
+        for target, value in zip(op.results, known.results):
+            if known.allocates:
+                may_alias = known.checks and _holds_objects(raw)
+                value = allocated(self.heap, value, target.type, may_alias=may_alias)
+            self.bind(target, value)
         return step
 
     def apply(self, op: Op, rule: Rule, raw: Sequence[Abstract]) -> Sequence[Abstract]:
@@ -164,7 +173,8 @@ class Solver(SolverState):
         """A value that is used before it is defined, or whose definition we did not enter."""
         return any_of_type(operand.type, Cause("unknown-operand", op, "its origin is not known"))
 
-    def _define(self, op: Op, target: Value, value: Abstract, *, may_alias: bool) -> None:
+    def _define(self, op: Op, target: Value, value: Abstract, *, may_alias: bool) -> Abstract:
+        """Returns the value as it is before it has a place on the heap."""
         lost = value.cause if isinstance(value, Unknown) else None
         try:
             value = as_declared(self, op, value, target.type, target.trust, f"`{target.name}`")
@@ -180,10 +190,11 @@ class Solver(SolverState):
                 value = named.with_bounds(value.bounds)
                 clock.tick()  # as good as a new symbol
         self.witness(value)
-        value = allocated(self.heap, value, target.type, may_alias=may_alias and not lost)
+        placed = allocated(self.heap, value, target.type, may_alias=may_alias and not lost)
         if lost:
-            self.heap.escape(value, lost)
-        self.bind(target, value)
+            self.heap.escape(placed, lost)
+        self.bind(target, placed)
+        return value
 
     def witness(self, value: Abstract) -> None:
         """That the value exists bounds the sizes in it."""

@@ -22,7 +22,7 @@ from shapeinfer.solver.reading import Reader
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Constraint, Options, Record, Solution, Step
 from shapeinfer.solver.work import Multiplied, Work
-from shapeinfer.symbolic import Dim, Fact, Shape
+from shapeinfer.symbolic import Dim, Fact
 
 # By the index of a successor: when it is taken, and its arguments.
 Jumps = dict[int, tuple[Dim, Sequence[Abstract]]]
@@ -55,6 +55,8 @@ class SolverState(Reader, ABC):
         # For each undecided branch or loop that we are inside, what takes a run in, if we can say.
         self.guards: list[tuple[Fact, ...] | None] = []
         self.checks = False  # whether the op at hand may fail
+        # Those of the op at hand, for as long as they are all that has come of it.
+        self.records: list[Record] | None = None
         self.failures: list[Diagnostic] | None = None  # a list, in code that runs can avoid
         self.surely_called: set[Function] = set()  # from code that runs cannot avoid
         self.hinted_sizes: dict[str, Dim] | None = {}  # by name; None if the hints are outdated
@@ -68,7 +70,6 @@ class SolverState(Reader, ABC):
         self.work: list[Work] = []  # of the code at hand
         self.changing_loops: set[Op] = set()
         self.call_memo: dict[Any, list[Abstract]] = {}
-        self.valid_shapes: dict[tuple[int, Shape], Shape] = {}  # by the stamp of the facts
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}
         self._mutable_tensors: list[tuple[Value, Ref]] = []
@@ -117,6 +118,8 @@ class SolverState(Reader, ABC):
     def commit_record(self, op: Op, record: Record) -> None:
         solution = self.solution
         self.checks |= record.may_fail
+        if self.records is not None:
+            self.records.append(record)
         for facts, what in record.requirements:
             self.needs(op, facts, what)
         if record.unchecked:
@@ -156,7 +159,7 @@ class SolverState(Reader, ABC):
         return belief in self.options.beliefs
 
     def report(self, diagnostic: Diagnostic) -> None:
-        key = diagnostic.kind, diagnostic.op
+        key, self.records = (diagnostic.kind, diagnostic.op), None
         if self.reporting and key not in self._reported:
             self._reported.add(key)
             self.solution.diagnostics.append(diagnostic)

@@ -90,10 +90,7 @@ def _fits(container: Items | Tuple, room: int) -> bool:
 
 def _with_valid_sizes(solver: SolverState, op: Op, tensor: Tensor) -> Tensor:
     assert tensor.shape is not None
-    shape = solver.valid_shapes.get((solver.scope.stamp, tensor.shape))
-    if shape is None:
-        shape = _valid(solver, op, tensor.shape)
-        solver.valid_shapes[solver.scope.stamp, tensor.shape] = shape
+    shape = _valid(solver, op, tensor.shape)
     return Tensor(shape, tensor.dtype, tensor.data, tensor.cause, tensor.bounds)
 
 
@@ -184,7 +181,7 @@ def _why(op: Op, reason: UnmetError | GiveUp, seen: Values) -> Cause:
 def _partial(
     solver: SolverState, op: Op, rule: Rule, raw: Values, seen: Values, cause: Cause
 ) -> list[Abstract]:
-    solver.checks = True
+    solver.checks, solver.records = True, None
     if solver.recording:
         solver.solution.skipped[op] = cause
     if rule.may_multiply:
@@ -250,7 +247,7 @@ def _blamed(result: Abstract, cause: Cause) -> Abstract:
 
 def _opaque(solver: SolverState, op: Op, raw: Values, cause: Cause) -> list[Abstract]:
     """An op that we cannot follow may do anything to what it can reach."""
-    solver.checks = True
+    solver.checks, solver.records = True, None
     if solver.recording:
         solver.solution.skipped[op] = cause
     solver.work.append(cause)

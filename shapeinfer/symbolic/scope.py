@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from shapeinfer.lazy import LazyModule
-from shapeinfer.symbolic.dims import COMPARISONS, Dim, Fact, Shape
+from shapeinfer.symbolic.dims import COMPARISONS, Dim, Fact, Shape, numbers
 
 if TYPE_CHECKING:
     from shapeinfer.symbolic import ceilings, knowledge
@@ -23,7 +23,8 @@ class Scope:
     def __init__(self) -> None:
         self.facts: list[Fact] = []
         self.stamp = 0  # the same number whenever the same facts hold
-        self._stamps: dict[tuple[int, Fact], int] = {}
+        self.epoch = 0  # and whenever the same witnesses exist too
+        self._stamps: dict[tuple[int, object], int] = {}
         self._shapes: dict[Shape, Shape] = {}
         self._implications: dict[tuple[int, Fact, Fact], bool] = {}
         self._witnesses: dict[ceilings.Witness, None] = {}  # what exists at this point
@@ -69,9 +70,12 @@ class Scope:
             self._known.rewind(mark)
             return False
         self.facts.append(fact)
-        self.stamp = self._stamps.setdefault((self.stamp, fact), len(self._stamps) + 1)
+        self.stamp, self.epoch = self._after(self.stamp, fact), self._after(self.epoch, fact)
         self._shapes = {}
         return True
+
+    def _after(self, stamp: int, news: object) -> int:
+        return self._stamps.setdefault((stamp, news), len(self._stamps) + 1)
 
     def implies(self, given: Fact, then: Fact) -> bool:
         key = self.stamp, given, then
@@ -82,8 +86,8 @@ class Scope:
 
     def witness(self, sizes: Shape, held_in: tuple[int, int] | None = None) -> None:
         """Note that there is a tensor of these sizes; or one number, in a type of this range."""
-        if (key := (sizes, held_in)) not in self._witnesses:
-            self._witnesses[key] = None
+        if (key := (sizes, held_in)) not in self._witnesses and numbers(sizes) is None:
+            self._witnesses[key], self.epoch = None, self._after(self.epoch, key)
             self._unindexed.append(key)
 
     @cached_property
@@ -106,11 +110,12 @@ class Scope:
         """Take back what is learned inside. Those facts are in the list afterwards."""
         count, stamp, shapes = len(self.facts), self.stamp, self._shapes
         mark = self._known.mark() if count else None
-        witnesses = len(self._witnesses)
+        witnesses, epoch = len(self._witnesses), self.epoch
         learned: list[Fact] = []
         try:
             yield learned
         finally:
+            self.epoch = epoch
             while len(self._witnesses) > witnesses:
                 self._witnesses.popitem()
             if len(self.facts) > count:
