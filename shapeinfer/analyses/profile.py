@@ -10,13 +10,14 @@ from shapeinfer.analyses.accepted import Accepted
 from shapeinfer.analysing import analyse
 from shapeinfer.diagnostics import Analysis, Finding, finding_of, reported
 from shapeinfer.diagnostics.phrases import counted, listed
-from shapeinfer.ir import Diagnostic, Function, InputError, Op
+from shapeinfer.ir import Diagnostic, Function, InputError, Op, Program
 from shapeinfer.solver import Belief, Options
 from shapeinfer.symbolic import Fact
 from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, is_met, unknowns_in
 from shapeinfer.symbolic.parsing import names_in
+from shapeinfer.symbolic.restating import restated_clause
 
-# Without the belief that no size is 0, since a profile may well start there.
+HUGE = 2**48
 _BELIEFS = Belief.NAMES | Belief.BOUNDS
 
 
@@ -33,14 +34,23 @@ def judged(analysis: Analysis, profile: str) -> Iterator[Finding]:
         axes = Accepted(analysis, function).axes
         free += [str(each) for each in axes if each not in bound and each.high >= 1]
     within = replace(options, assume=[*options.assume, profile, *(f"{n} >= 1" for n in free)])
+    ordinary = _solved(program, within, _BELIEFS | Belief.FILLED_INPUTS)
+    for function in entries:
+        if solution.symbols[function].keys() >= set(names_in(profile, known)):
+            found = _Profile(profile, ordinary, function, options, free).finding()
+            if found and found.severity == "warning":  # the profile may well start at 0
+                exact = _solved(program, within, _BELIEFS)
+                second = _Profile(profile, exact, function, options, free).finding()
+                found = found if second and second.severity == "warning" else second
+            yield from filter(None, [found])
+
+
+def _solved(program: Program, options: Options, beliefs: Belief) -> Analysis:
     try:
-        narrowed = analyse(program, within, _BELIEFS)
+        return analyse(program, options, beliefs)
     except InputError as error:
         message = error.diagnostic.message.replace("the assumption", "the profile")
         raise InputError(message, file=error.file) from None
-    for function in entries:
-        if solution.symbols[function].keys() >= set(names_in(profile, known)):
-            yield from _Profile(profile, narrowed, function, options, free).findings()
 
 
 class _Profile:
@@ -51,17 +61,15 @@ class _Profile:
         self._accepted = Accepted(analysis, function, may_fill=False)
         self._analysis = self._accepted.analysis
 
-    def findings(self) -> Iterator[Finding]:
+    def finding(self) -> Finding | None:
         accepted = self._accepted
         try:
             if (failing := self._failing_example()) is not None:
-                yield self._refuted(failing)
-                return
+                return self._refuted(failing)
             doubts = [*self._beyond_provided(), *accepted.unchecked.items()]
         except UndecidedError:
             doubts = [(accepted.function.op, "the conditions are too hard to decide")]
-        if doubts:
-            yield self._open(doubts)
+        return self._open(doubts) if doubts else None
 
     def _failing_example(self) -> Point | None:
         """The smallest, and one without an empty axis if there is any."""
@@ -108,15 +116,16 @@ class _Profile:
 
     def _beyond_provided(self) -> Iterator[tuple[Op, str]]:
         """Sizes that the profile leaves free are not taken to be huge."""
-        accepted = self._accepted
+        accepted, names = self._accepted, self._analysis.names
         given = [(fact,) for fact in accepted.given]
         for fact, op, reason in accepted.provided:
-            if not any(str(symbol) in self._free for symbol in unknowns_in([(fact,)])):
-                if accepted.solved and not accepted.solved.prover.implies(given, [(fact,)]):
-                    yield (
-                        op,
-                        f"it is followed only where {self._analysis.names.fact(fact)}: {reason}",
-                    )
+            named = [each for each in unknowns_in([(fact,)]) if str(each) not in self._free]
+            is_bound = not is_met((fact,), dict.fromkeys(accepted.symbols, HUGE))
+            if is_bound and len(named) < len(unknowns_in([(fact,)])):
+                continue
+            if accepted.solved and not accepted.solved.prover.implies(given, [(fact,)]):
+                condition = " and ".join(map(names.clause, restated_clause((fact,))))
+                yield op, f"it is followed only where {condition}: {reason}"
 
     def _open(self, doubts: Sequence[tuple[Op, str]]) -> Finding:
         analysis, (op, why) = self._analysis, doubts[0]

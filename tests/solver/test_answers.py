@@ -109,7 +109,7 @@ def test_a_rule_is_called_once_for_equal_ops_unless_it_asks_for_the_op():
         def named(cx: Context, x: Ranked) -> Tensor:
             return x.with_shape([len(cx.op.results[0].name)])
 
-    proto = model("""g (float[4] x) => (float[] a)
+    proto = model("""g (float[4] x) => (float[] p)
         <float[2] v = {1, 2}, float[2] w = {3, 4}> {
         p = Relu(x)
         a = acme.Alike(p, v)
