@@ -35,14 +35,14 @@ def judged(analysis: Analysis, profile: str) -> Iterator[Finding]:
         free += [str(each) for each in axes if each not in bound and each.high >= 1]
     within = replace(options, assume=[*options.assume, profile, *(f"{n} >= 1" for n in free)])
     ordinary = _solved(program, within, _BELIEFS | Belief.FILLED_INPUTS)
-    for function in entries:
-        if solution.symbols[function].keys() >= set(names_in(profile, known)):
-            found = _Profile(profile, ordinary, function, options, free).finding()
-            if found and found.severity == "warning":  # the profile may well start at 0
-                exact = _solved(program, within, _BELIEFS)
-                second = _Profile(profile, exact, function, options, free).finding()
-                found = found if second and second.severity == "warning" else second
-            yield from filter(None, [found])
+    wanted = set(names_in(profile, known))
+    for function in [f for f in entries if solution.symbols[f].keys() >= wanted] or entries:
+        found = _Profile(profile, ordinary, function, options, free).finding()
+        if found and found.severity == "warning":  # the profile may well start at 0
+            exact = _solved(program, within, _BELIEFS)
+            second = _Profile(profile, exact, function, options, free).finding()
+            found = found if second and second.severity == "warning" else second
+        yield from filter(None, [found])
 
 
 def _solved(program: Program, options: Options, beliefs: Belief) -> Analysis:
