@@ -63,7 +63,7 @@ def attention(
     kv_num_heads: int = 0,
 ) -> tuple[Tensor, ...]:
     """The results are the output, the two caches and the scores."""
-    if "num_heads" in cx.op.attrs:
+    if "num_heads" in cx.attrs:
         cx.give_up("this is onnxruntime's Attention, which has lost its domain")
     query = heads_of(cx, q, q_num_heads, "the queries")
     key = heads_of(cx, k, kv_num_heads, "the keys")

@@ -105,7 +105,7 @@ def loop(
         scans = _gathered(cx, carried[count + 1 :], outputs[count + 1 :])
         return go_on, [as_tensor(outputs[0]).without_data(), *outputs[1 : count + 1], *scans]
 
-    scans = [Items.of([])] * (len(cx.op.results) - count)
+    scans = [Items.of([])] * (len(cx.result_types) - count)
     first = [Tensor(_like_declared(args[1]), dtypes.BOOL), *map(cx.read, initial), *scans]
     most = cx.unknown_int() if isinstance(trips, Tensor) else trips
     last, rounds = cx.loop(body, first, trips=most, start=1 if cond == NONE else cx.flag(cond))
@@ -136,7 +136,7 @@ def _scan(
         scans = _gathered(cx, carried[len(state) :], outputs[len(state) :])
         return 1, [*outputs[: len(state)], *scans]
 
-    scans = [Items.of([])] * (len(cx.op.results) - len(state))
+    scans = [Items.of([])] * (len(cx.result_types) - len(state))
     last, rounds = cx.loop(
         body, [*state, *scans], trips=cx.unknown_size() if trips is None else trips
     )
@@ -193,4 +193,4 @@ def sequence_map(cx: Context, first: Items, *others: Items | Tensor) -> tuple[Ab
         args = [cx.item_at(each, number) if isinstance(each, Items) else each for each in inputs]
         return 1, _gathered(cx, so_far, _run(cx, 0, args))
 
-    return cx.loop(body, [Items.of([])] * len(cx.op.results), trips=first.length)[0]
+    return cx.loop(body, [Items.of([])] * len(cx.result_types), trips=first.length)[0]

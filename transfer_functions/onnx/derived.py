@@ -30,7 +30,7 @@ def through_function_body(cx: Context, *inputs: Abstract) -> tuple[Abstract, ...
     ]
     body = schemas.function_body(cx.op, types)
     if body is None:
-        reason = f"there is no rule for `{cx.op.name}`, and no function that defines it here"
+        reason = f"there is no rule for `{cx.op_name}`, and no function that defines it here"
         cx.give_up(reason, "missing-transfer-function")
     return tuple(cx.run(body, [*inputs, *[NONE] * len(body.blocks[0].args)]))
 

@@ -69,7 +69,7 @@ def combined(
     cx: Context, kernel: Kernel, a: Tensor, b: Tensor, dtype: DType | None = None
 ) -> Tensor:
     shared = one_dtype(cx, a, b)
-    if 0 < cx.op.version < NUMPY_BROADCASTING and cx.op.attrs.get("broadcast"):
+    if 0 < cx.opset < NUMPY_BROADCASTING and cx.attrs.get("broadcast"):
         cx.may_fail(
             OLD_BROADCAST
         )  # `b` is stretched over `a`, from the axis that an attribute names
@@ -167,7 +167,7 @@ def _exact_power(base: Any, exponent: Any) -> Any:
 @ONNX.rule("onnx.Pow", dtype_from="x")
 def power(cx: Context, x: Tensor, y: Tensor) -> Tensor:
     """The exponent may have another dtype."""
-    if 0 < cx.op.version < NUMPY_BROADCASTING:
+    if 0 < cx.opset < NUMPY_BROADCASTING:
         cx.may_fail(OLD_BROADCAST)
         return x.without_data()
     result = x.with_shape(broadcast_shapes(cx, x.shape, y.shape))
@@ -215,7 +215,7 @@ def clip(
 @ONNX.rule("onnx.PRelu", dtype_from="x")
 def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
     """By the specification only the slope is stretched, but onnxruntime stretches `x` too."""
-    if 0 < cx.op.version < NUMPY_BROADCASTING:  # the slope is then one for each channel
+    if 0 < cx.opset < NUMPY_BROADCASTING:  # the slope is then one for each channel
         cx.may_fail(OLD_BROADCAST)
         return x.without_data()
     return Tensor(broadcast_shapes(cx, x.shape, slope.shape), one_dtype(cx, x, slope))
@@ -224,7 +224,7 @@ def prelu(cx: Context, x: Tensor, slope: Tensor) -> Tensor:
 @ONNX.rule("onnx.GeGLU", "onnx.StringConcat", dtype_from="a")
 @ONNX.rule("onnx.SwiGLU", since=28, dtype_from="a")
 def paired(cx: Context, a: Tensor, b: Tensor) -> Tensor:
-    if cx.op.name.endswith("GLU") and a.shape != b.shape:
+    if cx.op_name.endswith("GLU") and a.shape != b.shape:
         cx.may_fail("runtimes differ in whether they broadcast its operands")
     return Tensor(broadcast_shapes(cx, a.shape, b.shape), one_dtype(cx, a, b))
 

@@ -28,7 +28,7 @@ def along_axis(cx: Context, x: Tensor, *, axis: int = -1) -> Tensor:
 @ONNX.rule("onnx.LRN", "onnx.MeanVarianceNormalization", dtype_from="x")
 def normalized(cx: Context, x: Tensor) -> Tensor:
     cx.may_fail_on_contents()
-    if x.rank != 4 or "axes" in cx.op.attrs:
+    if x.rank != 4 or "axes" in cx.attrs:
         cx.may_fail("it may be given a rank that it does not take")
     return x.without_data()
 
@@ -62,7 +62,7 @@ def group_normalization(cx: Context, x: Tensor, *parameters: Tensor, num_groups:
     channels = size_at(cx, x, 1)
     cx.require_divisible(channels, num_groups, "the number of channels")
     may_fail_if_empty(cx, x.shape)
-    wanted = num_groups if 0 < cx.op.version < 21 else cx.simplify(channels)
+    wanted = num_groups if 0 < cx.opset < 21 else cx.simplify(channels)
     if any(each.shape != (wanted,) for each in parameters):
         cx.may_fail(OTHER_OPERANDS)
     return x.without_data()
@@ -139,7 +139,7 @@ def loss(
         cx.require_at_least(input.rank, 2, "the rank of the input")
         rows = without_axes(input.shape, [1])
         shape = cx.require_same_shape(rows, shape or rows, "the scores of a class and the target")
-    if isinstance(input, Ranked) and "ignore_index" not in cx.op.attrs:
+    if isinstance(input, Ranked) and "ignore_index" not in cx.attrs:
         require_in_range(cx, target, input.shape[1])
     cx.may_fail(OTHER_OPERANDS)
     return input.with_shape(shape if reduction == "none" else ()), input.without_data()

@@ -17,7 +17,7 @@ from transfer_functions.onnx.node_inputs import microsoft, size_in
 def _require_scales(cx: Context, x: Tensor, scale: Tensor, zero: Tensor | None, axis: int) -> None:
     """There is one scale for all, one for each place along the axis, or one for each block."""
     cx.may_fail_on_contents()
-    if cx.op.attrs.get("block_size") or scale.rank not in (0, 1):
+    if cx.attrs.get("block_size") or scale.rank not in (0, 1):
         cx.may_fail("the sizes of its blocks are not compared")
     elif scale.shape and scale.shape != (1,):
         if not (x.shape and -len(x.shape) <= axis < len(x.shape)):

@@ -33,9 +33,9 @@ def recurrent(
     results = _states(cx, x, hidden, direction, layout)
     state = results[1].shape or ()
     directions, batch = state[1::-1] if layout else state[:2]
-    if cx.op.name == "onnx.GRU":  # onnxruntime aborts on an empty one
+    if cx.op_name == "onnx.GRU":  # onnxruntime aborts on an empty one
         require_filled(cx, (size_at(cx, x, 0), size_at(cx, x, 1)), "a size of the input")
-    rows = _GATES.get(cx.op.name, 4) * hidden
+    rows = _GATES.get(cx.op_name, 4) * hidden
     for name, given, wanted in (
         ("W", w, (directions, rows, size_at(cx, w, 2))),
         ("R", r, (directions, rows, hidden)),
@@ -55,7 +55,7 @@ def recurrent(
 def contributed_lstm(
     cx: Context, x: Tensor, *, hidden_size: int, direction: str = "forward"
 ) -> tuple[Tensor, Tensor, Tensor]:
-    if cx.op.name.endswith("AttnLSTM"):
+    if cx.op_name.endswith("AttnLSTM"):
         cx.multiply_adds_unknown(NOT_COUNTED)
     cx.may_fail(OTHER_OPERANDS)
     return _states(cx, x, hidden_size, direction, False)
@@ -66,7 +66,7 @@ def _states(
 ) -> tuple[Tensor, Tensor, Tensor]:
     directions = 2 if direction == "bidirectional" else 1
     first, second, features = shape_at_rank(cx, x, 3, "the input")
-    count_recurrence(cx, (first, second, directions), _GATES.get(cx.op.name, 4), features, hidden)
+    count_recurrence(cx, (first, second, directions), _GATES.get(cx.op_name, 4), features, hidden)
     state = (first, directions, hidden) if batch_first else (directions, second, hidden)
     steps = (first, second, directions, hidden) if batch_first else (first, *state)
     cx.may_fail_on_contents()

@@ -110,7 +110,7 @@ def _may_be_endless(cx: Context, end: Dim) -> bool:
 
 def split_unknown_sizes(cx: Context, input: Ranked, *, axis: int = 0) -> tuple[Tensor, ...]:
     axis = cx.normalize_axis(axis, input.rank)
-    sizes = (cx.unknown_size(0, input.shape[axis]) for _ in cx.op.results)
+    sizes = (cx.unknown_size(0, input.shape[axis]) for _ in cx.result_types)
     return tuple(input.with_shape(with_size(input.shape, axis, size)) for size in sizes)
 
 
@@ -124,12 +124,12 @@ def split_(
     num_outputs: int | None = None,
 ) -> tuple[object, ...]:
     """Without sizes the pieces are equal; but from opset 18 on, the last may be shorter."""
-    axis, count = cx.normalize_axis(axis, input.rank), len(cx.op.results)
+    axis, count = cx.normalize_axis(axis, input.rank), len(cx.result_types)
     size = input.shape[axis]
     if split_:
         cx.require_exactly(len(split_), count, "the number of sizes in `split`")
         return tuple(split(cx, input, axis, split_))
-    if num_outputs is None and 0 < cx.op.version < 18:
+    if num_outputs is None and 0 < cx.opset < 18:
         step = cx.require_divisible(size, count, f"dim {axis}")
     else:
         cx.require_exactly(num_outputs or count, count, "`num_outputs`")

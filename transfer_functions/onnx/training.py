@@ -11,7 +11,7 @@ TRAINING = "ai.onnx.preview.training"
 @ONNX.rule(f"{TRAINING}.Adagrad", f"{TRAINING}.Adam", f"{TRAINING}.Momentum")
 def optimiser(cx: Context, rate: Tensor, step: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
     """The operands are the weights, their gradients, then each state. No gradient is returned."""
-    count = len(inputs) - len(cx.op.results)
+    count = len(inputs) - len(cx.result_types)
     cx.require_at_least(count, 1, "the number of weights")
     updated = [
         weight.with_shape(broadcast_shapes(cx, *(each.shape for each in inputs[at::count])))

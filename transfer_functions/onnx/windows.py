@@ -101,7 +101,7 @@ def convolution(
         group: int = 1,
         channels_last: bool = last,
     ) -> Tensor:
-        if cx.op.name == "onnx.DeformConv":
+        if cx.op_name == "onnx.DeformConv":
             cx.may_fail(OTHER_OPERANDS)
         given = {place: operand for place, operand in enumerate(operands) if operand}
         x, w = given.get(0, Tensor()), given.get(weight, Tensor())

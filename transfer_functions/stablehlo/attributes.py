@@ -25,7 +25,7 @@ def integers_in(attribute: Any) -> tuple[int, ...] | None:
 
 def integers(cx: Context, name: str, default: tuple[int, ...] | None = None) -> tuple[int, ...]:
     """The op's attribute of this name."""
-    found = integers_in(cx.op.attrs[name]) if name in cx.op.attrs else default
+    found = integers_in(cx.attrs[name]) if name in cx.attrs else default
     if found is None:
         cx.give_up(f"`{name}` is missing, or is not a list of integers")
     return found

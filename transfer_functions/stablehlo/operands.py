@@ -8,13 +8,13 @@ from shapeinfer.rules import Context, Dim, DType, Ranked, Shape, Tensor, dims
 
 def declared_dtype(cx: Context, index: int = 0) -> DType | None:
     """Many ops take the dtype of a result from its type, as they would from an attribute."""
-    types = [result.type for result in cx.op.results[index : index + 1]]
+    types = cx.result_types[index : index + 1]
     return types[0].dtype if types and isinstance(types[0], ir.TensorType) else None
 
 
 def declared_shape(cx: Context, index: int = 0) -> Sequence[int | None]:
     """The same for the ops whose result's shape is said nowhere else."""
-    types = [result.type for result in cx.op.results[index : index + 1]]
+    types = cx.result_types[index : index + 1]
     if not (types and isinstance(types[0], ir.TensorType)) or types[0].shape is None:
         cx.give_up("the op takes its shape from the type of its result, which has none")
     return [size if isinstance(size, int) else None for size in types[0].shape]

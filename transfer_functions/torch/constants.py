@@ -27,7 +27,7 @@ def constant_none(cx: Context) -> None:
 @TORCH.rule("vtensor.literal", "tensor.literal")
 def literal(cx: Context, *, value: Tensor) -> Tensor:
     """The attribute's builtin type can only say how the elements are stored."""
-    declared = cx.op.results[0].type
+    declared = cx.result_types[0]
     dtype = declared.dtype if isinstance(declared, ir.TensorType) else None
     return value if dtype in (None, value.dtype) else value.with_dtype(dtype)
 

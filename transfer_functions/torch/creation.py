@@ -157,7 +157,7 @@ def num_to_tensor(cx: Context, a: Scalar) -> Tensor:
 
 def _single(cx: Context, shape: Shape | None) -> Shape | None:
     """torch-mlir's conversion from ONNX declares one number as `[]` or as `[1]`, as suits it."""
-    declared = cx.op.results[0].type
+    declared = cx.result_types[0]
     if shape in ((), (1,)) and isinstance(declared, ir.TensorType):
         return () if declared.shape == () else (1,) if declared.shape == (1,) else shape
     return shape

@@ -30,10 +30,10 @@ def tuple_construct(cx: Context, *elements: Abstract) -> Tuple:
 @TORCH.rule("prim.ListUnpack")
 def list_unpack(cx: Context, operand: Abstract) -> tuple[Abstract, ...]:
     items = cx.items(operand)
-    cx.require_exactly(items.length, len(cx.op.results), "the length of the unpacked list")
+    cx.require_exactly(items.length, len(cx.result_types), "the length of the unpacked list")
     if items.items is not None:
         return items.items
-    return tuple(cx.item_at(items, index) for index in range(len(cx.op.results)))
+    return tuple(cx.item_at(items, index) for index in range(len(cx.result_types)))
 
 
 def _tuple_items(cx: Context, tup: Abstract) -> tuple[Abstract, ...]:
@@ -43,7 +43,7 @@ def _tuple_items(cx: Context, tup: Abstract) -> tuple[Abstract, ...]:
 @TORCH.rule("prim.TupleUnpack")
 def tuple_unpack(cx: Context, tup: Abstract) -> tuple[Abstract, ...]:
     items = _tuple_items(cx, tup)
-    cx.require_exactly(len(items), len(cx.op.results), "the length of the unpacked tuple")
+    cx.require_exactly(len(items), len(cx.result_types), "the length of the unpacked tuple")
     return items
 
 

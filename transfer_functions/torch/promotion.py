@@ -41,7 +41,7 @@ def dtype_of_code(cx: Context, code: Dim | Maybe) -> DType | None:
         cx.may_fail_on_contents()
         return None
     if code in _SECOND_MEANINGS:
-        types = (result.type for result in cx.op.results)
+        types = cx.result_types
         declared = [each.dtype for each in types if isinstance(each, ir.TensorType)]
         if _SECOND_MEANINGS[code] in declared:
             return _SECOND_MEANINGS[code]
@@ -62,7 +62,7 @@ def chosen_dtype(cx: Context, code: Dim | Maybe | None, default: DType | None) -
 
 def declared_dtype(cx: Context) -> DType | None:
     """The dtype that the file gives the op's first result."""
-    declared = cx.op.results[0].type if cx.op.results else None
+    declared = cx.result_types[0] if cx.result_types else None
     return declared.dtype if isinstance(declared, ir.TensorType) else None
 
 

@@ -56,7 +56,7 @@ def is_empty(cx: Context, *tensors: Tensor) -> bool | None:
     flags = [dims.at_least(size, 1) for tensor in tensors for size in tensor.shape or ()]
     if False in map(cx.decide, flags):
         return True
-    reason = f"the operands of `{cx.op.name}` are not empty"
+    reason = f"the operands of `{cx.op_name}` are not empty"
     are_ranked = all(tensor.shape is not None for tensor in tensors)
     if are_ranked and all(cx.provided_filled(flag, reason) for flag in flags):
         return False

@@ -61,7 +61,7 @@ class _Nest:
 
 def _checked_indices(cx: Context, buffer: Ranked, at: int, operands: Sequence[Dim]) -> list[Dim]:
     """`at` is the position of the buffer, which the map's operands follow."""
-    map, (value, *given) = cx.op.attrs.get("map"), cx.op.operands[at:]
+    map, (value, *given) = cx.attrs.get("map"), cx.op.operands[at:]
     indices = applied(cx, map, operands)
     if not accesses.is_inside(cx, buffer, indices):
         nest = _Nest(cx, value)

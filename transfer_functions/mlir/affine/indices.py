@@ -29,7 +29,7 @@ def delinearize(
     cx: Context, index: Dim, *operands: Dim, static_basis: Sequence[int]
 ) -> tuple[Dim, ...]:
     """A size that is not positive leaves the results undefined, which is no failure."""
-    count = len(cx.op.results)
+    count = len(cx.result_types)
     sizes = _inner_sizes(cx, mixed(cx, static_basis, iter(operands)), count)
     is_defined = all(cx.proves(dims.less(0, size)) for size in sizes)
     if not (is_defined and cx.fits(dims.product(sizes), None, dims.INT64_MAX)):

@@ -26,7 +26,7 @@ def call_indirect(cx: Context, callee: Abstract, *args: Abstract) -> tuple[Abstr
     cx.escape(*args)
     return tuple(
         Unknown(cx.cause("data-dependent", "the callee is chosen at run time"))
-        for _ in cx.op.results
+        for _ in cx.result_types
     )
 
 

@@ -33,9 +33,9 @@ _WHOLE = (
 def like_outs(cx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
     cx.may_fail(OTHER_OPERANDS)
     solve_body(cx, ())
-    if cx.op.name == "tm_tensor.attention":
+    if cx.op_name == "tm_tensor.attention":
         _count_attention(cx, *(each.shape for each in operands[:3]))
-    return tuple(each.without_data() for each in operands[len(operands) - len(cx.op.results) :])
+    return tuple(each.without_data() for each in operands[len(operands) - len(cx.result_types) :])
 
 
 def _count_attention(cx: Context, *shapes: Shape | None) -> None:
@@ -96,14 +96,14 @@ def pack(
     outer_dims_perm: Sequence[int] = (),
 ) -> Tensor:
     """The packed tensor has the number of tiles along each dim, and then the tile's own dims."""
-    plain, packed = (source, dest) if cx.op.name == "linalg.pack" else (dest, source)
+    plain, packed = (source, dest) if cx.op_name == "linalg.pack" else (dest, source)
     dynamic = cx.op.operands[len(cx.op.operands) - static_inner_tiles.count(DYNAMIC) :]
     sizes = (getattr(cx.current(operand), "value", None) for operand in dynamic)
     tiles = mixed(cx, static_inner_tiles, (cx.unknown_size() if n is None else n for n in sizes))
     cx.require_exactly(len(inner_dims_pos), len(tiles), "the number of tiled dims")
     cx.require_same_dtype(source.dtype, dest.dtype, what="the source and the destination")
     cx.require_same_shape(packed.shape[plain.rank :], tuple(tiles), "the inner dims and the tiles")
-    has_padding = cx.op.name == "linalg.unpack" or len(others) > len(dynamic)
+    has_padding = cx.op_name == "linalg.unpack" or len(others) > len(dynamic)
     counts = list(plain.shape)
     for axis, tile in zip(cx.normalize_axes(inner_dims_pos, plain.rank), tiles):
         cx.require_at_least(tile, 1, "the size of a tile")

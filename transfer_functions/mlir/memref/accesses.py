@@ -50,7 +50,7 @@ def require_element(cx: Context, buffer: Ranked) -> None:
 def loaded(cx: Context, indices: Sequence[Dim]) -> Abstract:
     is_fixed = all(isinstance(index, int) for index in indices)
     array = contents(cx, cx.op.operands[0]) if is_fixed else None
-    return as_value(cx, element_at(array, indices), cx.op.results[0].type)
+    return as_value(cx, element_at(array, indices), cx.result_types[0])
 
 
 @MEMREF.rule("memref.load")

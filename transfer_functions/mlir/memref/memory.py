@@ -72,7 +72,7 @@ def require_alike(cx: Context, source: Tensor, target: Tensor) -> Tensor:
 
 @MEMREF.rule("memref.cast", casts=True, views="source")
 def cast(cx: Context, source: Tensor) -> Tensor:
-    old, new = cx.op.operands[0].type, cx.op.results[0].type
+    old, new = cx.op.operands[0].type, cx.result_types[0]
     if isinstance(new, ir.TensorType) and new.shape is not None and not _same_layout(old, new):
         had, wanted = Layout.of(old), Layout.of(new)
         if not (had and wanted and had.implies(wanted)):
@@ -127,7 +127,7 @@ def retype_the_same(rx: Retyper, op: Op) -> None:
 @MEMREF.rule("memref.extract_strided_metadata", views="source")
 def strided_metadata(cx: Context, source: Ranked) -> tuple[object, ...]:
     """The whole allocation as a buffer of rank 0, the offset, the sizes and the strides."""
-    cx.require_exactly(len(cx.op.results), 2 + 2 * source.rank, "the number of results")
+    cx.require_exactly(len(cx.result_types), 2 + 2 * source.rank, "the number of results")
     buffer = cx.op.operands[0]
     layout = Layout.of(buffer.type) or Layout((None,) * source.rank, None)
     if isinstance(buffer.type, ir.TensorType):

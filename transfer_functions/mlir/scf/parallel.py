@@ -36,8 +36,7 @@ def _solve_body(cx: Context, bounds: Sequence[Sequence[Dim]], shared: Sequence[A
 def forall(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
     *groups, outs = segments(cx, operands, 4)
     bounds = [
-        mixed(cx, cx.op.attrs[name], iter(sizes_of(cx, group)))
-        for name, group in zip(_BOUNDS, groups)
+        mixed(cx, cx.attrs[name], iter(sizes_of(cx, group))) for name, group in zip(_BOUNDS, groups)
     ]
     shared = [out.without_data() if isinstance(out, Tensor) else out for out in map(cx.read, outs)]
     _solve_body(cx, bounds, shared)

@@ -32,13 +32,13 @@ def _length(cx: Context, shape: Tensor) -> Dim:
 
 
 def _may_be_error(cx: Context) -> bool:
-    return isinstance(cx.op.results[0].type, ir.OtherType)
+    return isinstance(cx.result_types[0], ir.OtherType)
 
 
 def _require_valid(cx: Context, flag: Dim, what: str) -> None:
     if _may_be_error(cx) and not cx.proves(flag):
         cx.give_up(f"the result is an error unless {what}")
-    cx.require(flag, f"`{cx.op.name}` is undefined unless {what}")
+    cx.require(flag, f"`{cx.op_name}` is undefined unless {what}")
 
 
 def are_equal(shapes: Sequence[Extents]) -> Dim:
@@ -92,7 +92,7 @@ def as_shape(cx: Context, input: Tensor) -> Tensor:
 
 @SHAPE.rule("shape.index_to_size", "shape.size_to_index", "shape.debug_print")
 def unchanged(cx: Context, arg: Abstract) -> Abstract:
-    if cx.op.name == "shape.debug_print":
+    if cx.op_name == "shape.debug_print":
         cx.may_fail_on_contents()  # so that it stays
     return arg
 

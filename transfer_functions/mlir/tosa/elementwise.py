@@ -43,7 +43,7 @@ _INTEGER_KERNELS = {
 
 def _kernel(cx: Context, operand: Tensor) -> elements.Kernel | None:
     is_integer = operand.dtype and operand.dtype.is_integer
-    return _KERNELS.get(cx.op.name) or (_INTEGER_KERNELS.get(cx.op.name) if is_integer else None)
+    return _KERNELS.get(cx.op_name) or (_INTEGER_KERNELS.get(cx.op_name) if is_integer else None)
 
 
 def _with_elements(cx: Context, result: Tensor, *operands: Tensor) -> Tensor:
@@ -63,7 +63,7 @@ def _broadcast(cx: Context, *operands: Tensor) -> Shape | None:
 
 
 def _paired(cx: Context, a: Tensor, b: Tensor, *others: Tensor) -> Tensor:
-    dtype = stored_alike(cx, a, b, f"the operands of `{cx.op.name}`")
+    dtype = stored_alike(cx, a, b, f"the operands of `{cx.op_name}`")
     return Tensor(_broadcast(cx, *others, a, b), dtype)
 
 
@@ -105,9 +105,7 @@ def select(cx: Context, condition: Tensor, on_true: Tensor, on_false: Tensor) ->
 def cast(cx: Context, input: Tensor) -> Tensor:
     """A float becomes an integer by rounding and saturating, which is not C's way."""
     result = made(cx, input.shape)
-    as_in_c = (
-        input.dtype and elements.is_whole(input.dtype) and not cx.op.attrs.get("input_unsigned")
-    )
+    as_in_c = input.dtype and elements.is_whole(input.dtype) and not cx.attrs.get("input_unsigned")
     return elements.cast(cx, input, result.dtype) if as_in_c else result
 
 

@@ -39,7 +39,7 @@ def _convolved(
     """The batch, the image, the kernel, the channels of the result, and the weight's shape."""
     batch, *image, channels = shape_at_rank(cx, input, rank, "the input")
     filters, *kernel, taken = weights = shape_at_rank(cx, weight, rank, "the weight")
-    if cx.op.name == "tosa.depthwise_conv2d":
+    if cx.op_name == "tosa.depthwise_conv2d":
         kernel, taken, filters = [filters, kernel[0]], kernel[1], kernel[1] * taken
     cx.require_equal(channels, taken, "the channels of the input and of the weight")
     require_stretchable(cx, shape_at_rank(cx, bias, 1, "the bias")[0], filters, "the bias")
@@ -57,7 +57,7 @@ def conv(
     stride: Dims,
     dilation: Dims,
 ) -> Tensor:
-    rank = 5 if cx.op.name == "tosa.conv3d" else 4
+    rank = 5 if cx.op_name == "tosa.conv3d" else 4
     batch, image, kernel, filters, weights = _convolved(cx, input, weight, bias, rank)
     places = _windows(cx, image, kernel, stride, pad, dilation)
     count_convolution(cx, [batch], places, weights)
@@ -89,7 +89,7 @@ def transpose_conv(
     per_axis(cx, out_pad, 4, "`out_pad`")
     axes = zip(image, kernel, per_axis(cx, stride, 2, "`stride`"), out_pad[::2], out_pad[1::2])
     found = [transposed_size(n, k, step, -before, -after, 1) for n, k, step, before, after in axes]
-    stated = cx.op.attrs.get("out_shape", [-1] * 4)[1:3]
+    stated = cx.attrs.get("out_shape", [-1] * 4)[1:3]
     return made(cx, (batch, *(size if n < 0 else n for size, n in zip(found, stated)), filters))
 
 
@@ -180,7 +180,7 @@ def _product(cx: Context, a: Tensor, b: Tensor, *, transposed: bool) -> Tensor:
 
 @TOSA.rule("tosa.matmul", "tosa.matmul_t")
 def matmul(cx: Context, a: Tensor, b: Tensor) -> Tensor:
-    return _product(cx, a, b, transposed=cx.op.name == "tosa.matmul_t")
+    return _product(cx, a, b, transposed=cx.op_name == "tosa.matmul_t")
 
 
 @TOSA.rule("tosa.matmul_t_block_scaled")

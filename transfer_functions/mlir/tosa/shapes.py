@@ -37,7 +37,7 @@ def _shape(sizes: Iterable[Dim]) -> Tuple:
 @TOSA.rule("tosa.const_shape")
 def const_shape(cx: Context, *, values: Dims | None = None, value: Dims = ()) -> Tuple:
     """The empty shape is written with one element, which means nothing."""
-    is_empty = getattr(cx.op.results[0].type, "text", "").replace(" ", "").endswith("<0>")
+    is_empty = getattr(cx.result_types[0], "text", "").replace(" ", "").endswith("<0>")
     return _shape(() if is_empty else value if values is None else values)
 
 
@@ -51,14 +51,14 @@ def dim(cx: Context, input: Tensor, *, axis: int) -> Tuple:
 @TOSA.rule(*_BINARY)
 def binary(cx: Context, input1: Dims, input2: Dims) -> Tuple:
     cx.require_equal(len(input1), len(input2), "the length of the shapes")
-    for divisor in input2 if cx.op.name in _DIVISIONS else ():
+    for divisor in input2 if cx.op_name in _DIVISIONS else ():
         cx.require_at_least(divisor, 1, "the divisor")
-    return _shape(map(_BINARY[cx.op.name], input1, input2))
+    return _shape(map(_BINARY[cx.op_name], input1, input2))
 
 
 @TOSA.rule(*_UNARY)
 def unary(cx: Context, input: Dims) -> Tuple:
-    least, function = _UNARY[cx.op.name]
+    least, function = _UNARY[cx.op_name]
     for size in input:
         cx.require_at_least(size, least, "the operand")
     return _shape(function(n) if isinstance(n, int) else cx.unknown_size() for n in input)

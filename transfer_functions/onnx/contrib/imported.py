@@ -26,6 +26,6 @@ def skip_normalization(
 ) -> tuple[Tensor, ...]:
     """Of two results, the second is the sum in torch-mlir, and the mean in onnxruntime."""
     results = skip_layer_normalization(cx, input, skip, gamma)
-    if len(cx.op.results) != 2:
+    if len(cx.result_types) != 2:
         return results
     return results[0], Tensor(input.shape and [*input.shape[:-1], cx.unknown_size()])

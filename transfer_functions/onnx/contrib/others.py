@@ -18,7 +18,7 @@ from transfer_functions.onnx.node_inputs import one_dtype, onnx, size_at
 @ONNX.rule(*onnx("Affine ImageScaler ParametricSoftplus Scale ScaledTanh"), dtype_from="x")
 @ONNX.rule(*onnx("MemcpyFromHost MemcpyToHost"), dtype_from="x")
 def same_type(cx: Context, x: Tensor) -> Tensor:
-    if cx.op.name == "onnx.ImageScaler":
+    if cx.op_name == "onnx.ImageScaler":
         cx.may_fail("the channels are not compared with the biases")
     return x.without_data()
 

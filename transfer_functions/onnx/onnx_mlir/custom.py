@@ -19,7 +19,7 @@ def custom(
     output_element_type: Any = None,
 ) -> Tensor:
     """A call of an outside function, whose attributes may say how its result is shaped."""
-    if shape_infer_pattern not in ("SameAs", "MDBroadcast") or len(cx.op.results) != 1:
+    if shape_infer_pattern not in ("SameAs", "MDBroadcast") or len(cx.result_types) != 1:
         reason = f"no `shape_infer_pattern` says what `{function_name}` gives"
         cx.give_up(reason, "missing-transfer-function")
     for index in inputs_for_infer or [0]:

@@ -51,7 +51,7 @@ def binary(cx: Context, lhs: Ranked, rhs: Ranked) -> Tensor:
 
 def _aligned(cx: Context, shape: Shape | None, other: Shape | None) -> Shape | None:
     """The operand of lower rank has its axes where `broadcast_dimensions` says, or else last."""
-    if shape is None or other is None or "broadcast_dimensions" not in cx.op.attrs:
+    if shape is None or other is None or "broadcast_dimensions" not in cx.attrs:
         return shape
     if not 0 < len(shape) < len(other):
         return shape
@@ -66,7 +66,7 @@ def _aligned(cx: Context, shape: Shape | None, other: Shape | None) -> Shape | N
 def broadcasting(
     cx: Context, lhs: Tensor, rhs: Tensor, *, comparison_direction: Any = None
 ) -> Tensor:
-    name, dtype = cx.op.name.removeprefix("chlo.broadcast_"), one_dtype(cx, lhs, rhs)
+    name, dtype = cx.op_name.removeprefix("chlo.broadcast_"), one_dtype(cx, lhs, rhs)
     shapes = _aligned(cx, lhs.shape, rhs.shape), _aligned(cx, rhs.shape, lhs.shape)
     if name == "compare":
         name, dtype = word(comparison_direction), dtypes.BOOL
@@ -150,11 +150,11 @@ def scan(
         length = cx.require_equal(length, other, "the length of the scan")
     args = [x.with_shape(without_axes(x.shape, [dimension])) for x in inputs]
     args += [x.without_data() for x in inits]
-    outputs = len(cx.op.results) - len(inits)
+    outputs = len(cx.result_types) - len(inits)
 
     def stacked() -> list[Abstract]:
         found = [cx.read(each) for each in cx.run(0, args, counts=False)]
-        require_count(cx, found, len(cx.op.results), "what the body returns")
+        require_count(cx, found, len(cx.result_types), "what the body returns")
         for init, carry in zip(inits, found[outputs:]):
             if isinstance(carry, Ranked):
                 cx.require_same_shape(init.shape, carry.shape, "a carry and its initial value")

@@ -33,7 +33,7 @@ def _devices(cx: Context, kind: str) -> int | None:
 
 
 def _listed_in_a_group(cx: Context) -> int | None:
-    groups = cx.op.attrs.get("replica_groups")
+    groups = cx.attrs.get("replica_groups")
     if isinstance(groups, ir.Raw):
         mesh, named_axes = axes_of(cx.module, groups.text), _AXIS_REFERENCE.findall(groups.text)
         sizes = [int(part) if part else mesh.get(name, 0) for name, part in named_axes]
@@ -46,9 +46,9 @@ def _listed_in_a_group(cx: Context) -> int | None:
 
 def _group_size(cx: Context) -> Dim:
     """With a channel, but without global ids, a group has all the partitions of its replicas."""
-    size, channel = _listed_in_a_group(cx), cx.op.attrs.get("channel_handle")
+    size, channel = _listed_in_a_group(cx), cx.attrs.get("channel_handle")
     [handle] = fields(channel, "handle") if isinstance(channel, ir.Raw) else [()]
-    if size and handle > (0,) and not cx.op.attrs.get("use_global_device_ids"):
+    if size and handle > (0,) and not cx.attrs.get("use_global_device_ids"):
         partitions = _devices(cx, "partitions")
         return size * (partitions or cx.unknown_size(1))
     return size or cx.unknown_size(1)

@@ -87,7 +87,7 @@ def _shape_assertion(cx: Context, operands: Values) -> Values:
         return str(cx.simplify(elements[0] + 0)) if elements else field[0]
 
     if not cx.proves(flag := cx.flag(operands[0])):
-        message = _BOILERPLATE.sub("", str(cx.op.attrs.get("error_message", "")))
+        message = _BOILERPLATE.sub("", str(cx.attrs.get("error_message", "")))
         said = re.sub(r"\{(\d{1,3})\}", shown, message)
         cx.require(flag, f"an assertion must hold: {said}" if said else "an assertion must hold")
     return ()
@@ -95,7 +95,7 @@ def _shape_assertion(cx: Context, operands: Values) -> Values:
 
 def _reduce_window(cx: Context, operands: Values) -> Values:
     *tensors, window, strides, base, dilations, padding = _ranked(
-        cx, operands, 2 * len(cx.op.results) + 5
+        cx, operands, 2 * len(cx.result_types) + 5
     )
     lists = (_sizes(cx, each) for each in (window, strides, base, dilations))
     return reduced_windows(cx, tensors, *lists, padding_in(cx, padding))
@@ -113,7 +113,7 @@ def _largest(cx: Context, inputs: Sequence[Ranked], axis: int, k: Ranked) -> Val
     cx.require_at_least(size, 0, "`k`")
     cx.require_at_most(size, shape[axis], "`k`")
     kept = with_size(shape, axis, size)
-    return [Tensor(kept, declared_dtype(cx, at)) for at in range(len(cx.op.results))]
+    return [Tensor(kept, declared_dtype(cx, at)) for at in range(len(cx.result_types))]
 
 
 def _top_k(cx: Context, operands: Values) -> Values:
@@ -123,9 +123,9 @@ def _top_k(cx: Context, operands: Values) -> Values:
 
 def _approx_top_k(cx: Context, operands: Values) -> Values:
     """Unless it aggregates, how many it keeps is up to the backend."""
-    count, options = len(cx.op.results), options_of(cx.op)
+    count, options = len(cx.result_types), options_of(cx.op)
     axis = options.get("reduction_dim")
-    if SHAPE_OPERANDS in cx.op.attrs or not options.get("aggregate_to_topk", True):
+    if SHAPE_OPERANDS in cx.attrs or not options.get("aggregate_to_topk", True):
         return _as_it_says(cx, operands)
     if not isinstance(axis, int):
         cx.give_up("`reduction_dim` is missing")

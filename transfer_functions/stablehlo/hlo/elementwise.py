@@ -36,13 +36,13 @@ def complex_dtype(dtype: DType | None) -> DType | None:
 @HLO.rule(*named(f"{UNARY} reduce_precision"))
 def unary(cx: Context, x: Tensor) -> Tensor:
     result = Tensor(x.shape, one_dtype(cx, x))
-    return arithmetic.computed(cx, cx.op.name.partition(".")[2], result, x)
+    return arithmetic.computed(cx, cx.op_name.partition(".")[2], result, x)
 
 
 @HLO.rule(*named(BINARY))
 def binary(cx: Context, lhs: Ranked, rhs: Ranked) -> Tensor:
     result = Tensor(one_shape(cx, (lhs, rhs)), one_dtype(cx, lhs, rhs))
-    name = cx.op.name.partition(".")[2]
+    name = cx.op_name.partition(".")[2]
     if name == "and" and len(cx.op.operands) == 2 and (known := correction(cx, result)):
         return known
     return arithmetic.computed(cx, name, result, lhs, rhs)
@@ -51,7 +51,7 @@ def binary(cx: Context, lhs: Ranked, rhs: Ranked) -> Tensor:
 @HLO.rule(*named("abs real imag"))
 def to_real(cx: Context, x: Tensor) -> Tensor:
     result = Tensor(x.shape, real_dtype(one_dtype(cx, x)))
-    return arithmetic.computed(cx, cx.op.name.partition(".")[2], result, x)
+    return arithmetic.computed(cx, cx.op_name.partition(".")[2], result, x)
 
 
 @HLO.rule("stablehlo.complex")

@@ -78,7 +78,7 @@ def dynamic_gather(
 def scatter(
     cx: Context, *operands: Ranked, scatter_dimension_numbers: ir.Raw
 ) -> tuple[Tensor, ...]:
-    count = len(cx.op.results)
+    count = len(cx.result_types)
     require_count(cx, operands, 2 * count + 1, "the list of operands")
     inputs, indices = operands[:count], operands[count]
     shape = one_shape(cx, inputs, "the inputs")

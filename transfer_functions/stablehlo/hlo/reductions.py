@@ -22,7 +22,7 @@ def _reducer(cx: Context) -> str:
     """The name of the one op that the body applies to its two arguments, if it is so simple."""
     match [op for region in cx.op.regions for op in region.walk()]:
         case []:
-            return str(cx.op.attrs.get("applies", ""))
+            return str(cx.attrs.get("applies", ""))
         case [op, last] if op.parent and last.operands == op.results:
             return op.name if set(op.operands) == set(op.parent.args) else ""
     return ""
@@ -47,7 +47,7 @@ def _total(cx: Context, result: Tensor, x: Ranked, init: Tensor) -> Tensor:
 
 @HLO.rule("stablehlo.reduce")
 def reduce(cx: Context, *operands: Ranked) -> tuple[Tensor, ...]:
-    count, axes = len(cx.op.results), integers(cx, "dimensions")
+    count, axes = len(cx.result_types), integers(cx, "dimensions")
     require_count(cx, operands, 2 * count, "the list of inputs and initial values")
     whole = one_shape(cx, operands[:count], "the inputs")
     require_axes(cx, axes, len(whole))

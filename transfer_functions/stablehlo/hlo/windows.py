@@ -123,7 +123,7 @@ def reduced_windows(
     cx: Context, operands: Sequence[Ranked], window: Sequence[Dim], *others: Sequence[Dim]
 ) -> tuple[Tensor, ...]:
     """`operands` are the inputs and their initial values."""
-    count = len(cx.op.results)
+    count = len(cx.result_types)
     require_count(cx, operands, 2 * count, "the list of inputs and initial values")
     for size in window:
         cx.require_at_least(size, 1, "a size of the window")

@@ -49,7 +49,7 @@ def _may_skip_offset2bag(cx: Context, weight: Tensor, mode: Dim, padding_idx: Di
         return False
     if padding_idx is None:
         return True
-    counts_from_the_end = cx.op.name.endswith("padding_idx")  # in the others, -1 is "no padding"
+    counts_from_the_end = cx.op_name.endswith("padding_idx")  # in the others, -1 is "no padding"
     return not (counts_from_the_end or cx.proves(dims.at_least(padding_idx, 0)))
 
 

@@ -46,7 +46,7 @@ def solve(cx: Context, A: Tensor, B: Tensor, left: Dim = 1) -> Results:
         solution = x.each(x.rows)
     else:
         solution = _solution(cx, A, B, left).tensor
-    factors = (a.tensor, a.pivots) if len(cx.op.results) > 2 else ()
+    factors = (a.tensor, a.pivots) if len(cx.result_types) > 2 else ()
     return solution, *factors, a.info
 
 

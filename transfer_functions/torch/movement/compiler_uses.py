@@ -5,5 +5,5 @@ from shapeinfer.rules import Context
 
 
 def declared_shape(cx: Context, result: int = 0) -> tuple[int | str | None, ...] | None:
-    types = [each.type for each in cx.op.results[result : result + 1]]
+    types = cx.result_types[result : result + 1]
     return types[0].shape if types and isinstance(types[0], ir.TensorType) else None

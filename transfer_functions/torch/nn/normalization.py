@@ -31,7 +31,7 @@ def _unchanged(cx: Context, input: Tensor) -> Tensor:
 
 def _declared_statistics(cx: Context) -> ir.TensorType | None:
     """Devices differ in the statistics, and a file's types tell which one it was exported on."""
-    declared = cx.op.results[1].type if len(cx.op.results) > 1 else None
+    declared = cx.result_types[1] if len(cx.result_types) > 1 else None
     return declared if isinstance(declared, ir.TensorType) else None
 
 
@@ -71,7 +71,7 @@ def batch_norm(
     running_var: Tensor | None,
 ) -> Tensor:
     """It writes the running statistics only in training, which the next operand tells."""
-    if cx.op.name.endswith("instance_norm") and (running_mean or running_var):
+    if cx.op_name.endswith("instance_norm") and (running_mean or running_var):
         cx.may_fail(MAYBE_EMPTY)
     _channels(cx, input, weight, bias, running_mean, running_var)
     return _unchanged(cx, input)

@@ -99,11 +99,11 @@ def _adaptive_pool(count: int, *, any_rank: bool = False) -> Callable[..., Poole
             cx.may_fail_on_contents()
         else:
             _split(cx, self, count)
-        if self.rank == count + 2 and "max" in cx.op.name:
+        if self.rank == count + 2 and "max" in cx.op_name:
             require_filled(cx, self.shape[1:2], "the number of channels")
         elif self.rank == count + 2 and count == 3:
             may_fail_if_empty(cx, self.shape[1:2])
-        if not cx.op.name.endswith(f".adaptive_avg_pool{count}d"):
+        if not cx.op_name.endswith(f".adaptive_avg_pool{count}d"):
             require_filled(cx, self.shape[-count:], "a side of a pooled image")
         elif any(size != 1 for size in sizes):
             ones = dims.all_of(*(dims.equals(size, 1) for size in sizes))

@@ -24,7 +24,7 @@ def _decomposed(names: str) -> list[str]:
 
 def _converted(cx: Context, self: Tensor, dtype: Code) -> Tensor:
     cx.may_fail_on_contents()
-    if "per_channel" in cx.op.name or "per_token" in cx.op.name:
+    if "per_channel" in cx.op_name or "per_token" in cx.op_name:
         cx.may_fail(OTHER_OPERANDS)
     return Tensor(self.shape, chosen_dtype(cx, dtype, dtypes.FLOAT32))
 

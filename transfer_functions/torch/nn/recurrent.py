@@ -20,7 +20,7 @@ def _states(hx: State) -> Sequence[Tensor]:
 
 def _count(cx: Context, steps: Shape, params: Sequence[Tensor] | Abstract) -> None:
     """Each matrix is used once at each step. Quantized ones are packed out of sight."""
-    if "quantized" in cx.op.name or not isinstance(params, Sequence):
+    if "quantized" in cx.op_name or not isinstance(params, Sequence):
         cx.multiply_adds_unknown(NOT_COUNTED)
         return
     for each in params:
@@ -49,7 +49,7 @@ def _run(
         # The CPU broadcasts a state of one row, which nothing else does.
         if batch is None:
             cx.may_fail("the lengths of its sequences are not followed")
-        elif "lstm" not in cx.op.name:
+        elif "lstm" not in cx.op_name:
             require_stretchable(cx, rows, batch, "dim 1 of `hx`")
         elif not cx.equal(rows, batch):  # one of its kernels does not look, and reads past the end
             cx.may_fail("its states may be for another batch", unless=dims.equals(rows, batch))
@@ -59,7 +59,7 @@ def _run(
 
 
 def _outline(cx: Context, input: Tensor, *others: Abstract) -> tuple[Tensor, ...]:
-    return tuple(input.with_shape(cx.unknown_shape(3)) for _ in cx.op.results)
+    return tuple(input.with_shape(cx.unknown_shape(3)) for _ in cx.result_types)
 
 
 @TORCH.rule(*(f"aten.{layer}.input" for layer in LAYERS), otherwise=_outline)
@@ -112,7 +112,7 @@ def recurrent_cell(cx: Context, input: Tensor, hx: State) -> tuple[Tensor, ...]:
     batch, features = shape_at_rank(cx, input, 2, "`input`")
     cx.may_fail(OTHER_OPERANDS)
     sizes = [shape_at_rank(cx, state, 2, "`hx`")[1] for state in _states(hx)]
-    gates = 4 if "lstm" in cx.op.name else 3 if "gru" in cx.op.name else 1
+    gates = 4 if "lstm" in cx.op_name else 3 if "gru" in cx.op_name else 1
     for hidden in sizes[:1]:
         count_recurrence(cx, [batch], gates, features, hidden)
     return tuple(input.with_shape((batch, size)) for size in sizes)

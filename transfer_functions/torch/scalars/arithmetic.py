@@ -60,7 +60,7 @@ def calculated(
 
 
 def _is_taken_whole(cx: Context, operand: Scalar) -> bool:
-    name = cx.op.name.removeprefix("torch.")
+    name = cx.op_name.removeprefix("torch.")
     if operand.kind != "int":
         return True
     if (limit := NARROWING.get(name)) is None:
@@ -203,7 +203,7 @@ def float_of_int(cx: Context, a: Scalar) -> Scalar:
 @TORCH.rule("aten.fmod.int")
 def fmod_of_ints(cx: Context, a: Dim, b: Dim) -> Scalar:
     """It gives a float. But the fx importer writes Python's `%` so, and then declares an int."""
-    declared = cx.op.results[0].type
+    declared = cx.result_types[0]
     if not (isinstance(declared, ir.ScalarType) and declared.kind == "int"):
         return calculated(cx, el.TRUNC_MOD, Scalar("int", a), Scalar("int", b), gives="float")
     cx.require_nonzero(b, "the divisor")

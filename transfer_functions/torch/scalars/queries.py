@@ -213,7 +213,7 @@ def allclose(cx: Context, self: Tensor, other: Tensor) -> Scalar:
 def to_list(cx: Context, self: Ranked) -> Abstract:
     """The declared type says how deep the list must be, and of what."""
     cx.may_fail_on_contents()
-    leaf = cx.op.results[0].type
+    leaf = cx.result_types[0]
     while isinstance(leaf, ir.ListType):
         leaf = leaf.element
     kind = leaf.kind if isinstance(leaf, ir.ScalarType) else _kind(self.dtype)

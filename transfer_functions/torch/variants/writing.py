@@ -73,7 +73,7 @@ def with_out(name: str, find: Find) -> Rule | None:
 
     def apply(cx: Context, *operands: Abstract) -> tuple[Abstract, ...]:
         cx.may_fail_on_contents()
-        count = len(cx.op.results)
+        count = len(cx.result_types)
         if not 0 < count <= len(operands):  # it writes into the tensors of a list
             cx.escape(*operands)
             return ()
