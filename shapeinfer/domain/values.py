@@ -198,7 +198,10 @@ class Tensor(Abstract):
 
     def picked_from(self, *sources: Tensor, span: Callable[..., Span | None] = picked) -> Self:
         """This tensor, each of whose elements is one of theirs."""
-        if not sources or any(each.dtype is not self.dtype for each in sources):
+        dtype = self.dtype
+        if dtype is None or (dtype.is_float and not any(each.bounds for each in sources)):
+            return self
+        if not sources or any(each.dtype is not dtype for each in sources):
             return self
         if all(each.bounds is CONTENTS for each in sources):
             return self.with_bounds(CONTENTS)

@@ -48,7 +48,7 @@ def mapped(cx: Context, kernel: Kernel, result: Tensor, *operands: Tensor) -> Te
 def bounded(kernel: Kernel, result: Tensor, *operands: Tensor) -> Tensor:
     """`result`, with the range of the kernel's values alone."""
     dtype, values = result.dtype, operands[kernel is SELECT :]
-    if dtype is None or not values:
+    if dtype is None or not values or (dtype.is_float and not any(x.bounds for x in operands)):
         return result
     are_alike = all(each.dtype is dtype for each in values)
     find: Callable[..., Span | None]

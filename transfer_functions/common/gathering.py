@@ -6,12 +6,14 @@ from typing import Any
 
 from shapeinfer.rules import Context, Dim, Ranked, Shape, Span, Survey, Tensor, dims, dtypes
 from transfer_functions.common.emptiness import require_unless_empty
+from transfer_functions.common.intervals import comparison_in
 from transfer_functions.common.libraries import np
 from transfer_functions.common.overflow import provided_unwrapped
 from transfer_functions.common.reshaping import with_size
 from transfer_functions.common.slicing import selected
 from transfer_functions.common.spans import of_looked_up
 
+MAY_OVERFLOW = "the arithmetic that makes its indices may overflow"
 UNBOUNDED = "its indices are computed in a way whose range is not followed"
 NOT_ATTAINED = "whether its indices stay in range depends on the contents of tensors"
 
@@ -44,38 +46,63 @@ def require_in_range(
     elif any(end in indices.dtype.limits for end, _ in doubts):
         cx.may_fail(UNBOUNDED)
     elif doubts:
-        _may_fail_beyond(cx, survey, [holds for _, holds in doubts])
+        _may_fail_beyond(cx, survey, [holds for _, holds in doubts], NOT_ATTAINED)
     if doubts and not attained:
         return
     if not all(provided_unwrapped(cx, *each) for each in survey.unwrapped):
-        cx.may_fail("the arithmetic that makes its indices may overflow")
+        cx.may_fail(MAY_OVERFLOW)
         return
     for end, holds in attained:
         _require_index(cx, holds, sizes, end, size)
 
 
-def _may_fail_beyond(cx: Context, survey: Survey, flags: Sequence[Dim]) -> None:
-    """The bounds are in range if the flags hold, but no index need reach them."""
+def _may_fail_beyond(cx: Context, survey: Survey, flags: Sequence[Dim], why: str) -> None:
+    """The bounds are in range if the flags hold."""
     for flag in flags:
-        cx.may_fail(NOT_ATTAINED, unless=flag)
+        cx.may_fail(why, unless=flag)
     for value, dtype in survey.unwrapped:
         for fits in (dims.at_least(value, dtype.limits[0]), dims.at_least(dtype.limits[1], value)):
             if not cx.implies(dims.all_of(*flags), fits):
-                cx.may_fail(NOT_ATTAINED, unless=fits)
+                cx.may_fail(why, unless=fits)
 
 
 def _holds_if_filled(cx: Context, flag: Dim, sizes: Shape) -> bool:
     return cx.proves(flag) or cx.implies(dims.all_of(*(dims.less(0, x) for x in sizes)), flag)
 
 
-def stays_in_range(cx: Context, indices: Tensor, size: Dim) -> bool:
-    """Whether no size can put an index outside `range(size)`. An input's contents still can."""
+def may_leave_range(cx: Context, indices: Tensor, size: Dim, *, unless_empty: Shape = ()) -> None:
+    """For an op that need not fail at an index outside `range(size)`, but has no defined result."""
     if not (indices.dtype and indices.dtype.is_integer):
-        return False
-    survey = Survey(cx)
+        cx.may_fail(UNBOUNDED)
+        return
+    survey, sizes = Survey(cx), (*(indices.shape or ()), *unless_empty)
     span = survey.of(indices)
     inside = dims.at_least(span.low, 0), dims.less(span.high, size)
-    return span.free or (not survey.unwrapped and all(map(cx.proves, inside)))
+    doubts = [] if span.free else [x for x in inside if not _holds_if_filled(cx, x, sizes)]
+    if doubts and {span.low, span.high} & {*indices.dtype.limits}:
+        cx.may_fail(UNBOUNDED)
+    elif doubts:
+        _may_fail_beyond(cx, survey, doubts, "its indices may be out of range")
+    elif not (span.free or all(provided_unwrapped(cx, *each) for each in survey.unwrapped)):
+        cx.may_fail(MAY_OVERFLOW)
+
+
+def require_everywhere(cx: Context, flags: Tensor, shape: Shape, what: str) -> None:
+    """Each of the flags, stretched to the shape, must hold. `what` is a whole sentence."""
+    survey = Survey(cx)
+    span, compared = survey.of(flags), comparison_in(flags)
+    holds, is_needed = dims.at_least(span.low, 1), span.is_constant
+    if compared and not is_needed:
+        holds, is_needed = compared[0].everywhere(*map(survey.of, compared[1]))
+    if not (is_needed or _holds_if_filled(cx, holds, shape)):
+        if span.free:
+            cx.may_fail_on_contents()
+        else:
+            _may_fail_beyond(cx, survey, [holds], "it asserts something of computed elements")
+    elif not all(provided_unwrapped(cx, *each) for each in survey.unwrapped):
+        cx.may_fail(MAY_OVERFLOW)
+    elif is_needed:
+        require_unless_empty(cx, holds, shape, what)
 
 
 def _require_index(cx: Context, holds: Dim, sizes: Shape, index: Dim, size: Dim) -> None:

@@ -1,14 +1,13 @@
 """The range of an elementwise function's values, from the ranges of its operands."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import isfinite, trunc
 from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.rules import Dim, DType, Shape, Span, Survey, Tensor, dims, dtypes
-from transfer_functions.common.libraries import np
 from transfer_functions.common.spans import held, of_stretched, on_line
 
 
@@ -154,6 +153,12 @@ class Comparison:
             return Span(1, 1)
         return Span(0, 0) if site.proves(dims.less(greater.high - lesser.low, self.gap)) else None
 
+    def everywhere(self, a: Span, b: Span) -> tuple[Dim, bool]:
+        """A flag under which it holds of all elements, and whether it does only then."""
+        greater, lesser = (a, b) if self.sign > 0 else (b, a)
+        meet = greater.has_low and lesser.has_high and (a.is_constant or b.is_constant)
+        return dims.at_least(greater.low - lesser.high, self.gap), meet
+
     def supposed(self, survey: Survey, holds: bool, a: Tensor, b: Tensor) -> Survey:
         """For the places at which it holds, or does not."""
         sign, gap = (self.sign, self.gap) if holds else (-self.sign, 1 - self.gap)
@@ -173,18 +178,31 @@ class Elementwise:
         return of_integers(survey, self.rule, result, *operands)
 
 
+def comparison_in(flags: Tensor) -> tuple[Comparison, Sequence[Tensor]] | None:
+    """The comparison of integers that made these flags, and its operands."""
+    made = flags.bounds
+    rule = made.find.rule if made and isinstance(made.find, Elementwise) else None
+    return (rule, made.operands) if made and isinstance(rule, Comparison) else None
+
+
 def of_choice(survey: Survey, result: Tensor, condition: Tensor, yes: Tensor, no: Tensor) -> Span:
     """Each side is seen only where it is chosen: `where(x < 8, x, 8)` is at most 8."""
     flags = survey.of(condition)
     if flags.is_constant and isinstance(flags.low, int):
         return of_stretched(survey, result, yes if flags.low else no)
-    made = condition.bounds
-    rule = made.find.rule if made and isinstance(made.find, Elementwise) else None
+    if flags.is_constant:  # the sizes choose
+        a, b = (of_stretched(survey, result, side) for side in (yes, no))
+        if not isinstance(a.low, float):
+            low, high = (dims.select(flags.low, x, y) for x, y in zip(a[:2], b[:2]))
+            return Span(
+                low, high, a.has_low and b.has_low, a.has_high and b.has_high, a.free and b.free
+            )
     sides = [survey.of(yes), survey.of(no)]
     is_free = Span.are_free([flags, *sides])
-    if made and isinstance(rule, Comparison):
+    if compared := comparison_in(condition):
+        rule, operands = compared
         sides = [
-            rule.supposed(survey, holds, *made.operands).of(side)
+            rule.supposed(survey, holds, *operands).of(side)
             for holds, side in ((True, yes), (False, no))
         ]
     return Span.around(sides)._replace(free=is_free)
@@ -195,23 +213,23 @@ def of_choice(survey: Survey, result: Tensor, condition: Tensor, yes: Tensor, no
 
 REAL = (dtypes.FLOAT32, dtypes.FLOAT64)
 # These are at their extremes where their operands are. A divisor must not pass through 0.
-MONOTONE = [
-    "add",
-    "subtract",
-    "multiply",
-    "true_divide",
-    "negative",
-    "minimum",
-    "maximum",
-    "log",
-    "log2",
-    "sqrt",
-]
+MONOTONE: dict[object, Callable[..., float]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "true_divide": operator.truediv,
+    "negative": operator.neg,
+    "minimum": min,
+    "maximum": max,
+    "log": math.log,
+    "log2": math.log2,
+    "sqrt": math.sqrt,
+}
 _ROUNDING, _SMALLEST, _LARGEST = 1e-5, 1e-30, 1e30
 
 
 def rounded_outward(values: Sequence[Any]) -> Span | None:
-    if not all(isfinite(each) and abs(each) < _LARGEST for each in values):
+    if not all(math.isfinite(each) and abs(each) < _LARGEST for each in values):
         return None
     low, high = float(min(values)), float(max(values))
     return Span(low - abs(low) * _ROUNDING - _SMALLEST, high + abs(high) * _ROUNDING + _SMALLEST)
@@ -219,12 +237,14 @@ def rounded_outward(values: Sequence[Any]) -> Span | None:
 
 def of_floats(survey: Survey, name: str, *operands: Tensor) -> Span | None:
     ends = [survey.of(each)[:2] for each in operands]
-    if not all(isinstance(end, float) and isfinite(end) for pair in ends for end in pair):
+    if not all(isinstance(end, float) and math.isfinite(end) for pair in ends for end in pair):
         return None
     if name == "true_divide" and ends[1][0] <= 0 <= ends[1][1]:
         return None
-    with np.errstate(all="ignore"):
-        return rounded_outward([getattr(np, name)(*corner) for corner in product(*ends)])
+    try:
+        return rounded_outward([MONOTONE[name](*corner) for corner in product(*ends)])
+    except ValueError:  # a run gives a NaN, or an infinity
+        return None
 
 
 def of_cast(survey: Survey, result: Tensor, source: Tensor) -> Span | None:
@@ -237,10 +257,10 @@ def of_cast(survey: Survey, result: Tensor, source: Tensor) -> Span | None:
         if new.is_integer:
             return held(survey, span, new)
         found = rounded_outward(_as_numbers(survey, span, old))
-    elif not (isfinite(span.low) and isfinite(span.high)):
+    elif not (math.isfinite(span.low) and math.isfinite(span.high)):
         return anything
     elif new.is_integer:
-        return held(survey, Span(trunc(span.low), trunc(span.high), free=span.free), new)
+        return held(survey, Span(math.trunc(span.low), math.trunc(span.high), free=span.free), new)
     else:
         found = rounded_outward(span[:2])
     return found._replace(free=span.free) if found and new in REAL else anything

@@ -138,3 +138,13 @@ def by_point(cx: Context, result: Tensor, element: Callable[..., Any], *sources:
 
 def is_nonempty(cx: Context, counts: Sequence[Dim]) -> bool:
     return all(cx.proves(dims.less(0, count)) for count in counts)
+
+
+def is_at_each_point(op: Op) -> bool:
+    """Whether it stands in the body of a `linalg.generic`, whose rule knows its values' ranges."""
+    region = op.parent.region if op.parent else None
+    return bool(region and region.op and region.op.name == "linalg.generic")
+
+
+def is_of_inputs(number: object) -> bool:
+    return all(symbol.name for symbol in dims.symbols_in(number))

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dims, dtypes
+from transfer_functions.common.elements import alike
 
 T = TypeVar("T")
 
@@ -80,4 +81,5 @@ def extents(cx: Context, tensor: Tensor, length: int | None = None) -> list[Dim]
 def filled(result: Tensor, element: Abstract) -> Tensor:
     value = element.value if isinstance(element, Scalar) else None
     made = result if value is None else result.mapped(lambda: value)
-    return made.settled() if dims.is_symbolic(value) else made
+    made = made.settled() if dims.is_symbolic(value) else made
+    return alike(made, value) if made.dtype and made.dtype.is_integer else made

@@ -8,6 +8,7 @@ from shapeinfer.dialects import Retyper, ir
 from shapeinfer.rules import Abstract, Context, Dim, FoldContext, Op, Value, dims
 from transfer_functions.common.overflow import wrapped_exactly
 from transfer_functions.mlir import CF
+from transfer_functions.mlir.bodies import is_at_each_point, is_of_inputs
 from transfer_functions.mlir.op_parts import dtype_of, integers_in, segment_sizes
 from transfer_functions.mlir.type_steps import static_sizes
 
@@ -20,6 +21,9 @@ def assert_(cx: Context, arg: Dim, *, msg: str = "") -> None:
     source = cx.op.operands[0].op
     if arg == 0 and source and not source.operands and not source.regions:
         cx.unreachable()
+    if is_at_each_point(cx.op) and not is_of_inputs(arg) and cx.decide(arg) is None:
+        cx.may_fail_on_contents()  # the op around it checks the rest
+        return
     cx.require(arg, f"the assertion must hold: {msg}")
 
 

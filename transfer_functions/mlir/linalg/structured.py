@@ -21,6 +21,7 @@ from transfer_functions.mlir.bodies import is_nonempty, solve_body
 from transfer_functions.mlir.linalg.contents import SCALAR_OPS, with_contents
 from transfer_functions.mlir.linalg.maps import NAMES, Maps, indexing_maps, is_windowed, loop_of
 from transfer_functions.mlir.linalg.products import products_at_each_point
+from transfer_functions.mlir.linalg.ranges import with_ranges
 from transfer_functions.mlir.op_parts import dtype_of
 from transfer_functions.mlir.size_lists import fold_sizes
 from transfer_functions.mlir.type_steps import best_sizes, give_shape, seen
@@ -45,13 +46,18 @@ def _loop_counts(cx: Context, maps: Maps, shapes: Sequence[Shape]) -> list[Dim]:
 def _check_reach(cx: Context, maps: Maps, shapes: Sequence[Shape], counts: Sequence[Dim]) -> None:
     """An operand may be longer than the loops need, but not shorter."""
     for map, shape, operand in zip(maps, shapes, cx.op.operands):
-        if None not in [loop_of(index) for index in map.results] or not is_nonempty(cx, counts):
+        if None not in [loop_of(index) for index in map.results] or 0 in counts:
             continue
+        runs = dims.all_of(*(dims.less(0, count) for count in counts))
         for corner in ([0] * len(counts), [count - 1 for count in counts]):
             for axis, (at, size) in enumerate(zip(map.apply(corner, ()), shape)):
-                if cx.proves(dims.less(at, 0)) or cx.proves(dims.at_least(at, size)):
+                inside = dims.at_least(at, 0), dims.less(at, size)
+                if any(cx.decide(x) is False for x in inside) and is_nonempty(cx, counts):
                     where = f"dim {axis} of `{operand.name}`, whose size is {size}"
                     cx.fail(f"the loops reach index {at} in {where}", at, size)
+                for flag in inside:
+                    if not (cx.proves(flag) or cx.implies(runs, flag)):
+                        cx.may_fail(f"its loops may reach outside `{operand.name}`", unless=flag)
 
 
 def _check_dtypes(cx: Context) -> None:
@@ -82,7 +88,7 @@ def structured(cx: Context, *operands: Abstract) -> tuple[Tensor, ...]:
         Tensor(shape, dtype_of(operand))
         for shape, operand in zip(shapes[first:], cx.op.operands[first:])
     ]
-    return with_contents(cx, results, known, maps, counts)
+    return with_ranges(cx, with_contents(cx, results, known, maps, counts), known, maps, counts)
 
 
 @LINALG.rule("linalg.index")

@@ -8,7 +8,7 @@ from shapeinfer.rules import Abstract, Context, Dim, Op, Ranked, Scalar, Tensor,
 from transfer_functions.common.reductions import reduced
 from transfer_functions.mlir import TENSOR
 from transfer_functions.mlir.arith.rules import as_value
-from transfer_functions.mlir.bodies import element_at
+from transfer_functions.mlir.bodies import element_at, is_at_each_point
 from transfer_functions.mlir.op_parts import shape_of
 from transfer_functions.mlir.tensor.making import require_element
 from transfer_functions.mlir.type_steps import (
@@ -41,11 +41,21 @@ def rank(cx: Context, tensor: Tensor) -> Dim:
     return cx.unknown_size() if tensor.rank is None else tensor.rank
 
 
+def _note_indices(cx: Context, tensor: Ranked, indices: Sequence[Dim]) -> None:
+    if is_at_each_point(cx.op):
+        return
+    for index, size in zip(indices, tensor.shape):
+        for flag in (dims.at_least(index, 0), dims.less(index, size)):
+            if not cx.proves(flag):
+                cx.may_fail("its index may be out of range", unless=flag)
+
+
 @TENSOR.rule("tensor.extract")
 def extract(cx: Context, tensor: Ranked, *indices: Dim) -> Abstract:
     """An index out of range is no conflict: lowered code reads first, and then selects."""
     cx.require_exactly(len(indices), tensor.rank, "the number of indices")
     require_element(cx, cx.op.operands[0])
+    _note_indices(cx, tensor, indices)
     known = all(isinstance(index, int) for index in indices)
     return as_value(cx, element_at(tensor.array, indices) if known else None, cx.op.results[0].type)
 

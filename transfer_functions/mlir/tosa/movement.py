@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims
-from transfer_functions.common.gathering import stays_in_range
+from transfer_functions.common.gathering import may_leave_range
 from transfer_functions.common.joining import joined
 from transfer_functions.common.libraries import np
 from transfer_functions.common.padding import padded
@@ -99,8 +99,7 @@ def pad(cx: Context, input: Tensor, padding: Sequence[Dim] | Ranked) -> Tensor:
 def _note_indices(cx: Context, indices: Tensor, size: Dim) -> None:
     """An index out of range is no conflict: the result is then not defined, but no run stops."""
     cx.may_fail_on_contents()
-    if not stays_in_range(cx, indices, size):
-        cx.may_fail("its indices may be out of range")
+    may_leave_range(cx, indices, size)
 
 
 @TOSA.rule("tosa.gather", "tosa.row_gather")

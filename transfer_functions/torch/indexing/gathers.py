@@ -3,7 +3,12 @@
 from shapeinfer.rules import Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import broadcast_shapes
 from transfer_functions.common.emptiness import require_unless_empty
-from transfer_functions.common.gathering import require_in_range, stays_in_range, taken, taken_along
+from transfer_functions.common.gathering import (
+    may_leave_range,
+    require_in_range,
+    taken,
+    taken_along,
+)
 from transfer_functions.common.libraries import np
 from transfer_functions.common.reshaping import in_shape, with_size
 from transfer_functions.common.unchecked import MAYBE_EMPTY, UNRANKED
@@ -111,8 +116,7 @@ def take_along_dim(cx: Context, self: Tensor, indices: Tensor, dim: int | None =
     require_integers(cx, indices)
     shape = broadcast_shapes(cx, with_size(self.shape, axis, 1), indices.shape)
     cx.may_fail_on_contents()
-    if not stays_in_range(cx, indices, self.shape[axis]):  # some releases take the remainder
-        cx.may_fail("its indices may be out of range")
+    may_leave_range(cx, indices, self.shape[axis])  # some releases take the remainder
     result = self.with_shape(shape)
     return result.moved(
         lambda array, at: np.take_along_axis(array, at, axis), self, indices, sources=1
