@@ -154,15 +154,6 @@ def _never_edited(op: Op) -> Parts:
     raise ir.InputError(f"`{op.name}` cannot be changed")
 
 
-def _read_channel(parser: Parser, op: Op) -> Sequence[ir.Type]:
-    if parser.peek('"'):
-        op.attrs["group"] = parser.string()
-    parser.expect(":")
-    type = parser.type()
-    parser.attr_dict(op, "attributes")
-    return (type,)
-
-
 FLOW.syntax(Syntax(_read_region, _write_region), "flow.dispatch.region")
 FLOW.syntax(Syntax(_read_workgroups, _write_workgroups, isolated=True), "flow.dispatch.workgroups")
 FLOW.syntax(Syntax(_read_dispatch, _write_dispatch), "flow.dispatch", "flow.call")
@@ -171,4 +162,3 @@ FLOW.syntax(
     "flow.executable",
 )
 FLOW.syntax(Syntax(_read_export, _never_edited, isolated=True), "flow.executable.export")
-FLOW.syntax(Syntax(_read_channel, _never_edited), "flow.channel.default")

@@ -132,6 +132,20 @@ def _write_parameter_op(op: Op) -> Parts:
     return f"{text} : {sized(op.results[0].type, iter(sizes))}{attributes}"
 
 
+def _read_channel(parser: Parser, op: Op) -> Sequence[ir.Type]:
+    if parser.peek('"'):
+        op.attrs["group"] = parser.string()
+    parser.expect(":")
+    type = parser.type()
+    parser.attr_dict(op, "attributes")
+    return (type,)
+
+
+def _write_channel(op: Op) -> Parts:
+    group = f" {quote(op.attrs['group'])}" if "group" in op.attrs else ""
+    return f"{group} : {pieces.types(op.results)}{pieces.attr_dict(op, keyword='attributes')}"
+
+
 def _element(op: Op, stated: Sequence[ir.Type]) -> Sequence[ir.Type]:
     return (element_type(op.operands[0].type),)
 
@@ -153,6 +167,7 @@ FLOW.syntax(TERMINATOR, "flow.return")
 FLOW.syntax(TIED_FUNCTION, "flow.func")
 FLOW.syntax(CONSTANT, "flow.tensor.constant", "flow.tensor.dynamic_constant")
 FLOW.syntax(Syntax(_read_update, _write_update), "flow.tensor.update")
+FLOW.syntax(Syntax(_read_channel, _write_channel), "flow.channel.default")
 FLOW.syntax(Syntax(_read_trace, _write_trace), "flow.tensor.trace")
 FLOW.syntax(Syntax(_read_collective, _write_collective), "flow.collective.*")
 FLOW.syntax(

@@ -97,7 +97,7 @@ def _indexed(cx: Context, sizes: Sizes, labels: Labels) -> None:
 
 
 def _topk(cx: Context, sizes: Sizes, labels: Labels) -> None:
-    """The older op keeps what its output has held, where there are too few elements."""
+    """Only `topk_v2` needs this: `topk` keeps what its output held if elements are too few."""
     length = sizes[dimension_of(cx.op, len(labels[0]))]
     cx.require_at_most(sizes["k"], length, "the number of chosen elements")
 
