@@ -17,14 +17,14 @@ from shapeinfer.symbolic import Dim
 def weight_bytes(module: Module, solution: Solution) -> Dim:
     """Each constant counts as its type says, however it is stored, and whether or not it runs."""
     # Functions that differ only in their attributes are read from the same part of the file.
-    stored: dict[tuple[int, Dim], Dim] = {}
+    stored: dict[tuple[int, int, Dim], Dim] = {}
     for op in module.walk():
         is_unread = isinstance(op.attrs, UnreadAttributes) and op in solution.skipped
         if op.unread or (is_unread and not op.operands):
             raise UncountedError(Cause("unread", op, f"`{op.name}` may hold weights, unread"))
         if not (op.operands or op.isolated or _is_scalar(op)):
             size = _held_by(op, solution)
-            stored[id(op.source or op), size] = size
+            stored[id(op.source or op), op.start, size] = size
     defaults = (
         _of_literal(literal, function.op)
         for function in module.functions.values()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -102,11 +101,8 @@ def _excerpt(source: str, line: int, start: int, end: int) -> Excerpt:
 
 def locations_of(program: MlirProgram, op: Op) -> Iterator[tuple[str, str]]:
     """Each file and line in the op's `loc(...)`, and each name, whose line is empty."""
-    if not (op.source and op.source.location):
-        return
-    chunk = bisect_right(program.locations, op.start, key=lambda entry: entry[0]) - 1
-    aliases, seen = program.locations[chunk][1], set()
-    pending = re.findall(_LOCATION, op.source.location)[::-1]
+    written, aliases = program.written_location(op)
+    pending, seen = re.findall(_LOCATION, written)[::-1], set()
     while pending:
         file, line, alias = pending.pop()
         if not alias:

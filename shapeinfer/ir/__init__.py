@@ -5,6 +5,7 @@ from shapeinfer.ir.attributes import (
     AffineMap,
     Literal,
     Raw,
+    SharedAttributes,
     SymbolRef,
     UnreadAttributes,
 )
@@ -37,6 +38,6 @@ __all__ = [
     "BUILTIN", "FOREIGN", "I1", "INDEX", "UNSTATED", "AffineExpr", "AffineMap", "Block", "Bounds",
     "Cause", "DType", "Diagnostic", "Error", "Family", "Function", "FunctionType", "InputError",
     "ListType", "Literal", "Location", "Module", "NoneType", "Op", "OptionalType", "OtherType",
-    "Program", "Raw", "Region", "Route", "ScalarType", "SymbolRef", "TensorType", "TupleType",
-    "Type", "Unread", "UnreadAttributes", "Use", "Value",
+    "Program", "Raw", "Region", "Route", "ScalarType", "SharedAttributes", "SymbolRef",
+    "TensorType", "TupleType", "Type", "Unread", "UnreadAttributes", "Use", "Value",
 ]  # fmt: skip

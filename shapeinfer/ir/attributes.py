@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from shapeinfer.ir.types import TensorType
 
@@ -36,7 +36,27 @@ class Raw:
     text: str
 
 
-class UnreadAttributes(dict[str, Any]):
+class SharedAttributes(dict[str, Any]):
+    """Those that many ops may have, so neither they nor their values are ever changed in place.
+
+    `op.attrs |= {...}` and `op.attrs = dict(op.attrs)` give an op a dict of its own.
+    """
+
+    __slots__ = ()
+
+    def _refuse(self, *args: object, **entries: object) -> NoReturn:
+        raise TypeError("other ops share these attributes; give this one a new dict")
+
+    __setitem__ = __delitem__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __ior__(self, other: Any) -> dict[str, Any]:  # type: ignore[override, misc]
+        return self | dict(other)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SharedAttributes, (dict(self),)
+
+
+class UnreadAttributes(SharedAttributes):
     """Those of an op whose text we cannot take apart: one that is missing here may be there.
 
     The first `operands` of the op are its own. The others are what its regions use.
@@ -44,6 +64,9 @@ class UnreadAttributes(dict[str, Any]):
 
     def __init__(self, operands: int) -> None:
         self.operands = operands
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UnreadAttributes, (self.operands,)
 
 
 # A constant, ("d", position), ("s", position), or (operator, left, right).

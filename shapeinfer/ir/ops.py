@@ -59,9 +59,9 @@ class Op:
     __slots__ = (
         "attrs",
         "edited",
-        "end",
         "isolated",
         "label",
+        "length",
         "name",
         "operands",
         "parent",
@@ -85,13 +85,21 @@ class Op:
         self.label: str | None = None  # an ONNX node's name
         self.written_as: str | None = None  # the op that stands for it in the file, if another
         self.isolated = False  # a function or a module: solved by itself, not where it stands
-        self.start = self.end = 0
+        self.start = self.length = 0  # a small number costs no memory, as an end would
         self.source: Any = None  # what the frontend needs to write it back; None in a new op
         self.unread: Unread | None = None
         self.edited = False
 
     def __repr__(self) -> str:
         return f"<{', '.join(value.name for value in self.results)} = {self.name}>"
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    @end.setter
+    def end(self, offset: int) -> None:
+        self.length = offset - self.start
 
     def walk(self) -> Iterator[Op]:
         """This op and all those inside it, in program order."""

@@ -150,7 +150,7 @@ class NewTypes:
         kept = [at for at in range(len(op.operands)) if at not in gone]
         if gone and layout.groups.count("*") > 1:
             counts = [len(set(span) - gone) for span in spans]
-            op.attrs[SEGMENTS] = counts[: len(segment_sizes(op))]
+            op.attrs |= {SEGMENTS: counts[: len(segment_sizes(op))]}
         keep_operands(rx.rewriter, op, kept)
         for index, at in enumerate(kept):
             if isinstance(self.operands[at], ir.TensorType):

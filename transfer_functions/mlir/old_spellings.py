@@ -55,6 +55,7 @@ _RENAMED = {
 
 def respell(op: Op, name: str) -> None:
     """Have an op that was read under an old name written under today's."""
+    op.source = op.source.copy()
     op.name = op.source.name = name
     op.edited = True
 

@@ -86,8 +86,8 @@ class MixedLists:
                     else:
                         entries[axis] = new
                     at += 1
-            op.attrs[name] = entries
+            op.attrs |= {name: entries}
             counts.append(entries.count(DYNAMIC))
         if sizes := segment_sizes(op):
-            op.attrs[SEGMENTS] = [*sizes[: len(sizes) - len(counts)], *counts]
+            op.attrs |= {SEGMENTS: [*sizes[: len(sizes) - len(counts)], *counts]}
         keep_operands(self._rx.rewriter, op, [*kept, *range(at, len(op.operands))])

@@ -31,6 +31,10 @@ _AFFINE_PRODUCT = token(r"\*|(?:floordiv|ceildiv|mod)\b")
 _AFFINE_SUM = token(r"\+|-(?!>)")
 _AFFINE_NAME = token(r"%?[\w$.]++(?:#\d+)?")
 _BARE = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_INTEGERS = r"-?[0-9]{1,19}+(?:, -?[0-9]{1,19}+)*+"
+_INTEGER_LIST = token(rf"\[{_INTEGERS}\]")
+_INTEGER_ARRAY = token(rf": {_INTEGERS}>")
+_SHORT = 1_000  # characters of a literal that is compared with the others
 _KEYWORDS = {"true": True, "false": False, "unit": True}
 _OPAQUE = ("affine_set", "distinct", "loc", "opaque", "sparse", "strided")
 
@@ -95,8 +99,16 @@ class AttributeParser(TypeParser):
             return self._raw(name + self.parameters())
         with self.nested():
             if first == "[":
-                return [self.whole_attribute() for _ in self.separated("[", "]")]
+                listed = self._integers(_INTEGER_LIST)
+                return listed or [self.whole_attribute() for _ in self.separated("[", "]")]
             return self.dictionary() if first == "{" else self._keyword_attribute()
+
+    def _integers(self, plain: re.Pattern[str]) -> list[int]:
+        """Nothing, unless the list at hand is plain enough to be read at one go."""
+        if not (text := self.match(plain)):
+            return []
+        self._stated = None
+        return list(map(int, text[1:-1].split(",")))
 
     def whole_attribute(self) -> Any:
         """Where a `:` cannot be the op's own, it starts the type of a dialect's attribute."""
@@ -138,10 +150,11 @@ class AttributeParser(TypeParser):
         word = self.match(IDENTIFIER)
         if word in _KEYWORDS:
             return _KEYWORDS[word]
-        if word == "dense":
-            return self._dense()
-        if word == "dense_resource":
-            return self._resource()
+        if word in ("dense", "dense_resource"):
+            literal = self._dense() if word == "dense" else self._resource()
+            if self.pos - start > _SHORT:
+                return literal
+            return self._pool.first((self.text[start : self.pos], literal.type), literal)
         if word == "array":
             return self._array()
         if word == "affine_map":
@@ -166,6 +179,8 @@ class AttributeParser(TypeParser):
     def _array(self) -> list[Any]:
         self.expect("<")
         self.type()
+        if plain := self._integers(_INTEGER_ARRAY):
+            return plain
         items = []
         while self.accept(",") or self.accept(":"):
             word = self.match(IDENTIFIER)

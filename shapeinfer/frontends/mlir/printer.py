@@ -9,7 +9,7 @@ from itertools import groupby
 from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import Dialects
+from shapeinfer.frontends.mlir.syntax import Dialects, lead_of, location_of, tail_of
 from shapeinfer.ir import Block, Op, Region
 
 _SLICE = 1 << 22  # weights are copied in pieces, never whole
@@ -71,29 +71,28 @@ class Printer:
 
     def _comments(self, op: Op) -> None:
         """What the user wrote above an op, and beside it, outlives the op."""
-        lead = self.text[op.source.lead : op.start].rstrip()
-        trailer = self.text[op.end : op.source.tail].replace(op.source.location, "", 1)
+        lead = self.text[lead_of(op) : op.start].rstrip()
+        trailer = self.text[op.end : tail_of(op)].replace(location_of(op, self.text), "", 1)
         _, mark, comment = trailer.partition("//")
         self.emit(lead)
         if mark and op.parent is None:
             self.emit(self.newline + self._indent_at(op.start) + mark + comment)
 
     def _in_place(self, op: Op) -> None:
-        source = op.source
         if not (op.edited or op.regions):
-            self.copy(source.lead, source.tail)
+            self.copy(lead_of(op), tail_of(op))
             return
-        self.copy(source.lead, op.start)
+        self.copy(lead_of(op), op.start)
         self._op(op, None)
-        if op.end < source.tail:
-            self.copy(op.end, source.tail)
+        if op.source.after:
+            self.copy(op.end, tail_of(op))
 
     def _elsewhere(self, op: Op, indent: str) -> None:
         """A new op, or one that has moved."""
         self.emit(self.newline + indent)
         self._op(op, indent)
         if op.source:
-            self.copy(op.end, op.source.tail)
+            self.copy(op.end, tail_of(op))
 
     def _op(self, op: Op, indent: str | None) -> None:
         parts = self._as_read(op) if op.source and not op.edited else self._written(op)

@@ -13,11 +13,12 @@ from shapeinfer.frontends.mlir.attributes import spell_entry
 from shapeinfer.frontends.mlir.blobs import Abridged, whole
 from shapeinfer.frontends.mlir.chunks import chunks
 from shapeinfer.frontends.mlir.forms import GENERIC
+from shapeinfer.frontends.mlir.locations import aliases_in
 from shapeinfer.frontends.mlir.printer import Printer
 from shapeinfer.frontends.mlir.reader import Reader
 from shapeinfer.frontends.mlir.scanner import ParseError
 from shapeinfer.frontends.mlir.signatures import drop_argument
-from shapeinfer.frontends.mlir.syntax import Dialects
+from shapeinfer.frontends.mlir.syntax import Dialects, location_of, tail_of
 from shapeinfer.frontends.mlir.unread import OPAQUE
 from shapeinfer.ir import (
     BUILTIN,
@@ -43,17 +44,18 @@ class MlirProgram(Program):
         super().__init__(name)
         self.source, self._dialects = source, dialects
         self._chunks: list[Block] = []
-        self.locations: list[tuple[int, dict[str, str]]] = []  # each chunk's start and aliases
+        # Each chunk's start, and the spans in which it defines aliases of locations.
+        self._locations: list[tuple[int, list[tuple[int, int]]]] = []
         spans, noisy = chunks(source)
         try:
             for start, end in spans:
                 parser = Reader(source, start, end, dialects)
                 self._chunks.append(parser.top_level(noisy=noisy))
                 for module in parser.modules:
-                    module.chunk = len(self.locations)
+                    module.chunk = len(self._locations)
                 self.modules += parser.modules
                 self.reading_problems += map(self._stray, parser.strays)
-                self.locations.append((start, parser.locations))
+                self._locations.append((start, parser.locations))
         except ParseError as error:
             location = self.position(error.offset)
             raise InputError(error.message, kind=error.kind, file=name, location=location) from None
@@ -78,6 +80,17 @@ class MlirProgram(Program):
     def locate(self, op: Op) -> Location:
         return self.position(op.start)
 
+    @cached_property
+    def _aliases(self) -> list[dict[str, str]]:
+        return [aliases_in(self.source, spans) for _, spans in self._locations]
+
+    def written_location(self, op: Op) -> tuple[str, dict[str, str]]:
+        """What follows the op's `loc`, or nothing; and the aliases that this may name."""
+        if not (written := location_of(op, self.source)):
+            return "", {}
+        chunk = bisect_right(self._locations, op.start, key=lambda entry: entry[0]) - 1
+        return written, self._aliases[chunk]
+
     def signature_changed(self, function: Function) -> None:
         inputs, attrs = tuple(arg.type for arg in function.args), function.op.attrs
         signature = FunctionType(BUILTIN, inputs, tuple(function.result_types))
@@ -90,6 +103,7 @@ class MlirProgram(Program):
 
     def rename(self, op: Op, name: str) -> None:
         super().rename(op, name)
+        op.source = op.source and op.source.copy()
         if op.source and not op.written_as:
             op.source.name = name
             if op.source.syntax not in (GENERIC, OPAQUE):
@@ -102,6 +116,7 @@ class MlirProgram(Program):
     def write_as_itself(self, op: Op) -> None:
         super().write_as_itself(op)
         if op.source:
+            op.source = op.source.copy()
             op.source.syntax, op.source.attributes = self._dialects.syntax_of(op.name), None
 
     @limits.on_deep_stack
@@ -113,7 +128,7 @@ class MlirProgram(Program):
         for block in self._chunks:
             printer.copy(at, block.source.lead)
             printer.block(block)
-            at = block.source.ops[-1].source.tail if block.source.ops else block.source.lead
+            at = tail_of(block.source.ops[-1]) if block.source.ops else block.source.lead
         printer.copy(at, len(self.source))
 
     def _text(self) -> str:
@@ -132,8 +147,19 @@ class MlirProgram(Program):
     def __str__(self) -> str:
         return whole(self._text())
 
+    @limits.on_deep_stack
     def copy(self) -> MlirProgram:
-        return self._read_again(self._dialects)
+        from shapeinfer.frontends.mlir.copying import ReadAgainError, copied
+
+        made = object.__new__(MlirProgram)
+        Program.__init__(made, self.name)
+        try:
+            made._chunks, made.modules = copied(self._chunks, self.modules)
+        except ReadAgainError:
+            return self._read_again(self._dialects)
+        made.source, made._dialects, made._locations = self.source, self._dialects, self._locations
+        made.mode, made.reading_problems = self.mode, list(self.reading_problems)
+        return made
 
     def read_with(self, dialects: Dialects) -> MlirProgram:
         return self if dialects.reads_like(self._dialects) else self._read_again(dialects)

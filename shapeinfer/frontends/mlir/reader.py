@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from shapeinfer import ir
-from shapeinfer.frontends.mlir import repeats
+from shapeinfer.frontends.mlir import locations, repeats
 from shapeinfer.frontends.mlir.attributes import ATTRIBUTE_NAME
 from shapeinfer.frontends.mlir.chunks import next_unit
 from shapeinfer.frontends.mlir.forms import GENERIC
@@ -33,10 +33,10 @@ _TYPE_ALIAS = token(rf"!{SUFFIX}")
 class Reader(Parser):
     def __init__(self, text: str, start: int, end: int, dialects: Dialects) -> None:
         super().__init__(text, start, end, dialects)
-        self.locations: dict[str, str] = {}
+        self.locations: list[tuple[int, int]] = []  # the spans that define aliases of them
         self.strays: list[int] = []  # where a noisy text has IR that is in no module or function
         self._kept: list[Op] = []  # as text
-        self._patterns: dict[repeats.Key, repeats.Pattern | None] = {}
+        self._patterns: dict[repeats.Key, repeats.Pattern] = {}
 
     def top_level(self, *, noisy: bool = False) -> Block:
         block = Block()
@@ -48,7 +48,10 @@ class Reader(Parser):
                 self.strays += [] if stray is None else [stray]
             if not (first := self.next_character()):
                 break
-            if first in "#!":
+            if not noisy and (run := locations.ALIASES.match(self.text, self.pos, self.end)):
+                self.locations.append(run.span())
+                self.pos = run.end()
+            elif first in "#!":
                 self._alias()
             elif self.accept("{-#"):
                 self.resource_section()
@@ -65,13 +68,17 @@ class Reader(Parser):
         return block
 
     def _alias(self) -> None:
+        start = self.pos
         name = self.match(ATTRIBUTE_NAME) or self.need(_TYPE_ALIAS, "the name of an alias")
         self.expect("=")
+        if name[0] == "#" and self.accept("loc"):
+            self.skip_brackets()
+            self.locations.append((start, self.pos))
+            return
+        self._patterns.clear()  # the same text may mean something else from here on
         if name[0] == "!":
             self.accept("type")
             self.type_aliases[name] = self.type()
-        elif self.accept("loc"):
-            self.locations[name] = self.skip_brackets()
         else:
             self.attribute_aliases[name] = self.whole_attribute()
 
@@ -82,7 +89,8 @@ class Reader(Parser):
 
     def _ops(self, block: Block) -> None:
         while True:
-            if line := repeats.LINE.match(self.text, self.pos, self.end):
+            reach = self.pos + repeats.LONGEST
+            if line := repeats.LINE.match(self.text, self.pos, min(reach, self.end)):
                 self._line(block, line)
             elif (first := self.next_character()) in ("^", "}"):
                 break
@@ -101,22 +109,32 @@ class Reader(Parser):
             groups = self._result_names()
             generic = self.peek('"')
             name = self.string() if generic else self.need(_NAME, "an operation")
+        name = self._pool.first(name, name)
         own = self.syntax_of(name)
         syntax = GENERIC if generic else own or OPAQUE
         op = Op(name, [], {})
-        op.start, op.source = start, OpSource(lead, name, syntax)
+        op.start, op.source = start, OpSource(start - lead, name, syntax)
         block.append(op)
         types = syntax.read(self, op)
         op.end = self.pos
-        self._results(op, groups, types)
+        self._results(op, groups, [self._pool.type(type) for type in types])
         if syntax is OPAQUE:
             self._kept.append(op)
         if own and own.finish:
             own.finish(self, op)
+        self._trailer(op)
+        if not op.isolated:  # the signature of a function is changed in place
+            op.attrs = self._pool.attributes(op.attrs)
+            op.source.share()
+
+    def _trailer(self, op: Op) -> None:
+        end = op.end
         while (trailer := _TRAILER.match(self.text, self.pos, self.end)) and trailer[1]:
             self.pos = trailer.end()
-            op.source.location = self.skip_brackets()
-        self.pos = op.source.tail = trailer.end() if trailer else self.pos
+            self.skip_brackets()
+            op.source.location = trailer.end() - end, self.pos - end
+        self.pos = trailer.end() if trailer else self.pos
+        op.source.after = self.pos - end
 
     def _result_names(self) -> list[tuple[str, int]]:
         groups: list[tuple[str, int]] = []
@@ -154,25 +172,30 @@ class Reader(Parser):
                 self._defined.append(result.name[:-2])
 
     def _line(self, block: Block, line: re.Match[str]) -> None:
-        key, location = repeats.key_of(line)
-        pattern = self._patterns.get(key)
-        if pattern is None:
-            self._op(block, self.pos)
-            if len(self._patterns) < repeats.PATTERNS:
-                self._patterns[key] = repeats.Pattern.of(block.ops[-1], line, location)
-            return
-        op = pattern.repeat(line, self.pos, location)
-        if line[4]:
-            try:
-                op.operands = [self._values[name] for name in line[4].split(", ")]
-            except KeyError:
+        key, names = repeats.split(line)
+        operands, types, values = [], [], self._values
+        for name in names:
+            if name not in values:
                 self._op(block, self.pos)
                 return
-            if self._untyped and any(operand.type is ir.UNSTATED for operand in op.operands):
-                self._op(block, self.pos)  # which learns their types from this line
-                return
+            operands.append(value := values[name])
+            types.append(value.type)
+        pattern = self._patterns.get(key)
+        if pattern is None or pattern.operand_types != types:
+            self._op(block, self.pos)
+            self._remember(key, repeats.Pattern.of(block.ops[-1], line, operands, types))
+            return
+        op = pattern.repeat(line, operands[:])  # a slice has no room to spare
         if pattern.type is not None:
-            op.results = [self._define(line[2], pattern.type, op, op.start)]
-            op.results[0].trust = pattern.trust
+            op.results = [result := self._define(line[2], pattern.type, op, op.start)]
+            result.trust = pattern.trust
+        if op.unread:
+            self._kept.append(op)
         block.append(op)
         self.pos = line.end()
+
+    def _remember(self, key: repeats.Key, pattern: repeats.Pattern | None) -> None:
+        if pattern:
+            self._patterns[key] = pattern
+            if len(self._patterns) > repeats.PATTERNS:
+                self._patterns.clear()

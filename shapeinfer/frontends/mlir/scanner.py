@@ -12,6 +12,8 @@ TRIVIA = r"\s*+(?://[^\n]*+\s*+)*+"
 SUFFIX = r"[\w$.\-]++"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE_NAME = rf"%{SUFFIX}(?:#\d++)?"
+# Text within a line, without a bracket or a comment. A long string is passed faster by `find`.
+FLAT = r'(?:[^\]\[<>(){}"/\r\n]++|"[^"\\\n]{0,999}+")*+'
 
 
 def token(pattern: str) -> re.Pattern[str]:
@@ -27,6 +29,7 @@ INTEGER = token(r"-?(?:0x[0-9a-fA-F]++|[0-9]{1,400}+)")
 NUMBER = token(r"-?(?:0x[0-9a-fA-F]++|[0-9]{1,400}+(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?)")
 _ANY = token(rf"[%^@#!]?{SUFFIX}|->|\S")
 _BRACKETS = re.compile(r'->|>=|//[^\n]*+|[<>()\[\]{}"]')
+_BALANCED = re.compile(rf"(?:{FLAT}(?:\({FLAT}\)|\[{FLAT}\]|<{FLAT}(?<!-)>|(?<=-)>|\s|))*+")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t"}
@@ -75,6 +78,11 @@ class Scanner:
     def next_offset(self) -> int:
         """Where the next token starts."""
         found = NOTHING.match(self.text, self.pos, self.end)
+        assert found
+        return found.end()
+
+    def _after(self, anything: re.Pattern[str]) -> int:
+        found = anything.match(self.text, self.pos, self.end)
         assert found
         return found.end()
 
@@ -156,6 +164,7 @@ class Scanner:
                 waiting.pop()
             if not waiting:
                 return
+            self.pos = self._after(_BALANCED)
         raise ParseError(f"expected a `{_CLOSERS.get(self.text[start], ')')}` to close this", start)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from shapeinfer.ir import Bounds, Family, Function, Module, Op, Region, Type
+from shapeinfer.ir import Bounds, Family, Function, Module, Op, Region, SharedAttributes, Type
 from shapeinfer.ir.user_code import guarded
 
 # An op's text after its name. A region stands for itself, and is written with its braces.
@@ -67,17 +67,59 @@ class Dialects(Protocol):
 
 
 class OpSource:
-    """An op's text is `lead` (comments, indentation), the op, its location, and `tail`."""
+    """How an op is written. It holds no offset of the op's own, so that many ops can share it."""
 
-    __slots__ = ("attributes", "extra", "lead", "location", "name", "syntax", "tail")
+    __slots__ = ("after", "attributes", "before", "extra", "location", "name", "syntax")
 
-    def __init__(self, lead: int, name: str, syntax: Syntax | None) -> None:
-        self.lead, self.tail = lead, lead
+    def __init__(self, before: int, name: str, syntax: Syntax | None) -> None:
+        self.before = before  # how much text leads up to the op: comments and indentation
+        self.after = 0  # how much follows it: its location, and a comment
+        self.location: tuple[int, int] | None = None  # a span, counted from the op's end
         self.name = name  # as written, such as `return` for `func.return`
         self.syntax = syntax
         self.attributes: dict[str, str] | None = None  # the entries of its `{...}`, as written
-        self.location = ""
         self.extra: Any = None  # for the op's syntax
+
+    def copy(self) -> OpSource:
+        """One that may be changed, as may its dicts."""
+        made = OpSource(self.before, self.name, self.syntax)
+        made.after, made.location = self.after, self.location
+        made.attributes = None if self.attributes is None else dict(self.attributes)
+        made.extra = dict(self.extra) if isinstance(self.extra, dict) else self.extra
+        return made
+
+    def share(self) -> None:
+        """From now on, only a copy can be changed."""
+        if self.attributes is not None:
+            self.attributes = SharedAttributes(self.attributes)
+        if isinstance(self.extra, dict):
+            self.extra = SharedAttributes(self.extra)
+        self.__class__ = SharedSource
+
+
+class SharedSource(OpSource):
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise TypeError("other ops share this source; give this one a copy")
+
+
+def lead_of(op: Op) -> int:
+    """Where the text starts that belongs to an op that was read."""
+    offset: int = op.start - op.source.before
+    return offset
+
+
+def tail_of(op: Op) -> int:
+    """Where it ends."""
+    offset: int = op.start + op.length + op.source.after
+    return offset
+
+
+def location_of(op: Op, text: str) -> str:
+    """What follows the word `loc`, or nothing."""
+    start, end = (op.source and op.source.location) or (0, 0)
+    return text[op.end + start : op.end + end]
 
 
 class BlockSource:

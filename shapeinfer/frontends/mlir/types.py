@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from shapeinfer import ir, limits
 from shapeinfer.frontends.mlir.scanner import ParseError, Scanner, token
+from shapeinfer.frontends.mlir.sharing import Pool
 from shapeinfer.frontends.mlir.spellings import normal_form
 from shapeinfer.frontends.mlir.syntax import Dialects
 from shapeinfer.ir import DType, dtypes
@@ -120,6 +121,7 @@ class TypeParser(Scanner):
         self.type_aliases: dict[str, ir.Type] = {}
         self._lists: dict[str, tuple[ir.Type, ...]] = {}
         self._spellings: dict[str, str] = {}
+        self._pool = Pool()
         self._depth = 0
 
     @contextmanager
@@ -168,7 +170,7 @@ class TypeParser(Scanner):
         if found and (known := self._lists.get(found[1])):
             self.pos = found.end()
             return known[0]
-        type = self._type()
+        type = self._pool.type(self._type())
         if found and found.end() == self.pos:
             self._lists[found[1]] = (type,)
         return type

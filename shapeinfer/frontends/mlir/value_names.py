@@ -23,7 +23,6 @@ class OperandParser(AttributeParser):
         self._values: dict[str, Value] = {}
         self._defined: list[str] = []  # in order, so that a region can drop its own
         self._early: dict[str, tuple[Value, int]] = {}  # used before their definition
-        self._untyped = False  # whether an op has left a result's type to its users
 
     def use(self, name: str) -> Value:
         value = self.known(name)
@@ -45,7 +44,6 @@ class OperandParser(AttributeParser):
             value.type, value.owner = value.type if type is ir.UNSTATED else type, owner
         else:
             value = Value(name, type, owner)
-        self._untyped |= type is ir.UNSTATED
         self._values[name] = value
         self._defined.append(name)
         return value

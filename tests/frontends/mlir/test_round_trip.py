@@ -59,7 +59,7 @@ def test_a_line_that_goes_on_is_not_taken_for_an_earlier_one():
       return
     }""")
     ops = program.function().body.blocks[0].ops
-    assert [op.source.location for op in ops[:3]] == ["(#loc1)", "(#loc22)", "(#loc3)"]
+    assert [program.written_location(op)[0] for op in ops[:3]] == ["(#loc1)", "(#loc22)", "(#loc3)"]
 
 
 @pytest.mark.parametrize(

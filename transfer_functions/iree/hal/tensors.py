@@ -77,7 +77,9 @@ def _follow(op: Op, key: str, old: ir.Type, new: ir.Type) -> None:
     if isinstance(held, ir.TensorType) and held.shape is not None and old != new:
         pairs = zip(getattr(old, "shape", None) or (), getattr(new, "shape", None) or ())
         sizes = (now for was, now in pairs if was is None)
-        op.attrs[key] = held.with_shape(tuple(next(sizes) if n is None else n for n in held.shape))
+        shape = tuple(next(sizes) if n is None else n for n in held.shape)
+        op.attrs |= {key: held.with_shape(shape)}
+        op.source = op.source.copy()
         for written in (op.source.extra, op.source.attributes):
             if op.source.syntax is GENERIC and key in (written or ()):
                 written[key] = f"{key} = {spell(op.attrs[key])}"

@@ -67,7 +67,7 @@ def link_globals(module: ir.Module) -> None:
         store = stores.get(name)
         if name in fixed and writes[name] == bool(store):
             if not (store and load in early and load.start < store.start):
-                load.attrs[_SOURCE] = Source(fixed[name].attrs.get("initial_value"), store)
+                load.attrs |= {_SOURCE: Source(fixed[name].attrs.get("initial_value"), store)}
 
 
 def constant(cx: Context, value: Any) -> Abstract:

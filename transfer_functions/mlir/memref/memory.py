@@ -35,7 +35,7 @@ def retype_sized(rx: Retyper, op: Op, first: int) -> None:
     dynamic = [after for before, after in zip(old, new) if before is None]
     gone = {at for at, size in enumerate(dynamic, first) if size is not None}
     if sizes := segment_sizes(op):
-        op.attrs[SEGMENTS] = [sizes[0] - len(gone), *sizes[1:]]
+        op.attrs |= {SEGMENTS: [sizes[0] - len(gone), *sizes[1:]]}
     keep_operands(rx.rewriter, op, [at for at in range(len(op.operands)) if at not in gone])
     give_shape(rx, op.results[0], new)
     rx.accept(op)

@@ -128,7 +128,7 @@ def _add_output_shape(rx: Retyper, op: Op, shape: Sizes, groups: Groups) -> None
             size, others = build("tensor.dim", source, index(axis)), [shape[at] for at in group]
             divisor = prod(each for each in others if each is not None)
             operands.append(size if divisor == 1 else build("arith.divui", size, index(divisor)))
-    op.attrs["static_output_shape"] = [DYNAMIC if size is None else size for size in shape]
+    op.attrs |= {"static_output_shape": [DYNAMIC if size is None else size for size in shape]}
     rewriter.set_operands(op, [source, *operands])
 
 

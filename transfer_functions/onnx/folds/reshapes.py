@@ -40,7 +40,7 @@ def constant_target(
         return None
     cx.rewriter.set_operands(cx.op, [cx.operands[0], integers(cx, entries, "shape")])
     if allowzero:
-        del cx.op.attrs["allowzero"]
+        cx.op.attrs = {key: each for key, each in cx.op.attrs.items() if key != "allowzero"}
     if cx.may_fail:
         cx.rewriter.solve_again()  # which may show that it no longer checks anything
     return cx.op

@@ -45,20 +45,26 @@ def free_entry_points(module: ir.Module) -> None:
         named = op.attrs.get("func") if op.name == "onnx.EntryPoint" else None
         function = module.functions.get(named.name) if isinstance(named, ir.SymbolRef) else None
         if function and function.public:
-            del op.attrs["func"]
+            op.attrs = _without(op, "func")
+
+
+def _without(op: Op, *keys: str) -> dict[str, object]:
+    return {key: each for key, each in op.attrs.items() if key not in keys}
 
 
 def _as_a_node(op: Op) -> None:
     versioned = _VERSIONED.fullmatch(op.name)
     op.version = int(versioned[2]) if versioned else OPSET
-    if isinstance(label := op.attrs.pop("onnx_node_name", None), str):
+    if isinstance(label := op.attrs.get("onnx_node_name"), str):
         op.label = label
+    if "onnx_node_name" in op.attrs:
+        op.attrs = _without(op, "onnx_node_name")
     if op.name == "onnx.If":
-        op.attrs["then_first"] = True
+        op.attrs |= {"then_first": True}
     elif op.name == CUSTOM:
         _as_the_imported_op(op)
     elif (dtype := getattr(op.attrs.get("to"), "dtype", None)) in _CODES:
-        op.attrs["to"] = _CODES[dtype]
+        op.attrs |= {"to": _CODES[dtype]}
 
 
 def _as_the_imported_op(op: Op) -> None:
@@ -66,4 +72,4 @@ def _as_the_imported_op(op: Op) -> None:
     domain, name = op.attrs.get("domain_name"), op.attrs.get("function_name")
     if isinstance(domain, str) and isinstance(name, str) and "shape_infer_pattern" not in op.attrs:
         op.written_as, op.name = op.name, f"{domain or 'onnx'}.{name}"
-        del op.attrs["domain_name"], op.attrs["function_name"]
+        op.attrs = _without(op, "domain_name", "function_name")

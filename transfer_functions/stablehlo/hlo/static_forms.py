@@ -27,7 +27,8 @@ _LAYOUT = re.compile(r"dense<[^<>]*>\s*:\s*tensor<[^<>]*>|#[\w$.]+")
 
 
 def _as_written(op: Op) -> list[dict[str, str]]:
-    """The texts of its properties and of its attributes, each `name = value`."""
+    """The texts of its properties and of its attributes, each `name = value`, to be changed."""
+    op.source = op.source.copy()
     op.source.attributes = op.source.attributes or {}
     return [each for each in (op.source.extra, op.source.attributes) if isinstance(each, dict)]
 
@@ -51,6 +52,7 @@ def _restate(
     op = cx.op
     cx.rewriter.set_operands(op, operands)
     cx.rewriter.rename(op, name)
+    op.attrs, op.source = dict(op.attrs), op.source.copy()
     if generic:
         op.source.syntax = GENERIC
     for entries in (op.attrs, *_as_written(op)):
@@ -210,7 +212,7 @@ def _static_approx_top_k(cx: FoldContext) -> Op | None:
             if not entries[key].endswith("}"):  # an alias
                 return None
             entries[key] = f"{entries[key][:-1]}, top_k = {known[0][0]} : i64}}"
-    op.attrs[key] = {**options_of(op), "top_k": known[0][0]}
+    op.attrs |= {key: {**options_of(op), "top_k": known[0][0]}}
     return _restate(cx, op.name, op.operands[:-1], call_target_name="ApproxTopK")
 
 
