@@ -40,6 +40,7 @@ class Heap:
         self.version = object()  # another whenever a watched object has changed
         self._journals: list[tuple[int, Snapshot]] = []
         self._with_elements: list[Ref] = []
+        self.writes = 0  # how often elements have been forgotten
         self._summaries: dict[Ref, None] = {}
         # Whatever comes from outside, or out of a list whose items we do not tell apart.
         self._untracked = self.allocate(Tensor())
@@ -90,6 +91,7 @@ class Heap:
 
     def forget_elements(self) -> None:
         """Something was written into a tensor, with which any other may share its memory."""
+        self.writes += 1
         refs, self._with_elements = self._with_elements, []
         for ref in refs:
             if isinstance(ref.contents, Tensor) and (ref.contents.data or ref.contents.bounds):

@@ -20,6 +20,8 @@ from shapeinfer.domain.allocation import is_immutable
 from shapeinfer.domain.data import Data
 from shapeinfer.ir import Function, Op, UnreadAttributes
 from shapeinfer.solver.solution import Record, Step
+from shapeinfer.symbolic import Scope
+from shapeinfer.symbolic.clock import clock
 
 Key = tuple[object, ...]
 FEW_ITEMS = 16  # of a list, or of the integers in a tensor that may be a shape
@@ -33,54 +35,75 @@ class Answer(NamedTuple):
     checks: bool
     step: Step | None  # None if it shows elements that the key leaves out
     tied: Sequence[tuple[int, Data]]  # the positions of operands, and the elements they must have
+    epoch: int  # of the witnesses, among which were those of the results
+    is_of_epoch: bool  # whether it rests on them
 
 
 class Question:
     """One call, between the look for its answer and the answer."""
 
-    __slots__ = ("_unseen", "key", "op")
+    __slots__ = ("_before", "_inquiries", "_scope", "_unseen", "op")
 
-    def __init__(self, op: Op, key: Key, operands: Sequence[Abstract]) -> None:
-        self.op, self.key = op, key
+    def __init__(self, op: Op, operands: Sequence[Abstract], scope: Scope) -> None:
+        self.op, self._scope = op, scope
+        self._before, self._inquiries = (scope.stamp, clock.now, scope.epoch), scope.inquiries
         self._unseen = [
             (position, each.data, each.data.uses)
             for position, each in enumerate(operands)
             if isinstance(each, Tensor) and each.data and _is_left_out(each.data)
         ]
 
-    def answer(self, records: list[Record], results: Sequence[Abstract], step: Step) -> Answer:
+    def answer(
+        self, records: list[Record], results: Sequence[Abstract], step: Step
+    ) -> Answer | None:
+        """None if the call has done more than the answer could do again."""
+        scope = self._scope
+        is_of_epoch = scope.inquiries > self._inquiries
+        if self._before != (
+            scope.stamp,
+            clock.now,
+            scope.epoch if is_of_epoch else self._before[2],
+        ):
+            return None
+        if any(each.is_personal for each in records) or not all(map(_is_impersonal, results)):
+            return None
         holds_any = not all(map(_has_no_elements, results))
         tied = [(at, data) for at, data, uses in self._unseen if holds_any or data.uses > uses]
-        said = [each for each in records if each.says_more]
-        plain = (is_immutable(each.type) for each in self.op.results)
-        shown = step if len(tied) == len(self._unseen) else None
-        return Answer(self.op, said, results, not all(plain), step.checks, shown, tied)
+        return Answer(
+            self.op,
+            [each for each in records if each.says_more],
+            results,
+            not all(is_immutable(each.type) for each in self.op.results),
+            step.checks,
+            step if len(tied) == len(self._unseen) else None,
+            tied,
+            scope.epoch,
+            is_of_epoch,
+        )
 
 
 class Answers:
     def __init__(self) -> None:
         self._known: dict[Key, Answer] = {}
 
-    def find(self, key: Key, operands: Sequence[Abstract]) -> Answer | None:
+    def find(self, key: Key, operands: Sequence[Abstract], epoch: int) -> Answer | None:
         found = self._known.get(key)
-        for position, data in found.tied if found else ():
+        if found is None or (found.is_of_epoch and found.epoch != epoch):
+            return None
+        for position, data in found.tied:
             if operands[position].data is not data:  # type: ignore[attr-defined]
                 return None
         return found
 
-    def keep(
-        self, question: Question, records: list[Record], results: Sequence[Abstract], step: Step
-    ) -> None:
-        if any(each.is_personal for each in records) or not all(map(_is_impersonal, results)):
-            return
+    def keep(self, key: Key, answer: Answer | None) -> None:
         if len(self._known) >= limits.REMEMBERED_CALLS:
             self._known.clear()
-        if limits.REMEMBERED_CALLS:
-            self._known[question.key] = question.answer(records, results, step)
+        if answer and limits.REMEMBERED_CALLS:
+            self._known[key] = answer
 
 
 def key_of(
-    op: Op, operands: Sequence[Abstract], epoch: int, function: Function | None
+    op: Op, operands: Sequence[Abstract], stamp: int, function: Function | None
 ) -> Key | None:
     """None if the call is not worth remembering, or has a part that no key can hold."""
     attrs = op.attrs
@@ -88,7 +111,7 @@ def key_of(
         return None
     key: list[object] = [op.name, op.version]
     if operands:
-        key += epoch, function and function.enforced
+        key += stamp, function and function.enforced
     if attrs:  # the readers make equal attributes one object, as they do types
         key += attrs
         key += map(id, attrs.values())

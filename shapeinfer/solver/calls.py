@@ -1,8 +1,8 @@
 """Calls: each call site solves the callee for its own arguments.
 
 Such a run is not recorded, unless the call is the callee's only one: `program` records the callee
-later, for all its callers at once. A run that touched no mutable object, learned nothing and cannot
-fail is remembered for equal arguments under the same facts. Recursion is followed call by call
+later, for all its callers at once. A run that touched no mutable object and learned nothing is
+remembered for equal arguments under the same facts. Recursion is followed call by call
 while no undecided branch or loop lies between the calls and they are few. Otherwise `Recursion`
 widens arguments and results to a fixpoint, which keeps no size that changes from call to call, and
 no mutable object. Past the limits on depth and steps, or without a body, a call gives up.
@@ -93,20 +93,34 @@ def call(
         return [*Recursion(solver, op, function, args).solve(), *unseen]
     if outer or len(solver.stack) > _BOUNDED_DEPTH:
         args = list(map(unbounded, args))
-    key = (function, solver.scope.stamp, *args, *also) if _are_immutable(args) else None
+    key = (function, *_situation(solver), *args, *also) if _are_immutable(args) else None
     if key in solver.call_memo:
-        return solver.call_memo[key]
-    stamp, time = solver.scope.stamp, clock.now
+        results, checks = solver.call_memo[key]
+        solver.checks |= checks
+        return results
+    before = solver.scope.stamp, clock.now, solver.heap.writes
     outer_checks, solver.checks = solver.checks, False
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args, also=also)
-    same_again = (stamp, time) == (solver.scope.stamp, clock.now) and not solver.checks
-    if key and same_again and _are_immutable(results):
+    after = solver.scope.stamp, clock.now, solver.heap.writes
+    if key and before == after and _are_immutable(results):
         rests_on_guess = any(active.answer_recursion for active in solver.stack)
-        if not rests_on_guess:
-            solver.call_memo[key] = results
+        if limits.REMEMBERED_CALLS and not rests_on_guess:
+            solver.call_memo[key] = results, solver.checks
     solver.checks |= outer_checks
     return results
+
+
+def _situation(solver: SolverState) -> tuple[object, ...]:
+    """Where this is the same, a second call would only note again what the first has noted."""
+    entry = solver.stack[0].function if solver.stack else None
+    return (
+        solver.scope.stamp,
+        tuple(solver.guards),
+        entry,
+        solver.reporting,
+        solver.failures is None,
+    )
 
 
 def _needs_fixpoint(solver: SolverState, outer: list[Activation]) -> bool:

@@ -98,6 +98,7 @@ class Checks:
         """Say that the program holds this number in a type of this range."""
         if not isinstance(dim, int):
             self._scope.witness((dim,), (low, high))
+            self._scope.inquiries += 1  # an answer that is given again would not say so
 
     # Conditions
 

@@ -70,9 +70,12 @@ class Loop:
             return unrolled
         self.widening = Widening(self.cause, solver.heap, scope, counted=True)
         scope.witness((self.widening.round,))  # no run has more rounds than a tensor has elements
-        if not (self._changes_nothing() or self._find_invariant()):
+        self.is_round_used = True
+        if self._changes_nothing():
+            self.is_round_used = self._uses_round()
+        elif not self._find_invariant():
             self._give_up()
-        elif (trips := self._trips_until_it_stops()) is not None:
+        if (trips := self._trips_until_it_stops()) is not None:
             counted = type(self)(solver, self.op, self._going_on, self.initial, trips, self.start)
             return counted.solve()
         number, work = self.widening.round, list[Work]()
@@ -86,7 +89,7 @@ class Loop:
     def _report_any_round(self, work: list[Work]) -> None:
         solver, number = self.solver, self.widening.round
         try:
-            with self._round(number), solver.work_apart() as done:
+            with self._round(number if self.is_round_used else 0), solver.work_apart() as done:
                 self.body(number, self.carried)
             work += done
         except Unreachable:
@@ -183,6 +186,13 @@ class Loop:
                 return True
         solver.changing_loops.add(self.op)
         return False
+
+    def _uses_round(self) -> bool:
+        """Whether the body reads more than it carries. If not, its first round is like any."""
+        solver = self.solver
+        args = (arg for region in self.op.regions for each in region.blocks for arg in each.args)
+        new = (arg for arg in args if solver.env.get(arg) not in self.initial)
+        return not solver.function or any(any(solver.function.uses.of(arg)) for arg in new)
 
     def _find_invariant(self) -> bool:
         solver, widening = self.solver, self.widening

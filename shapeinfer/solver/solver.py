@@ -104,15 +104,15 @@ class Solver(SolverState):
 
     def _run_op(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> Step:
         scope, time, work = self.scope, clock.now, len(self.work)
-        stamp, epoch = scope.stamp, scope.epoch
-        key = key_of(op, raw, epoch, self.function) if rule and not rule.writes else None
-        if key and (known := self._answers.find(key, raw)):
+        stamp = scope.stamp
+        key = key_of(op, raw, stamp, self.function) if rule and not rule.writes else None
+        if key and (known := self._answers.find(key, raw, scope.epoch)):
             step = self._replay(op, raw, known)
         else:
-            question = key and Question(op, key, raw)
+            question = key and Question(op, raw, scope)
             step, results = self._call_rule(op, rule, raw)
-            if question and self.records is not None and (epoch, time) == (scope.epoch, clock.now):
-                self._answers.keep(question, self.records, results, step)
+            if key and question and self.records is not None:
+                self._answers.keep(key, question.answer(self.records, results, step))
             self.records = None
         if rule and rule.may_return:
             given = tensors_in(operand_named(rule, rule.may_return, raw))
@@ -154,6 +154,8 @@ class Solver(SolverState):
         self.checks |= known.checks
         step = known.step or Step(list(map(self.read, raw)), known.checks)
         for target, value in zip(op.results, known.results):
+            if known.epoch != self.scope.epoch:
+                self.witness(value)
             if known.allocates:
                 may_alias = known.checks and _holds_objects(raw)
                 value = allocated(self.heap, value, target.type, may_alias=may_alias)

@@ -69,7 +69,7 @@ class SolverState(Reader, ABC):
         self.jumps: Jumps = {}
         self.work: list[Work] = []  # of the code at hand
         self.changing_loops: set[Op] = set()
-        self.call_memo: dict[Any, list[Abstract]] = {}
+        self.call_memo: dict[Any, tuple[list[Abstract], bool]] = {}  # with whether it may fail
         # Ops whose results still stand, each with the facts under which it ran.
         self.settled: dict[Op, tuple[int, Step]] = {}
         self._mutable_tensors: list[tuple[Value, Ref]] = []

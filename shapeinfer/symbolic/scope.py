@@ -23,7 +23,8 @@ class Scope:
     def __init__(self) -> None:
         self.facts: list[Fact] = []
         self.stamp = 0  # the same number whenever the same facts hold
-        self.epoch = 0  # and whenever the same witnesses exist too
+        self.epoch = 0  # and whenever the same witnesses exist
+        self.inquiries = 0  # how often witnesses have been heard
         self._stamps: dict[tuple[int, object], int] = {}
         self._shapes: dict[Shape, Shape] = {}
         self._implications: dict[tuple[int, Fact, Fact], bool] = {}
@@ -70,7 +71,7 @@ class Scope:
             self._known.rewind(mark)
             return False
         self.facts.append(fact)
-        self.stamp, self.epoch = self._after(self.stamp, fact), self._after(self.epoch, fact)
+        self.stamp = self._after(self.stamp, fact)
         self._shapes = {}
         return True
 
@@ -98,6 +99,7 @@ class Scope:
         """As `bounds`, but with all that the witnesses add."""
         if isinstance(dim, int):
             return dim, dim
+        self.inquiries += 1
         self._index.add(self._unindexed)
         self._unindexed.clear()
         ranges = ceilings.Ceilings(self._known, self._index, self._witnesses)
