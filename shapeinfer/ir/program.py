@@ -56,6 +56,10 @@ class Program(ABC):
     def locate(self, op: Op) -> Location:
         """Where the op stands in the user's file."""
 
+    def modules_around(self, op: Op) -> tuple[str, ...] | None:
+        """The model's modules that the op came from, outermost first, if the file records them."""
+        return None
+
     def read_counts(self) -> dict[str, int]:
         """As `written_counts`, of the file that the program was read from."""
         return {}

@@ -205,6 +205,23 @@ def test_a_function_opens_where_it_is_called(opened):
     assert texts(page, ".label") == ["%a", "math.exp", "%b"]
 
 
+def test_a_call_that_gives_only_sizes_is_folded_with_all_that_is_in_it(opened):
+    page = opened("""
+        func.func private @count(%a: tensor<?xf32>) -> index {
+          %zero = arith.constant 0 : index
+          %b = math.exp %a : tensor<?xf32>
+          %n = tensor.dim %b, %zero : tensor<?xf32>
+          return %n : index
+        }
+        func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+          %m = call @count(%x) : (tensor<?xf32>) -> index
+          %y = tensor.empty(%m) : tensor<?xf32>
+          return %y : tensor<?xf32>
+        }""")
+    find(page, "%b")
+    assert texts(page, ".node.selected") == ["tensor.empty"]
+
+
 def test_the_graph_pans_and_zooms(opened):
     page = opened(ATTENTION)
     box = page.locator(".node.input").first

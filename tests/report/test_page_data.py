@@ -3,7 +3,7 @@
 import json
 import re
 
-from onnx import parser
+from onnx import load_from_string, parser
 
 from shapeinfer.report.page.expressions import tree_of
 from tests.command import run
@@ -90,6 +90,23 @@ def test_modules_whose_ops_take_turns_stay_whole():
         ["a.1.Relu"] p = Relu(x)  ["b.Abs"] q = Abs(x)  ["a.1.Neg"] r = Neg(p)  ["b.Add"] y = Add(q, r)
     }""")  # noqa: E501
     assert outline(model) == [{"a.1": ["Relu", "Neg"]}, {"b": ["Abs", "Add"]}]
+
+
+def test_the_modules_that_an_exporter_records_give_scopes():
+    model = load_from_string(onnx_text("g (float[n] x) => (float[] y) { a = Exp(x) y = Neg(a) }"))
+    for node in model.graph.node:
+        path = ": Net/body: Body/body.layers.0: Layer/op_1: aten.op.default"
+        node.metadata_props.add(key="namespace", value=path)
+    assert outline(model.SerializeToString()) == [{"body/layers.0": ["Exp", "Neg"]}]
+
+
+def test_a_size_that_has_become_a_float_is_shown():
+    data = data_of(
+        onnx_text("""g (float[n] x) => (float[] y) <float[1] two = {2}> {
+            sizes = Shape(x)  floats = Cast<to=1>(sizes)  y = Div(floats, two)
+        }""")
+    )
+    assert data["types"][data["values"][-1]["elements"]] == ["[", "(n)/(2)", "]"]
 
 
 def test_locations_give_scopes():

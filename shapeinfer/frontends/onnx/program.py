@@ -15,6 +15,7 @@ from shapeinfer.frontends.onnx.inline import InlineWeights, Piece
 from shapeinfer.frontends.onnx.ordering import sorted_model
 from shapeinfer.frontends.onnx.protos import pb, tensors_in
 from shapeinfer.frontends.onnx.reader import MAIN, ModelReader, OutOfOrderError
+from shapeinfer.frontends.onnx.types import text
 from shapeinfer.frontends.onnx.weights import Weights, relocate
 from shapeinfer.frontends.onnx.writer import serialized, written
 from shapeinfer.ir import Diagnostic, DType, InputError, Location, Op, Program, Value
@@ -191,3 +192,13 @@ class OnnxProgram(Program):
 
     def locate(self, op: Op) -> Location:
         return Location(node=op.label)
+
+    def modules_around(self, op: Op) -> tuple[str, ...] | None:
+        """PyTorch writes `: Net/head: Head/head.fc: Linear/linear_1: aten.linear.default`."""
+        entries = getattr(op.source, "metadata_props", ())
+        steps = next(
+            (text(each.value).split("/") for each in entries if each.key == "namespace"), []
+        )
+        paths = [path for step in steps[:-1] if (path := step.partition(": ")[0])]
+        names = (path.removeprefix(f"{outer}.") for outer, path in zip(["", *paths], paths))
+        return tuple(names) if steps[1:] else None

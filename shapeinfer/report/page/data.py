@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Finding, Remark, printable
@@ -10,6 +11,7 @@ from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.places import mlir_of, ops_of
 from shapeinfer.diagnostics.roots import Root
 from shapeinfer.diagnostics.wording import sides
+from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Op, Value
 from shapeinfer.report.formats import bound_text
 from shapeinfer.report.gaps import Gaps
@@ -17,7 +19,7 @@ from shapeinfer.report.page.expressions import tree_of
 from shapeinfer.report.page.nodes import Node
 from shapeinfer.report.page.outline import Outline
 from shapeinfer.report.page.overview import Data, Overview, summarised_entries
-from shapeinfer.report.page.spelling import Spelling, attributes_of, cut
+from shapeinfer.report.page.spelling import ELEMENTS, Spelling, attributes_of, cut
 from shapeinfer.report.page.tables import Table
 from shapeinfer.report.page.ways import Ways
 
@@ -103,6 +105,7 @@ class _Page:
             "title": None,
             "kind": self._kinds.number((printable(op.name), attributes_of(op))),
             "name": printable(self._outline.names.get(op, "")) or None,
+            "module": printable((self._outline.scopes.get(op) or [""])[-1]) or None,
             "callee": callee and self._node_of[callee.op],
             "macs": self._spelling.size(self._analysis.names.text(macs)) if macs != 0 else None,
             "missing": op in self._missing or None,
@@ -125,6 +128,7 @@ class _Page:
                 "name": printable(value.name),
                 "type": self._spelling.type_of(value, known),
                 "elements": self._spelling.elements(known),
+                "constant": _is_large_constant(known) or None,
                 "way": self._ways.of(value, kind),
                 "unknown": gaps.is_unknown(value) or None,
                 "unreached": value not in self._analysis.solution.values or None,
@@ -144,6 +148,11 @@ class _Page:
             "nodes": [self._node_of[op] for op in root.ops if op in self._node_of],
             "sides": list(map(self._overview.remark, sides(self._analysis, root))),
         }
+
+
+def _is_large_constant(known: Abstract) -> bool:
+    data = known.data if isinstance(known, Tensor) else None
+    return bool(data and not data.unknown and prod(data.shape) > ELEMENTS)
 
 
 def _filled(data: Data) -> Data:

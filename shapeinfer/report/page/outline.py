@@ -10,7 +10,7 @@ from shapeinfer.ir import Op, Region, Value
 from shapeinfer.report.page.folding import FEW_ARGUMENTS, Folding
 from shapeinfer.report.page.nodes import Links, Node
 from shapeinfer.report.page.repeats import Repeats
-from shapeinfer.report.page.scopes import by_scope, name_of, scope_of
+from shapeinfer.report.page.scopes import Scope, by_scope, name_of, scope_of
 
 
 class Outline:
@@ -22,6 +22,7 @@ class Outline:
         self._repeats = Repeats(self._links, cache(self._likeness), self._folding.needs_no_input)
         self.nodes: list[Node] = []
         self.names: dict[Op, str] = {}
+        self.scopes: dict[Op | None, Scope | None] = {}
         self.functions = {}
         for name, function in analysis.program.functions():
             assert function.body
@@ -46,7 +47,7 @@ class Outline:
             nodes += [node for op in block.ops for node in self._nodes_of(op)]
         _find_hosts(nodes)
         drawn = [node for node in nodes if node.host is None]
-        scopes = [scope_of(self.names.get(node.op, "") if node.op else "") for node in drawn]
+        scopes = [self.scopes.get(node.op) for node in drawn]
         guests: dict[Node | None, list[Node]] = {}
         for node in nodes:
             guests.setdefault(node.host, []).append(node)
@@ -64,6 +65,9 @@ class Outline:
         node = self._add(Node(self._folding.role(op), op.name, op, op.operands, results))
         if node.role != "literal":
             self.names[op] = name_of(self._analysis.program, op)
+        if node.role == "op":
+            recorded = self._analysis.program.modules_around(op)
+            self.scopes[op] = scope_of(self.names[op]) if recorded is None else recorded
         if node.role == "pack":
             self._links.packed[op.results[0]] = op.operands
         regions = [self._region(each) for each in op.regions if each.blocks and not op.isolated]

@@ -26,7 +26,7 @@ def name_of(program: Program, op: Op) -> str:
 def scope_of(name: str) -> Scope | None:
     """`/encoder/layer.0/Add` stands in `encoder`, and there in `layer.0`. `Add_1` does not say."""
     steps = name.split("/") if "/" in name else _DOT.split(name)
-    return tuple(filter(None, steps[:-1]))[:DEEPEST] if steps[1:] else None
+    return tuple(filter(None, steps[:-1])) if steps[1:] else None
 
 
 def by_scope(nodes: Sequence[Node], scopes: Sequence[Scope | None], links: Links) -> list[Node]:
@@ -50,7 +50,7 @@ def _level(
     nodes: Sequence[Node], scopes: Mapping[Node, Scope], depth: int, links: Links
 ) -> list[Node]:
     def key(node: Node) -> str | Node:
-        return scopes[node][depth] if len(scopes[node]) > depth else node
+        return scopes[node][depth] if min(len(scopes[node]), DEEPEST) > depth else node
 
     runs = [(name, list(run)) for name, run in groupby(nodes, key)]
     apart = _in_cycles(nodes, list(map(key, nodes)), links) if _is_scattered(runs) else set()

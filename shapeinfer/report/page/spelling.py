@@ -11,7 +11,7 @@ from shapeinfer.diagnostics.slots import Slot, shape_elements
 from shapeinfer.domain import Abstract, Items, Scalar, Tensor, Tuple, Unknown
 from shapeinfer.ir import AffineMap, Literal, Op, OtherType, Raw, SymbolRef, TensorType, Value
 from shapeinfer.report.page.tables import Table
-from shapeinfer.symbolic import Dim, dims
+from shapeinfer.symbolic import Dim, Ratio, dims
 
 ELEMENTS = 32  # of a tensor that are written; more would copy a model's weights into its page
 ITEMS = 256  # of a list
@@ -66,6 +66,9 @@ class Spelling:
     def _element(self, element: Any) -> str:
         if isinstance(element, float):
             return f"{element:.7g}"
+        if isinstance(element, Ratio):
+            top, bottom = map(self._names.text, (element.top, element.bottom))
+            return top if bottom == "1" else f"({top})/({bottom})"
         return self._names.text(element) if dims.is_symbolic(element) else cut(repr(element))
 
     def _slot(self, slot: Slot, size: Dim) -> Piece:

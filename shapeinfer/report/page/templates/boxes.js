@@ -3,9 +3,8 @@
 const MOST_TAGS = 3, MOST_WEIGHTS = 2;
 
 // The module that an op stands in, where no box around it says so.
-function moduleOf(node) {
-  const module = node.name?.split("/").slice(0, -1).at(-1);
-  return module && !pathTo(node.parent).some((group) => group.title?.split("/").at(-1) === module) ? module : "";
+function moduleOf({ module, parent }) {
+  return module && !pathTo(parent).some((group) => group.title?.split("/").includes(module)) ? module : "";
 }
 
 function badgesOf(node) {

@@ -133,6 +133,7 @@ function headingOf(node, value) {
     element("h2", node.op ?? (GROUPS.has(node.role) ? titleOf(node) : node.role === "output" ? "Output" : "Input"),
       node.repeats && ` × ${node.repeats}`, node.op && placeOf(node) && element("small", ` ${placeOf(node)}`)),
     value && element(".subject", element("p.large", typeOf(value)), elements, element("code.name", value.name)),
+    value?.constant && element("p.faint", "Its elements are fixed, but too many to be copied into this page."),
     value?.unreached && element("p.faint", "No run reaches it, so this is only its declared type."),
     value?.counters?.map(({ message }) => element("p.faint", prose(message))));
 }

@@ -18,9 +18,13 @@ const graph = {
   isOpen: (node) => graph.opened.has(node) && graph.canOpen(node),
 
   // A folded node is found at the one that it is folded into.
+  drawnFor(node) {
+    const folded = pathTo(node).find((each) => !this.isDrawn(each));
+    return folded?.host ? this.drawnFor(folded.host) : node;
+  },
+
   standIn(node) {
-    const drawn = this.isDrawn(node) ? node : node.host;
-    return this.shownAs.get(drawn);
+    return this.shownAs.get(this.drawnFor(node));
   },
 
   update(root, summary, chosen) {
@@ -28,8 +32,7 @@ const graph = {
     Object.assign(this, { root, summary, chosen, showsAll: address().has("all") || !censusOf(root).ops });
     if (!this.visited.has(root)) this.openAtFirst();
     if (chosen.node && hasMoved) {
-      const drawn = this.isDrawn(chosen.node) ? chosen.node : chosen.node.host ?? chosen.node;
-      for (const group of pathTo(drawn.parent).slice(1)) this.opened.add(group);
+      for (const group of pathTo(this.drawnFor(chosen.node).parent).slice(1)) this.opened.add(group);
     }
     this.draw();
     if (isNew) viewport.start(drawing.querySelector(".node.input"));

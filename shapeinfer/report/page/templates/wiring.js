@@ -34,7 +34,7 @@ function wiring(root, isOpen, isDrawn) {
   const levels = new Map(), shownAs = new Map();
   (function enter(group) {
     levels.set(group, new Level(group.children.filter(isDrawn)));
-    for (const child of group.children) {
+    for (const child of levels.get(group).members) {
       shownAs.set(child, child);
       if (isOpen(child)) enter(child);
       else for (const each of walk(child)) shownAs.set(each, child);
