@@ -4,7 +4,7 @@ DEMO = .venv-demo
 DEV = .venv
 export PATH := $(CURDIR)/$(DEV)/bin:$(PATH)
 
-.PHONY: demo test oracles lint benchmark fuzz docs
+.PHONY: demo test oracles lint benchmark fuzz docs picture
 
 demo: $(DEMO)/.ready
 	$(DEMO)/bin/shapeinfer refine examples/attention.mlir
@@ -30,6 +30,10 @@ fuzz: $(DEV)/.test $(DEV)/.oracles
 
 docs: $(DEMO)/.ready
 	$(DEMO)/bin/shapeinfer coverage --format markdown > docs/ops.md
+
+# Needs Chromium, and downloads the model.
+picture: $(DEV)/.oracles
+	$(DEV)/bin/python docs/picture.py
 
 $(DEMO)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(DEMO)

@@ -184,6 +184,25 @@ def test_a_deep_model_is_a_few_boxes_that_open(opened):
     assert all(page.evaluate(ARROWS))
 
 
+def test_edges_that_are_too_many_to_draw_are_counted(opened):
+    layers = "\n".join(
+        f'["/l.{n}/Neg"] k{n} = Neg(x{n}) ["/l.{n}/Exp"] x{n + 1} = Exp(k{n})' for n in range(12)
+    )
+    cache = ", ".join(f"k{n}" for n in range(12))
+    page = opened(onnx_text(f"g (float[n] x0) => (float[] y) {{ {layers} y = Sum({cache}) }}"))
+    assert len(page.evaluate(ARROWS)) == 5
+    page.click(".stack .toggle")
+    assert all(page.evaluate(ARROWS))
+    page.get_by_text("11 edges not drawn").click()
+    assert texts(page, "#details .name") == ["x0", *cache.split(", ")]
+
+
+def test_a_size_that_leaves_a_group_is_followed_without_opening_it(opened):
+    page = opened(layered(3))
+    page.locator(".tag .size").last.click()
+    assert text(page, ".subject .name") == "y" and page.locator(".frame").count() == 0
+
+
 def test_a_function_opens_where_it_is_called(opened):
     page = opened("""
         func.func private @twice(%a: tensor<?xf32>) -> tensor<?xf32> {

@@ -135,7 +135,7 @@ def test_what_is_made_of_sizes_alone_is_put_aside():
 
 def test_no_group_is_too_large_to_lay_out():
     nodes = data_of(chain(1000))["nodes"]
-    assert max(len(node.get("children", ())) for node in nodes) <= 130
+    assert max(len(node.get("children", ())) for node in nodes) <= 200
     assert sorted(each for node in nodes for each in node.get("children", ())) == [
         *range(1, len(nodes))
     ]

@@ -18,8 +18,8 @@ from shapeinfer.report.page.data import data_of
 DAGRE = "dagre-3.1.5"
 # They share one scope, and only the last does anything when it is loaded.
 SCRIPTS = (
-    "model", "address", "sizes", "text", "origins", "wiring", "layout", "viewport", "boxes",
-    "graph", "listing", "summary", "details", "main",
+    "model", "address", "sizes", "text", "origins", "wiring", "tidying", "layout", "viewport",
+    "boxes", "graph", "listing", "summary", "details", "main",
 )  # fmt: skip
 STYLES = ("page", "panels", "graph", "listing")
 

@@ -103,6 +103,10 @@ class Repeats:
     def _in_parts(self, nodes: list[Node]) -> list[Node]:
         if len(nodes) <= MOST_NODES:
             return nodes
+        inputs, outputs = ([n for n in nodes if n.role == role] for role in ("input", "output"))
+        if 0 < len(inputs) + len(outputs) <= PART:
+            rest = [node for node in nodes if node.role not in ("input", "output")]
+            return [*inputs, *self._in_parts(rest), *outputs]
         size, crossings, cuts = max(PART, ceil(len(nodes) / PART)), self._crossings(nodes), [0]
         while (aim := cuts[-1] + size) + size // 2 < len(nodes):
             near = range(aim - size // 3, aim + size // 3)

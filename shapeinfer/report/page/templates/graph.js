@@ -31,14 +31,16 @@ const graph = {
     const isNew = root !== this.root, hasMoved = chosen.node !== this.chosen?.node;
     Object.assign(this, { root, summary, chosen, showsAll: address().has("all") || !censusOf(root).ops });
     if (!this.visited.has(root)) this.openAtFirst();
-    if (chosen.node && hasMoved) {
+    // A value that leaves a closed group is in view as it is.
+    const tagOf = (value) => drawing.querySelector(`.tag[data-value="${value?.id}"]`);
+    if (chosen.node && hasMoved && !tagOf(chosen.value)) {
       for (const group of pathTo(this.drawnFor(chosen.node).parent).slice(1)) this.opened.add(group);
     }
     this.draw();
-    if (isNew) viewport.start(drawing.querySelector(".node.input"));
+    if (isNew) viewport.start([...drawing.querySelectorAll(":scope > .input")].sort((a, b) => a.offsetTop - b.offsetTop)[0]);
     else viewport.apply();
     const box = chosen.node && this.boxes.get(this.standIn(chosen.node));
-    if (box && hasMoved) viewport.show(box.querySelector(".head"));
+    if (box && hasMoved) viewport.show(this.isOpen(this.standIn(chosen.node)) && tagOf(chosen.value) || box.querySelector(".head"));
   },
 
   // A group that holds most of the model is no summary of it, and a small model needs none. A stack is clearest when closed.
@@ -76,12 +78,13 @@ const graph = {
   build(group, parent, unmeasured, told = new Set()) {
     const level = this.levels.get(group), { edges } = level, cells = new Map();
     const hiddenUses = new Map(edges.map((edge) => [edge.value, edge.hidden]));
+    const dropped = level.dropped > 0 && link(".uses", { node: group.id }, `${counted(level.dropped, "edge")} not drawn`);
     const svg = document.createElementNS(SVG, "svg");
-    filled(parent, [svg, group !== this.root && element(".title.head", headOf(group, true))]);
+    filled(parent, [svg, group !== this.root && element(".title.head", headOf(group, true), dropped)]);
     for (const member of [...level.ports.values(), ...level.members]) {
       const cell = { key: `cell ${member.id}`, member, side: member.side, width: 0, height: 0 };
-      const own = edges.filter((edge) => edge.from === member);
-      let leaving = [...new Set([...(member.results ?? []), ...own.map((edge) => edge.value)])];
+      const own = [...level.uses].filter(([, { from }]) => from === member).map(([value]) => value);
+      let leaving = [...new Set([...(member.results ?? []), ...own])];
       if (member.side) {
         if (told.has(member.value) && !hiddenUses.get(member.value)) leaving = [];
       } else if (this.isOpen(member)) {
@@ -106,7 +109,16 @@ const graph = {
     }
     const title = { box: parent.querySelector(":scope > .title"), width: 0 };
     if (title.box) unmeasured.push(title);
-    const joined = edges.map((edge) => ({ ...edge, from: cells.get(edge.from), to: cells.get(edge.to) }));
+    // Values that share a tag share their edge to a box too.
+    const ends = ({ value, from, to }) => {
+      const tag = cells.get(from).tags.findIndex((each) => each.values.includes(value));
+      const isAtPort = this.levels.get(from)?.hasPort("out", value) || this.levels.get(to)?.hasPort("in", value);
+      return [from.id, to.id, isAtPort ? `value ${value.id}` : tag].join();
+    };
+    const joined = [...Map.groupBy(edges, ends).values()].map((bundle) => {
+      const [{ value, from, to }] = bundle;
+      return { value, carried: bundle.map((edge) => edge.value), from: cells.get(from), to: cells.get(to) };
+    });
     return { group, svg, title, cells: [...cells.values()], edges: joined };
   },
 
@@ -141,8 +153,8 @@ const graph = {
         line([[cell.x, cell.side === "in" ? -above : size.height + below], [cell.x, cell.top]], [cell.member.value], false, cell.side === "in" && group);
       }
     }
-    for (const { points, value, hasArrow, to } of edges) {
-      const path = line(points, [value], hasArrow, !to.side && to.member);
+    for (const { points, carried, hasArrow, to } of edges) {
+      const path = line(points, carried, hasArrow, !to.side && to.member);
       if (hasArrow) path.dataset.to = to.member.id;
     }
     return { width, height, ports };

@@ -33,7 +33,7 @@ function ranked(cells, edges) {
 function arrange(cells, edges) {
   const graph = ranked(cells, edges), bands = new Map();
   for (const cell of cells) {
-    const { y, height } = graph.node(cell.key), band = bands.get(y) ?? { height: 0 };
+    const { y, height } = graph.node(cell.key), band = bands.get(y) ?? { y, height: 0 };
     bands.set(y, cell.band = Object.assign(band, { height: Math.max(band.height, height) }));
     cell.x = graph.node(cell.key).x;
   }
@@ -46,8 +46,9 @@ function arrange(cells, edges) {
   const right = Math.max(...cells.map((cell) => cell.x + half(cell)), ...passes.map(({ x }) => x));
   for (const each of [...cells, ...passes]) each.x -= left;
   untangle(cells, edges, passes, right - left);
+  align(cells, edges, passes, right - left);
   for (const band of bands.values()) straighten(cells.filter((cell) => cell.band === band), edges);
-  const bottom = stack([...bands].sort(([a], [b]) => a - b).map(([, band]) => band), edges);
+  const bottom = stack([...bands.values()].sort((a, b) => a.y - b.y), edges);
   for (const cell of cells) placeTags(cell, edges.filter((edge) => edge.from === cell));
   for (const cell of cells) connectTo(cell, edges.filter((edge) => edge.to === cell));
   return cells.length ? { width: right - left, height: bottom } : { width: 0, height: 0 };
@@ -65,52 +66,6 @@ function stack(bands, edges) {
     bottom = band.bottom = band.top + band.height;
   });
   return bottom;
-}
-
-// Ports without a tag take no room, so each can lie in line with its edge.
-function straighten(row, edges) {
-  for (const port of row.every((cell) => cell.side && !cell.tags.length) ? row : []) {
-    const [edge] = edges.filter(({ from, to }) => from === port || to === port).sort((a, b) => a.passes.length - b.passes.length);
-    const [pass, cell] = port.side === "in" ? [edge.passes[0], edge.to] : [edge.passes.at(-1), edge.from];
-    port.x = pass?.x ?? portAt(cell, port.side, edge.value) ?? port.x;
-  }
-}
-
-// dagre does not know where a group has its ports, so edges may cross just outside it.
-function untangle(cells, edges, passes, width) {
-  const atPorts = edges.flatMap((edge) => [
-    { box: edge.to, side: "in", value: edge.value, other: edge.passes.at(-1) ?? edge.from },
-    { box: edge.from, side: "out", value: edge.value, other: edge.passes[0] ?? edge.to },
-  ]).map((end) => ({ ...end, x: portAt(end.box, end.side, end.value) })).filter(({ x }) => x !== undefined);
-  const agreement = (list, a, b) => list.slice(1).reduce((sum, each, at) => sum + Math.sign((a(each) - a(list[at])) * (b(each) - b(list[at]))), 0);
-  const inputs = cells.filter((cell) => cell.member.role === "input");
-  const fit = [...Map.groupBy(atPorts, ({ box, side }) => box.key + side).values()]
-    .reduce((sum, ends) => sum + agreement(ends, (end) => end.x, (end) => end.other.x), 0);
-  if ((fit || agreement(inputs, (cell) => cell.member.id, (cell) => cell.x)) < 0) {
-    for (const each of [...cells, ...passes]) each.x = width - each.x;
-  }
-  // Neighbours that hang on nothing but a port can change places.
-  const aims = new Map(atPorts
-    .filter(({ other }) => other.key && edges.filter(({ from, to }) => from === other || to === other).length === 1)
-    .map(({ box, side, value, other }) => [other, portAt(box, side, value)]));
-  for (const row of Map.groupBy([...cells, ...passes], (each) => each.band).values()) {
-    let run = [];
-    for (const each of [...row.sort((a, b) => a.x - b.x), null]) {
-      if (aims.has(each)) run.push(each);
-      else if (run.length) run = reorder(run, aims);
-    }
-  }
-}
-
-function reorder(run, aims) {
-  const lefts = run.map((cell) => cell.x - widthOf(cell) / 2);
-  const gaps = run.map((cell, at) => lefts[at + 1] - lefts[at] - widthOf(cell));
-  let [left] = lefts;
-  run.sort((a, b) => aims.get(a) - aims.get(b)).forEach((cell, at) => {
-    cell.x = left + widthOf(cell) / 2;
-    left += widthOf(cell) + gaps[at];
-  });
-  return [];
 }
 
 // In the order of where their edges go, so that these need not cross.

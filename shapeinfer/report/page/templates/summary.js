@@ -15,7 +15,7 @@ const cannotRun = (summary) => summary.accepts.some((each) => formulaOf(each.con
 
 function verdictOf(summary) {
   const verdict = (mark, title, ...rest) => element(`.${mark}`, element("strong", title), rest);
-  if (cannotRun(summary)) return verdict("conflict", "Cannot run", "No sizes get past the conflict.");
+  if (cannotRun(summary)) return verdict("conflict", "Cannot run", "The program has a conflict.");
   const { accepts, unchecked, provided, symbols: own } = summary;
   const title = accepts.length ? "Runs at the accepted sizes" : own.length ? `Runs at any ${provided.length ? "ordinary " : ""}size` : "Runs";
   if (!unchecked.length) return verdict("good", title);
@@ -141,7 +141,7 @@ const summaryPanel = {
       uncheckedSection(summary),
       data.bounds.length > 0 && section("Sizes known only at run time", some(data.bounds, (text) => element("code", formula(text)))),
       summary.provided.length + summary.assumptions.length > 0 && section("Provided that",
-        some(brokenFirst(summary.provided, (each) => each), conditionRow, 5), some(summary.assumptions, (text) => element("p.faint", prose(text)), 2)),
+        some(brokenFirst(summary.provided, (each) => each), conditionRow, 5), some(summary.assumptions, (text) => element("p.faint", prose(text)), 2, "ul.spaced")),
       definitions.size > 0 && section("Long sizes", some([...definitions.values()], ({ line }) => element("code", formula(line)))),
     ]);
   },

@@ -45,7 +45,9 @@ const viewport = {
     this.scale = Math.max(0.75, this.scaleToFit("width"));
     this.apply();
     canvas.scrollTo((canvas.scrollWidth - canvas.clientWidth) / 2, 0);
-    if (input) this.show(input);
+    const { left, right } = input?.getBoundingClientRect() ?? {}, frame = canvas.getBoundingClientRect();
+    if (left < frame.left || right > frame.right) this.show(input);
+    canvas.scrollTop = 0;
   },
 
   show(box) {

@@ -1,13 +1,16 @@
 // Which edges each open group has. A value that crosses a group's border does so at a port.
 
-const MOST_USES = 6; // in one group. A mask that goes to 80 layers is drawn to the first.
+// A value with more users in one group is drawn to the first, as the mask that goes to 80 layers is.
+const MOST_USES = 6, MOST_USES_IN_STACK = 2;
+const MOST_PORTS = 8; // on one side of a group
 
 class Level {
   ports = new Map();
+  dropped = 0;
   uses = new Map(); // for each value, where it comes from and the set of where it goes
 
-  constructor(members) {
-    this.members = members;
+  constructor(members, mostUses) {
+    Object.assign(this, { members, mostUses });
   }
 
   port(side, value) {
@@ -21,9 +24,27 @@ class Level {
     this.uses.get(value).to.add(to);
   }
 
+  // An edge from each layer's cache to the border would bury the layers. Those of the nearest member stay.
+  dropPorts(side) {
+    const ports = [...this.ports.values()].filter((port) => port.side === side);
+    if (ports.length <= MOST_PORTS) return;
+    const nearest = this.members.at(side === "in" ? 0 : -1), usesOf = (port) => this.uses.get(port.value);
+    const kept = ports.filter((port) => usesOf(port).from === nearest || usesOf(port).to.has(nearest)).slice(0, MOST_PORTS);
+    for (const port of ports.filter((each) => !kept.includes(each))) {
+      if (side === "in") this.uses.delete(port.value);
+      else usesOf(port).to.delete(port);
+      this.ports.delete(port.id);
+      this.dropped++;
+    }
+  }
+
+  hasPort(side, value) {
+    return this.ports.has(`${side} ${value.id}`);
+  }
+
   get edges() {
     return [...this.uses].flatMap(([value, { from, to }]) => {
-      const drawn = [...to].filter((end, at) => to.size <= MOST_USES || at === 0 || end.side);
+      const drawn = [...to].filter((end, at) => to.size <= this.mostUses || at === 0 || end.side);
       return drawn.map((end) => ({ value, from, to: end, hidden: to.size - drawn.length }));
     });
   }
@@ -33,7 +54,7 @@ class Level {
 function wiring(root, isOpen, isDrawn) {
   const levels = new Map(), shownAs = new Map();
   (function enter(group) {
-    levels.set(group, new Level(group.children.filter(isDrawn)));
+    levels.set(group, new Level(group.children.filter(isDrawn), group.repeats ? MOST_USES_IN_STACK : MOST_USES));
     for (const child of levels.get(group).members) {
       shownAs.set(child, child);
       if (isOpen(child)) enter(child);
@@ -51,6 +72,7 @@ function wiring(root, isOpen, isDrawn) {
       if (maker && maker !== user && isDrawn(value.node)) route(levels, value, pathTo(maker), pathTo(user));
     }
   }
+  for (const level of levels.values()) for (const side of ["in", "out"]) level.dropPorts(side);
   return { levels, shownAs };
 }
 
