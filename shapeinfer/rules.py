@@ -16,7 +16,7 @@ from shapeinfer.domain import (
 )
 from shapeinfer.ir import DType, Op, TensorType, Value, dtypes
 from shapeinfer.registry.loose import contract, fold, rule
-from shapeinfer.rewrite.folding import FoldContext
+from shapeinfer.rewrite.fold_context import FoldContext
 from shapeinfer.solver.context import Context
 from shapeinfer.symbolic import Dim, Ratio, Shape, dims
 

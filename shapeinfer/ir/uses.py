@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from shapeinfer.ir.ops import Op, Region, Use, Value
@@ -20,7 +20,7 @@ class Uses:
             for index, operand in enumerate(op.operands):
                 self._uses.setdefault(operand, {})[op, index] = None
 
-    def of(self, value: Value) -> Iterable[Use]:
+    def of(self, value: Value) -> Collection[Use]:
         return self._uses.get(value, ())
 
     def add(self, value: Value, use: Use) -> None:

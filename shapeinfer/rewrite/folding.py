@@ -5,77 +5,37 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from shapeinfer.domain import Abstract, Scalar
-from shapeinfer.domain.data import budget
-from shapeinfer.ir import Op, TensorType, Type, Use, Value
+from shapeinfer.domain import Scalar
+from shapeinfer.ir import Op, TensorType, Use, Value
 from shapeinfer.registry import Entry
 from shapeinfer.registry.binding import UnmetError
 from shapeinfer.rewrite.dead_code import remove_dead_code
+from shapeinfer.rewrite.fold_context import FoldContext
+from shapeinfer.rewrite.names import namespaces_of
+from shapeinfer.rewrite.prospects import Prospect, Prospects
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.solver.solution import Step
 from shapeinfer.solver.transfer import crash_report
-from shapeinfer.symbolic import Dim, Scope
-
-
-class FoldContext:
-    """The first argument of a fold. The others are bound as a rule's are.
-
-    They are what was known before the op, so that no op justifies its own removal.
-    """
-
-    def __init__(self, rewriter: Rewriter, op: Op, step: Step) -> None:
-        self.rewriter, self.op = rewriter, op
-        self.may_fail = step.checks  # if so, a fold must decline, or keep the check
-
-    @property
-    def operands(self) -> list[Value]:
-        return self.op.operands
-
-    @property
-    def result(self) -> Abstract:
-        """What is known of the op's first result."""
-        return self.rewriter.known(self.op.results[0])
-
-    @property
-    def budget(self) -> int:
-        """The most elements of a constant that the user lets us make."""
-        return budget.get()
-
-    def bounds(self, size: Dim) -> tuple[float, float]:
-        """As `dims.bounds`, but with what has been assumed of the function's inputs."""
-        return self.rewriter.bounds(size)
-
-    def build(
-        self,
-        name: str,
-        operands: Sequence[Value],
-        type: Type,
-        attrs: dict[str, Any] | None = None,
-        *,
-        hint: str = "v",
-        checks: bool = False,
-    ) -> Value:
-        """The one result of a new op, which stands before the folded one."""
-        made = self.rewriter.build(self.op, name, operands, [type], attrs, hint=hint, checks=checks)
-        return made.results[0]
-
-    def constant(self, value: Abstract, type: Type) -> Value | None:
-        return self.rewriter.constant(self.op, value, type)
+from shapeinfer.symbolic import Scope
 
 
 class Folder:
     def __init__(self, rewriter: Rewriter) -> None:
         self.rewriter = rewriter
         self.count = 0
+        self.folded: set[Op] = set()  # some of which stay, in another form
         self._no_facts = Scope()
-        self._entries: dict[tuple[str, int], list[Entry]] = {}
+        self._steps = rewriter.solution.steps
+        self._prospects = Prospects(rewriter.solution, rewriter.registry)
+        self._crashed: set[tuple[Entry, str, int]] = set()  # each is reported once for a kind of op
 
     def run(self) -> bool:
         """Returns whether anything was folded."""
         rewriter, before = self.rewriter, self.count
-        pending = [op for op in rewriter.body.walk() if op.operands or self._folds(op)]
+        folds = rewriter.registry.folds
+        pending = [op for op in rewriter.body.walk() if op.operands or folds(op)]
         holders = [op for op in pending if op.regions]  # which change with the ops inside them
-        namespaces = dict.fromkeys(op.name.partition(".")[0] for op in pending)
+        namespaces = namespaces_of(pending)
         tidiers = [each for name in namespaces for each in rewriter.registry.entries("tidy", name)]
         while pending:
             rewriter.touched.clear()
@@ -83,6 +43,7 @@ class Folder:
             for op in pending:
                 if op.parent and self.fold(op):
                     self.count += 1
+                    self.folded.add(op)
             self._sweep()
             for entry in tidiers if self.count == earlier or not rewriter.touched else ():
                 self.count += entry.function(rewriter)
@@ -96,37 +57,43 @@ class Folder:
         self.rewriter.flush()
 
     def fold(self, op: Op) -> bool:
-        rewriter = self.rewriter
-        step = rewriter.solution.steps.get(op)
+        step = self._steps.get(op)
         if step is None:
             return False
-        rule = rewriter.rule(op) if op.operands else None
-        if rule and (self._to_constants(op) or (rule.casts and self._fold_cast(op))):
+        prospect = self._prospects.of(op, step)
+        if prospect.gives_constants and self._to_constants(op):
             return True
-        for entry in self._folds(op):
-            try:
-                args, keywords = entry.signature.bind(
-                    step.operands, step.operands, op.attrs, self._no_facts
-                )
-            except UnmetError:
-                continue
-            try:
-                found = entry.function(FoldContext(rewriter, op, step), *args, **keywords)
-            except Exception as error:
-                rewriter.solution.diagnostics.append(crash_report("fold", op, entry, error))
-                self._entries[op.name, op.version] = [e for e in self._folds(op) if e is not entry]
-                continue
-            if found is not None:
+        if prospect.is_cast and self._fold_cast(op):
+            return True
+        for entry in [*prospect.folds]:
+            if (found := self._try(entry, op, step, prospect)) is not None:
                 if found is not op:  # which says that the op was changed in place
                     self._replace(op, [found] if isinstance(found, Value) else found)
                 return True
         return False
 
-    def _folds(self, op: Op) -> list[Entry]:
-        key = op.name, op.version
-        if key not in self._entries:
-            self._entries[key] = self.rewriter.registry.folds(op)
-        return self._entries[key]
+    def _try(self, entry: Entry, op: Op, step: Step, prospect: Prospect) -> Any:
+        """What the fold returns. One that would decline every equal op leaves their prospect."""
+        if self._crashed and (entry, op.name, op.version) in self._crashed:
+            return None
+        if (arguments := prospect.folds[entry]) is None:
+            try:
+                seen = step.operands
+                arguments = entry.signature.bind(seen, seen, op.attrs, self._no_facts)
+            except UnmetError:
+                del prospect.folds[entry]
+                return None
+            prospect.folds[entry] = arguments
+        cx = FoldContext(self.rewriter, op, step)
+        try:
+            found = entry.function(cx, *arguments[0], **arguments[1])
+        except Exception as error:
+            self.rewriter.report(crash_report("fold", op, entry, error))
+            self._crashed.add((entry, op.name, op.version))
+            return None
+        if found is None and not cx.is_personal:
+            del prospect.folds[entry]
+        return found
 
     def _replace(self, op: Op, values: Sequence[Value]) -> None:
         for result, value in zip(op.results, values):

@@ -20,11 +20,11 @@ class _Onlooker(Rewriter):
         raise _Edit
 
     build = insert = erase = inline = replace = rename = add_value = _refuse
-    set_operand = set_operands = set_type = mark_edited = will_edit = _refuse
+    set_operand = set_operands = set_type = mark_edited = will_edit = fresh_name = _refuse
 
 
 def would_fold(rewriter: Rewriter, solution: Solution, ops: Iterable[Op]) -> list[Op]:
-    """`ops` stand in the rewriter's function, which `solution` describes as it is."""
+    """`ops` stand in the rewriter's function, and `solution` has their steps."""
     program, module, function = rewriter.program, rewriter.module, rewriter.function
     folder = Folder(_Onlooker(program, module, function, solution, rewriter.registry))
 

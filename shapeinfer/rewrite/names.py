@@ -1,10 +1,16 @@
-"""The names that a new value must avoid. Results such as `%r#0` and `%r#1` share one."""
+"""The names in a function. Results such as `%r#0` and `%r#1` share one, which new ones avoid."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
 from shapeinfer.ir import Op, Region, Value
+
+
+def namespaces_of(ops: Iterable[Op]) -> list[str]:
+    """In the order in which they first appear."""
+    names = dict.fromkeys([op.name for op in ops])
+    return list(dict.fromkeys(name.partition(".")[0] for name in names))
 
 
 def _stems(values: Iterable[Value]) -> Iterable[str]:

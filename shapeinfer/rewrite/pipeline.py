@@ -11,6 +11,7 @@ from shapeinfer.ir import Diagnostic, Op, OtherType, Program, ScalarType, Tensor
 from shapeinfer.rewrite.folding import Folder
 from shapeinfer.rewrite.foresight import would_fold
 from shapeinfer.rewrite.leftovers import remove_leftovers
+from shapeinfer.rewrite.names import namespaces_of
 from shapeinfer.rewrite.retyping import Retyper, narrowed
 from shapeinfer.rewrite.rewriter import Rewriter
 from shapeinfer.rewrite.signatures import Signatures
@@ -100,6 +101,7 @@ class _Pipeline:
         solution.hinted = solutions.best(Belief.HINTS)
         solution.ordinary = solutions.best(Belief.ORDINARY)
         self.done.conditional = solutions.best(Belief.ORDINARY & ~Belief.HINTS)
+        self._folded: set[Op] = set()  # since then
         self.calls = {module: CallGraph(module, self.options.registry) for module in self.rewriters}
         for module, calls in self.calls.items():
             for rewriter in self.rewriters[module]:
@@ -116,13 +118,14 @@ class _Pipeline:
             changed, refusals = self.run_passes("rewrite")
             if changed:
                 self._adopt(Solutions(self.program, self.options))
-            folded, conditional = self.done.folded, self._folds_under_conditions()
+            folded = self.done.folded
             self.retype(fold=True)
             if self.done.folded == folded or not (refusals or self._is_stale()):
                 break
             self._adopt(Solutions(self.program, self.options))
         else:
             self.done.diagnostics.append(_out_of_rounds(None))
+        conditional = self._folds_under_conditions()
         for module, rewriters in self.rewriters.items():
             remove_leftovers(module, rewriters, called[module], keep_signatures=self.keep)
         self.done.diagnostics += refusals
@@ -138,12 +141,13 @@ class _Pipeline:
         return [op for op in dict.fromkeys(sharper) if op and op.parent]
 
     def _folds_under_conditions(self) -> list[Op]:
-        """The ops that proof alone does not fold, as the program stands."""
+        """The ops that proof alone has left as they were."""
         proved, conditional, found = self.done.solution, self.done.conditional, []
         if conditional is None or conditional is proved:
             return []
         for rewriter in chain.from_iterable(self.rewriters.values()):
-            if ops := would_fold(rewriter, conditional, rewriter.body.walk()):
+            left = (op for op in rewriter.body.walk() if op not in self._folded)
+            if ops := would_fold(rewriter, conditional, left):
                 anyway = set(would_fold(rewriter, proved, ops))
                 found += [op for op in ops if op not in anyway]
         return found
@@ -160,8 +164,7 @@ class _Pipeline:
         said = self.done.solution.diagnostics
         changed, before = False, len(said)
         for rewriter in chain.from_iterable(self.rewriters.values()):
-            names = dict.fromkeys(op.name for op in rewriter.body.walk())
-            for dialect in dict.fromkeys(name.partition(".")[0] for name in names):
+            for dialect in namespaces_of(rewriter.body.walk()):
                 for entry in self.options.registry.entries(stage, dialect):
                     changed |= bool(entry.function(rewriter))
                     rewriter.flush()
@@ -181,6 +184,7 @@ class _Pipeline:
                 else:
                     self.done.diagnostics.append(_out_of_rounds(rewriter.function.op))
                 self.done.folded += folder.count
+                self._folded |= folder.folded
         self.done.diagnostics += solution.diagnostics[before:]
 
 

@@ -82,6 +82,8 @@ class Retyper:
         self._demands: dict[Use, Type | None] = {}
         self._accepting: set[Op] = set()
         self._casts: set[Op] = set()
+        # Equal ops share their types and what is known of their results, and so their best types.
+        self._best: dict[tuple[int, int, str], tuple[Type, Abstract | None, Type]] = {}
 
     narrowed = staticmethod(narrowed)
 
@@ -90,7 +92,14 @@ class Retyper:
 
     def best(self, value: Value) -> Type:
         """The most exact type that is true of the value."""
-        return best_type(self.rewriter.solution, value)
+        solution = self.rewriter.solution
+        if value in solution.unstable:
+            return best_type(solution, value)
+        known = solution.values.get(value)
+        key = id(value.type), id(known), value.trust
+        if (found := self._best.get(key)) is None:
+            found = self._best[key] = value.type, known, best_type(solution, value)
+        return found[2]
 
     def before(self, value: Value) -> Type:
         """The type that the value had."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from shapeinfer.domain import Abstract, Unknown
 from shapeinfer.ir import (
@@ -31,6 +31,8 @@ from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
 from shapeinfer.symbolic import Dim, Scope, dims
 
+T = TypeVar("T")
+
 
 class Rewriter:
     """New and erased ops reach their blocks' lists at `flush`; all else takes effect at once."""
@@ -55,7 +57,7 @@ class Rewriter:
         self.is_called = True  # whether an op of the module may call the function
         self.owns_signature = False  # whether its types may change without a word to anyone
         self.is_stale = False  # whether solving again may tell more
-        self.touched: dict[Op, None] = {}  # ops that are new, or whose operands are
+        self.touched: dict[Op, None] = {}  # new ops, and those with a new or unshared operand
         self.orphans: list[Op] = []  # ops that have lost a user, and may be dead
         self.pinned: set[Use] = set()  # operands that must stay computed, though they be known
         self._waiting: dict[Op | Block, list[Op]] = {}  # new ops, by what they stand before
@@ -65,6 +67,14 @@ class Rewriter:
         self._uses = function.uses
         self._passed: dict[Value, object] = {}  # the test that all its users have last passed
         self._constants = ConstantPool(self)
+        self._notes: dict[type, Any] = {}
+
+    def notes(self, kind: type[T]) -> T:
+        """The one `kind()` in which a dialect keeps track of its edits to this function."""
+        if kind not in self._notes:
+            self._notes[kind] = kind()
+        found: T = self._notes[kind]
+        return found
 
     # Questions
 
@@ -134,18 +144,28 @@ class Rewriter:
 
     def ops_in(self, block: Block) -> Iterator[Op]:
         """The block's ops as they will stand after `flush`."""
-        pending: list[tuple[Op | Block, bool]] = [(block, False)]
-        pending += [(op, False) for op in reversed(block.ops)]
+        for op in [*block.ops]:
+            if op in self._waiting:
+                yield from self._waiting_before(op, block)
+            if op.parent is block:
+                yield op
+        yield from self._waiting_before(block, block)
+
+    def _waiting_before(self, anchor: Op | Block, block: Block) -> Iterator[Op]:
+        """No recursion: each of a long row of new ops may stand before the last."""
+        pending = [(op, False) for op in reversed(self._waiting.get(anchor, ()))]
         while pending:
-            anchor, expanded = pending.pop()
-            if not expanded and anchor in self._waiting:
-                pending.append((anchor, True))
-                pending += [(op, False) for op in reversed(self._waiting[anchor])]
-            elif isinstance(anchor, Op) and anchor.parent is block:
-                yield anchor
+            op, expanded = pending.pop()
+            if not expanded and op in self._waiting:
+                pending.append((op, True))
+                pending += [(each, False) for each in reversed(self._waiting[op])]
+            elif op.parent is block:
+                yield op
 
     def ops_within(self, op: Op) -> list[Op]:
         """The op and all those inside it, as they will stand after `flush`."""
+        if not op.regions:
+            return [op]
         blocks = (block for region in op.regions for block in region.blocks)
         inner = [each for block in blocks for each in list(self.ops_in(block))]
         return [op, *(deep for each in inner for deep in self.ops_within(each))]
@@ -202,8 +222,12 @@ class Rewriter:
 
     def _drop_use(self, value: Value, use: Use) -> None:
         self._uses.drop(value, use)
-        if value.op and not self._uses.of(value):
-            self.orphans.append(value.op)
+        if not (left := self._uses.of(value)):
+            if maker := value.op:
+                self.orphans.append(maker)
+        elif len(left) == 1:  # some folds are for a value's only user
+            [(user, _)] = left
+            self.touched[user] = None
 
     def set_operand(self, op: Op, index: int, value: Value) -> None:
         self._drop_use(op.operands[index], (op, index))

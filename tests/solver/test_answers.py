@@ -1,4 +1,4 @@
-"""An answer that is given again is the one that the rule would give."""
+"""An answer that is given again is the one that the rule, or the fold, would give."""
 
 import json
 from collections import Counter
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import shapeinfer
 from shapeinfer import limits
-from shapeinfer.rules import Context, Ranked, Tensor, rule
+from shapeinfer.rules import Context, FoldContext, Ranked, Tensor, Value, fold, rule
 from tests.frontends.onnx.models import model, types_of
 
 
@@ -46,6 +46,10 @@ ONNX_LAYERS = [
     "{y}w = Constant<value = float[2] {{1, {k}}}>()\n{y}r = Cast<to = 7>({y}w)\n"
     "{y} = Tile({x}, {y}r)",
     "{y}w = Constant<value = int64[1] {{{k}}}>()\n{y} = Gather({x}, {y}w)",
+    "{y} = Identity({x})",
+    "{y} = Concat<axis = 1>({x})",
+    "{y}f = Flatten<axis = 0>({x})\n{y}s = Shape({x})\n{y} = Reshape({y}f, {y}s)",
+    "{y}w = Constant<value = float[1] {{{k}}}>()\n{y}n = Neg({y}w)\n{y} = Add({x}, {y}n)",
 ]
 TORCH_LAYERS = [
     "{y} = aten.relu {x} -> T",
@@ -58,6 +62,8 @@ TORCH_LAYERS = [
     "{y} = aten.reshape {x}, [-1, {k}] -> T",
     "{y} = aten.slice.Tensor {x}, 0, 0, {k}, 1 -> T",
     '{y} = torch.operator "torch.acme.gate"({x}) : (T) -> T',
+    "{y} = aten.alias {x} -> T",
+    "{y}u = aten.unsqueeze {x}, {k} -> T\n{y} = aten.squeeze.dim {y}u, {k} -> T",
 ]
 
 
@@ -118,3 +124,62 @@ def test_a_rule_is_called_once_for_equal_ops_unless_it_asks_for_the_op():
         dd = acme.Named(p) }""")
     types = types_of(proto, registry=registry)
     assert (calls, types["c"], types["dd"]) == ({"acme.Alike": 1}, "f32[1]", "f32[2]")
+
+
+def scales(body):
+    """The nodes that are left of a row of `acme.Scale`, with this as their fold."""
+    registry = shapeinfer.Registry()
+    with registry.collecting():
+
+        @rule("acme.Scale")
+        def scale(cx: Context, x: Ranked) -> Tensor:
+            return x.with_shape(x.shape)
+
+        fold("acme.Scale")(body)
+
+    proto = model("""g (float[4] x) => (float[] y) {
+        p = Relu(x)
+        a = acme.Scale<by = 2>(p)
+        b = acme.Scale<by = 2>(a)
+        c = acme.Scale<by = 1>(b)
+        d = acme.Scale<by = 2>(c)
+        y = Relu(d) }""")
+    refined = shapeinfer.refine(shapeinfer.load(proto), registry=registry).to_model()
+    return [node.output[0] for node in refined.graph.node]
+
+
+def test_a_fold_declines_once_for_equal_ops():
+    calls = Counter()
+
+    def by_one(cx: FoldContext, x: Ranked, *, by: int) -> Value | None:
+        calls[by] += 1
+        return cx.operands[0] if by == 1 and cx.result.shape == x.shape else None
+
+    assert scales(by_one) == ["p", "a", "b", "d", "y"]
+    assert calls == {1: 1, 2: 1}
+
+
+def test_a_fold_that_looks_at_its_op_is_asked_for_each():
+    def second(cx: FoldContext) -> Value | None:
+        return cx.operands[0] if cx.op.results[0].name == "b" else None
+
+    assert scales(second) == ["p", "a", "c", "d", "y"]
+
+
+def test_a_fold_that_looks_at_producers_is_asked_again_when_they_change():
+    def after_one(cx: FoldContext, *, by: int) -> Value | None:
+        source = cx.operands[0]
+        return source if by == 2 and source.op.attrs.get("by") == 1 else None
+
+    assert scales(after_one) == ["p", "a", "b", "c", "y"]
+
+
+def test_an_op_that_is_changed_in_place_is_no_longer_like_the_others():
+    def count_down(cx: FoldContext, *, by: int) -> object:
+        if by == 2 and cx.op.results[0].name == "b":
+            cx.op.attrs["by"] = 0
+            cx.rewriter.set_operand(cx.op, 0, cx.operands[0])
+            return cx.op
+        return cx.operands[0] if by == 0 else None
+
+    assert scales(count_down) == ["p", "a", "c", "d", "y"]

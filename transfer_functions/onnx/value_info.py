@@ -38,6 +38,7 @@ class ValueInfo:
         self._proved = rewriter.known
         self._names = SizeNames([*given, *self._names_that_stay(rewriter)])
         self._types: dict[object, ir.TensorType] = {}
+        self._inner: dict[object, tuple[ir.Type, ir.Type]] = {}  # stated, and written
         self._elements: dict[object, ir.TensorType] = {}  # of the sequences so far
         for value in rewriter.function.args:
             is_written = rewriter.owns_signature or _is_replaced(value.type, self._known(value)[0])
@@ -52,14 +53,22 @@ class ValueInfo:
 
     def _names_that_stay(self, rewriter: Rewriter) -> Iterator[str]:
         """Where we know nothing, the file's names are kept."""
-        for value in rewriter.body.values():
+        shaped = (each for each in rewriter.body.values() if _stated(each.type))
+        for value in {self._likeness(each): each for each in shaped}.values():
             if names := [size for size in _stated(value.type) if isinstance(size, str)]:
                 axes = list(_axes(*self._known(value), value.type))
                 lost = (name for _, size, name in axes if name and not is_nameable(size))
                 yield from map(str, lost) if axes else names
 
     def of_inner(self, value: Value) -> ir.Type:
-        return self._of(value, shares_buffers=True)
+        if (key := self._likeness(value)) not in self._inner:
+            self._inner[key] = value.type, self._of(value, shares_buffers=True)
+        return self._inner[key][1]
+
+    def _likeness(self, value: Value) -> object:
+        """The same for the results of equal ops, which share what is known of them."""
+        known, ordinary = self._known(value)
+        return (id(known), id(ordinary), id(value.type)) if isinstance(known, Tensor) else value
 
     def of_edge(self, value: Value) -> ir.Type:
         """For an input, or an output that nothing else reads. No other value gets its buffer."""
@@ -185,11 +194,11 @@ def write_value_info(rx: Retyper, op: Op) -> None:
         if _shapes_an_empty_output(info, rewriter, loop)
         for value in loop.regions[0].values()
     }
+    kept = set() if rewriter.owns_signature else set(function.args)
     for value in rewriter.body.values():
         if rewriter.is_reached(value) and value not in untouched:
             type = info.of_edge(value) if value in edges else info.of_inner(value)
-            is_kept = value in function.args and not rewriter.owns_signature
-            if not is_kept or _is_replaced(value.type, rewriter.to_state(value)[0]):
+            if value not in kept or _is_replaced(value.type, rewriter.to_state(value)[0]):
                 value.type = type
     if rewriter.owns_signature:
         function.result_types = [value.type for value in op.operands]

@@ -262,3 +262,12 @@ def test_an_infinity_is_not_clipped_ahead_of_time():
     proto = model("""main (float[1] x) => (float[1] y) <float[1] one = {1}, float zero = {0}> {
         far = Div(one, zero)  c = Clip(far, zero)  y = Min(c, c) }""")
     assert "Clip" in op_types(assert_refines_faithfully(proto, [feeds_for(proto)]))
+
+
+def test_a_reshape_goes_once_its_other_user_has_gone():
+    proto = model("""g (float[n, 6] x) => (float[] y, int64[] w)
+        <int64[3] three = {-1, 2, 3}, int64[1] flat = {-1}> {
+        r = Reshape(x, three)
+        y = Reshape(r, flat)
+        w = Shape<start = 1>(r) }""")
+    assert op_types(refined(proto)) == ["Reshape", "Constant"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from shapeinfer.rules import (
     NONE,
+    Abstract,
     FoldContext,
     Op,
     Tensor,
@@ -42,16 +43,18 @@ def is_quantizing(op: Op) -> bool:
 
 
 @ONNX.fold("onnx.*")
-def to_constants(cx: FoldContext) -> list[Value] | None:
+def to_constants(cx: FoldContext, *operands: Abstract) -> list[Value] | None:
+    results = cx.results
+    if not (operands and results) or _holds_sizes(results[0]):
+        return None
+    is_known = not cx.may_fail and getattr(results[0], "data", None)
+    if not is_known and any(isinstance(x, Tensor) and x.static_shape is None for x in operands):
+        return None
     op, rewriter = cx.op, cx.rewriter
-    if not (op.operands and op.results) or op.regions:
+    is_closed = all(map(_is_leaf, op.operands))
+    if op.regions or not (is_closed or is_known):
         return None
-    is_closed = all(
-        each.op and not each.op.operands and not each.op.regions for each in op.operands
-    )
-    if not is_closed and (cx.may_fail or not getattr(cx.result, "data", None)):
-        return None
-    rule, results = rewriter.rule(op), [rewriter.known(each) for each in op.results]
+    rule = rewriter.rule(op)
     tensors = [each for each in results if isinstance(each, Tensor) and each.dtype]
     if not (rule and rule.is_pure and is_written_back(cx)) or len(tensors) < len(results):
         return None
@@ -68,6 +71,16 @@ def to_constants(cx: FoldContext) -> list[Value] | None:
     constants = [constant(cx, array, result) for array, result in zip(arrays, op.results)]
     note_stored(cx, constants)
     return constants
+
+
+def _holds_sizes(known: Abstract) -> bool:
+    data = known.data if isinstance(known, Tensor) else None
+    return bool(data and data.symbolic and not data.unknown) and numbers_in(known) is None
+
+
+def _is_leaf(value: Value) -> bool:
+    maker = value.op
+    return maker is not None and not (maker.operands or maker.regions)
 
 
 def _starts_a_loop(cx: FoldContext) -> bool:

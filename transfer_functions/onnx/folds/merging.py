@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from hashlib import blake2b
 from math import prod
+from typing import TypeVar
 
 from shapeinfer.dialects import Rewriter, ir
 from shapeinfer.rules import (
+    Abstract,
     Op,
     Tensor,
     Value,
@@ -22,7 +23,20 @@ from transfer_functions.onnx.folds.building import (
 from transfer_functions.onnx.folds.constants import is_quantizing
 from transfer_functions.onnx.node_inputs import in_mlir
 
-Earlier = ChainMap[Hashable, Sequence[Value]]  # what a node can see, by all that it is known as
+T = TypeVar("T")
+
+
+class Visible(dict[Hashable, T | None]):
+    """What a graph can see: its own entries, and then those of the graphs around it."""
+
+    def __init__(self, outer: Visible[T] | None = None) -> None:
+        self._outer = outer
+
+    def __missing__(self, key: Hashable) -> T | None:
+        return None if self._outer is None else self._outer[key]
+
+
+Earlier = Visible[Sequence[Value]]  # the results of nodes, by all that they are known as
 
 
 @ONNX.tidies
@@ -30,55 +44,81 @@ def tidy(rewriter: Rewriter) -> int:
     if in_mlir(rewriter) or not may_edit_graph(rewriter):
         return 0  # compilers merge ops themselves
     [block] = rewriter.body.blocks
-    count = _merge(rewriter, block, ChainMap()) + _name_outputs(rewriter, block)
-    _keep_names_apart(rewriter, block, ChainMap())
+    count = _merge(rewriter, block, Visible()) + _name_outputs(rewriter, block)
+    _keep_names_apart(rewriter, block, Visible())
     return count
 
 
 def _merge(rewriter: Rewriter, block: ir.Block, earlier: Earlier) -> int:
-    count = 0
+    count, keys = 0, rewriter.notes(_Keys)
     for op in block.ops:
-        rule = rewriter.rule(op)
-        if op.regions and rewriter.is_solved(op) and op.name.startswith("onnx."):
+        if not rewriter.is_solved(op):
+            continue
+        if op.regions and op.name.startswith("onnx."):
             inner = (each for region in op.regions for each in region.blocks)
-            count += sum(_merge(rewriter, each, earlier.new_child()) for each in inner)
-        if op.regions or not (rule and rule.is_pure and rewriter.is_solved(op)):
+            count += sum(_merge(rewriter, each, Visible(earlier)) for each in inner)
+        if op.regions or not ((rule := rewriter.rule(op)) and rule.is_pure):
             continue
         if op.name == "onnx.Constant" and not rewriter.is_used(op.results[0]):
             rewriter.erase(op)
             count += 1
         elif not is_quantizing(op):  # each user of a quantised value is given a node of its own
-            count += _merge_op(rewriter, op, earlier)
+            contents = len(op.results) == 1 and keys.contents(op, rewriter.known(op.results[0]))
+            count += _merge_op(rewriter, op, contents, keys.structure(op), earlier)
     return count
 
 
-def _merge_op(rewriter: Rewriter, op: Op, earlier: Earlier) -> bool:
-    structure = _structure(op)
-    keys = [key for key in (_contents(rewriter, op), structure) if key]
-    same = next((earlier[key] for key in keys if key in earlier), None)
+def _merge_op(
+    rewriter: Rewriter, op: Op, contents: Hashable, structure: Hashable, earlier: Earlier
+) -> bool:
+    twin = earlier[structure] if structure else None
+    same = (earlier[contents] if contents else None) or twin
     if same is None or any(is_output(rewriter, result) for result in op.results):
-        earlier.update(dict.fromkeys(keys, same or op.results))
+        for key in filter(None, (contents, structure)):
+            earlier[key] = same or op.results
         return False
-    is_twin = earlier.get(structure) is same
     was_used = any(map(rewriter.is_used, op.results))
     for result, value in zip(op.results, same):
         if _shape(rewriter, result) != _shape(rewriter, value):
             rewriter.solve_again()  # sizes that depend on contents have turned out to be the same
         rewriter.replace(result, value, before=op)
-    if is_twin:  # it fails only where the other does
+    if twin is same:  # it fails only where the other does
         rewriter.erase(op)
-    return is_twin or was_used
+    return twin is same or was_used
 
 
 def _shape(rewriter: Rewriter, value: Value) -> object:
     return getattr(rewriter.known(value), "shape", None)
 
 
-def _structure(op: Op) -> Hashable:
-    if not op.operands:
-        return None
-    attrs = tuple(sorted((name, _frozen(value)) for name, value in op.attrs.items()))
-    return op.name, tuple(op.operands), attrs, tuple(bool(each.name) for each in op.results)
+class _Keys:
+    """What nodes are known as. Equal nodes share their attributes and elements, and so a key."""
+
+    def __init__(self) -> None:
+        self._attributes: dict[Hashable, tuple[Hashable, list[object]]] = {}
+        self._contents: dict[Hashable, Hashable] = {}
+
+    def structure(self, op: Op) -> Hashable:
+        if not op.operands:
+            return None
+        named = tuple([bool(each.name) for each in op.results])
+        return op.name, *op.operands, self._of_attributes(op.attrs) if op.attrs else (), named
+
+    def _of_attributes(self, attrs: Mapping[str, object]) -> Hashable:
+        if (key := (*attrs, *map(id, attrs.values()))) not in self._attributes:
+            frozen = tuple(sorted((name, _frozen(value)) for name, value in attrs.items()))
+            self._attributes[key] = frozen, [*attrs.values()]  # which are known by `id`
+        return self._attributes[key][0]
+
+    def contents(self, op: Op, known: Abstract) -> Hashable:
+        if not (isinstance(known, Tensor) and known.data and known.dtype):
+            return None
+        is_constant = op.name == "onnx.Constant"
+        if is_constant and getattr(op.attrs.get("value"), "is_external", False):
+            return None
+        if (key := (known.data, known.dtype, known.shape, is_constant)) not in self._contents:
+            self._contents[key] = _bytes_of(known) if is_constant else _sizes_in(known)
+        return self._contents[key]
 
 
 def _frozen(value: object) -> str:
@@ -87,16 +127,15 @@ def _frozen(value: object) -> str:
     return repr(value) if isinstance(value, int | float | str) else f"at {id(value)}"
 
 
-def _contents(rewriter: Rewriter, op: Op) -> Hashable:
-    """A constant by its bytes, and a list of sizes by what they are proved to be."""
-    known = rewriter.known(op.results[0]) if len(op.results) == 1 else None
-    if not (isinstance(known, Tensor) and known.data and known.dtype):
-        return None
-    if op.name == "onnx.Constant":
-        literal = op.attrs.get("value")
-        array = None if getattr(literal, "is_external", False) else numbers_in(known)
-        return array is not None and (known.dtype, known.shape, blake2b(array.tobytes()).digest())
-    if known.dtype.is_float or known.data.unknown or prod(known.data.shape) > LONGEST_LIST:
+def _bytes_of(known: Tensor) -> Hashable:
+    array = numbers_in(known)
+    return array is not None and (known.dtype, known.shape, blake2b(array.tobytes()).digest())
+
+
+def _sizes_in(known: Tensor) -> Hashable:
+    """A list of sizes is known by what they are proved to be."""
+    data = known.data
+    if not data or data.dtype.is_float or data.unknown or prod(data.shape) > LONGEST_LIST:
         return None
     elements = known.elements_at_hand
     return (known.dtype, known.shape, tuple(elements)) if elements else None
@@ -120,7 +159,7 @@ def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:
     return count
 
 
-def _keep_names_apart(rewriter: Rewriter, block: ir.Block, seen: ChainMap[str, Value]) -> None:
+def _keep_names_apart(rewriter: Rewriter, block: ir.Block, seen: Visible[Value]) -> None:
     """A subgraph may use a name that is defined after it, until a fold moves that name up.
 
     Constants are defined first, wherever they stand.
@@ -131,13 +170,13 @@ def _keep_names_apart(rewriter: Rewriter, block: ir.Block, seen: ChainMap[str, V
         _define(rewriter, value, block, seen)
     for op in ops:
         for region in op.regions:
-            _keep_names_apart(rewriter, region.blocks[0], seen.new_child())
+            _keep_names_apart(rewriter, region.blocks[0], Visible(seen))
         for value in op.results:
             _define(rewriter, value, block, seen)
 
 
-def _define(rewriter: Rewriter, value: Value, block: ir.Block, seen: ChainMap[str, Value]) -> None:
-    outer = seen.get(value.name, value)
+def _define(rewriter: Rewriter, value: Value, block: ir.Block, seen: Visible[Value]) -> None:
+    outer = seen[value.name] or value
     if value.name and outer is not value:
         renamed = outer if _is_bound_by_name(rewriter, value, block) else value
         if renamed is value or _is_our_constant(rewriter, outer):

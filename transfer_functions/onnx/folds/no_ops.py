@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shapeinfer.rules import (
+    Abstract,
     Dim,
     FoldContext,
     Op,
@@ -24,9 +25,9 @@ from transfer_functions.onnx.node_inputs import in_mlir
 def _unchanged(cx: FoldContext, data: Tensor) -> Value | None:
     """The first operand, if the result has its type. Each caller knows that no element moves."""
     result = cx.result
-    if cx.may_fail or not isinstance(result, Tensor) or not is_written_back(cx):
+    if cx.may_fail or not isinstance(result, Tensor):
         return None
-    if data.shape != result.shape or data.dtype is not result.dtype:
+    if data.shape != result.shape or data.dtype is not result.dtype or not is_written_back(cx):
         return None
     if is_output(cx.rewriter, cx.op.results[0]):  # whose name must stay
         return new_op(cx, "onnx.Identity", cx.operands[:1], cx.op.results[0])
@@ -50,10 +51,14 @@ def same_dtype(cx: FoldContext, input: Tensor) -> Value | None:
     return _unchanged(cx, input) if dtype and not (dtype.is_float and dtype.bits <= 8) else None
 
 
-@ONNX.fold("onnx.Concat", "onnx.Split")
+@ONNX.fold("onnx.Concat")
+def one_operand(cx: FoldContext, data: Ranked, *others: Abstract) -> Value | None:
+    return None if others else _unchanged(cx, data)
+
+
+@ONNX.fold("onnx.Split")
 def one_piece(cx: FoldContext, data: Ranked) -> Value | None:
-    pieces = cx.operands if cx.op.name == "onnx.Concat" else cx.op.results
-    return _unchanged(cx, data) if len(pieces) == 1 else None
+    return _unchanged(cx, data) if len(cx.results) == 1 else None
 
 
 @ONNX.fold("onnx.Slice")
@@ -82,7 +87,9 @@ def same_order(cx: FoldContext, data: Ranked, *, perm: Sequence[int] = ()) -> Va
 @ONNX.fold("onnx.Concat")
 def empty_operands(cx: FoldContext, *inputs: Ranked, axis: int) -> Op | None:
     """If all are empty the first gives the other sizes, so one that goes must have the same."""
-    if not is_written_back(cx) or in_mlir(cx.rewriter) or not isinstance(cx.result, Ranked):
+    if not isinstance(cx.result, Ranked) or not any(0 in each.shape for each in inputs):
+        return None
+    if not is_written_back(cx) or in_mlir(cx.rewriter):
         return None
     wanted = list(cx.result.shape)
     wanted[axis] = 0

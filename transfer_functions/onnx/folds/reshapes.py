@@ -29,11 +29,14 @@ def constant_target(
     cx: FoldContext, data: Ranked, shape: Sequence[Dim], *, allowzero: bool = False
 ) -> Op | None:
     result = cx.result
-    if dims.numbers(shape) is not None or not (is_written_back(cx) and can_hold(cx, dtypes.INT64)):
+    if dims.numbers(shape) is not None or not isinstance(result, Ranked):
         return None
-    if not isinstance(result, Ranked) or (result.shape == data.shape and not cx.may_fail):
+    if result.shape == data.shape and not cx.may_fail:
+        return None
+    if not (is_written_back(cx) and can_hold(cx, dtypes.INT64)):
         return None
     entries = None if allowzero else _with_copies(data, shape)
+    checks_as_before = entries is not None
     if entries is None and not in_mlir(cx.rewriter) and not _checks_another_input(cx, data, shape):
         entries = _spelled(cx, data, result.shape)
     if entries is None:
@@ -41,7 +44,7 @@ def constant_target(
     cx.rewriter.set_operands(cx.op, [cx.operands[0], integers(cx, entries, "shape")])
     if allowzero:
         cx.op.attrs = {key: each for key, each in cx.op.attrs.items() if key != "allowzero"}
-    if cx.may_fail:
+    if cx.may_fail and not checks_as_before:
         cx.rewriter.solve_again()  # which may show that it no longer checks anything
     return cx.op
 
@@ -89,5 +92,7 @@ def twice(cx: FoldContext, data: Ranked, shape: Sequence[Dim]) -> Op | None:
                 return None  # a free size beside a 0 depends on where the input has its own
             if source[axis : axis + 1] != data.shape[axis : axis + 1]:
                 return None
+    if source and FREE in shape and dims.product(source) != data.numel:
+        rewriter.solve_again()  # the free size now has another expression
     rewriter.set_operands(cx.op, [first.operands[0], cx.operands[1]])
     return cx.op

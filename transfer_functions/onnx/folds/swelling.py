@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
-from weakref import WeakKeyDictionary
 
-from shapeinfer.dialects import Rewriter, ir
+from shapeinfer.dialects import ir
 from shapeinfer.rules import FoldContext, Tensor, Value, dims
 from transfer_functions.common.constants import LONGEST_LIST, most_in_text
 from transfer_functions.onnx.folds.building import can_hold
@@ -22,9 +21,6 @@ class _Ledger:
 
     weightless: set[Value] = field(default_factory=set)  # from sizes and short lists alone
     added: dict[Value, int] = field(default_factory=dict)  # beyond what the file had: elements
-
-
-_ledgers: WeakKeyDictionary[Rewriter, _Ledger] = WeakKeyDictionary()
 
 
 def is_storable(cx: FoldContext, result: Tensor) -> bool:
@@ -57,7 +53,7 @@ def note_stored(cx: FoldContext, constants: Sequence[Value]) -> None:
 
 
 def _ledger(cx: FoldContext) -> _Ledger:
-    return _ledgers.setdefault(cx.rewriter, _Ledger())
+    return cx.rewriter.notes(_Ledger)
 
 
 def _adds(cx: FoldContext, count: int) -> bool:

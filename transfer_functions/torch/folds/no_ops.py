@@ -31,8 +31,8 @@ def alias(cx: FoldContext, self: Tensor) -> Value | None:
 @TORCH.fold(*_REGROUPING, *aten("expand expand_as broadcast_to slice.Tensor narrow repeat tile"))
 def same_shape(cx: FoldContext, self: Ranked) -> Value | None:
     """None of these can move an element without changing the shape."""
-    source = _operand(cx)
-    return source if source and known.as_tensor(cx.result).shape == self.shape else None
+    is_same = [known.as_tensor(each).shape for each in cx.results] == [self.shape]
+    return _operand(cx) if is_same else None
 
 
 @TORCH.fold(*_REGROUPING)

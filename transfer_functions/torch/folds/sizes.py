@@ -102,10 +102,10 @@ def _continues_a_chain(op: Op) -> bool:
 @TORCH.fold("aten.*", "prim.NumToTensor.Scalar", "prims.iota")
 def constant_tensor(cx: FoldContext) -> Value | None:
     """Arithmetic on floats is left to the backend, which may round otherwise."""
-    op = cx.op
-    result = cx.result if len(op.results) == 1 else None
+    result = cx.result if len(cx.results) == 1 else None
     if not isinstance(result, Tensor) or not result.data or (dtype := result.dtype) is None:
         return None
+    op = cx.op
     is_given = dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and known.short_name(op) in _STARTS
     if not (dtype.kind in ("bool", "int") or is_given) or not known.is_value_tensor(op.results[0]):
         return None
