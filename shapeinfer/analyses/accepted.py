@@ -102,6 +102,20 @@ class Accepted:
         are_own = all(dims.is_symbolic(fact.size) and self._is_own((fact,)) for fact in facts)
         return facts if facts and are_own else None
 
+    @cached_property
+    def safe(self) -> list[Clause]:
+        """Where these hold, the unchecked ops that can say so do not fail. Elsewhere they may."""
+        facts = (fact for op in self.unchecked for fact in self.safe_if(op) or ())
+        if not (left := [(f,) for f in facts if self.solved and not self.solved.implies((f,))]):
+            return []
+        from shapeinfer.symbolic.deciding.solving import Need, Solved
+
+        given = (
+            [clause[0] for clause in self.solved.clauses if len(clause) == 1] if self.solved else []
+        )
+        short = Solved((Need(clause, None) for clause in left), given, may_fill=False)
+        return [clause for each in short.conditions for clause in each.clauses if short.is_possible]
+
     def _admitted(self) -> Iterator[tuple[Op, str]]:
         """What rules leave unchecked, unless the requirements of other ops make it safe."""
         for op, why in self._solution.unchecked.items():

@@ -15,6 +15,7 @@ def typical_sizes(accepted: Accepted) -> Point | None:
     """None if none are found."""
     if (solved := accepted.solved) is None:
         return {}
+    clauses = [*solved.clauses, *accepted.safe]
     wished: dict[Dim, int] = {}
     for arg in accepted.function.args:
         shape = getattr(accepted.analysis.known(arg), "shape", None) or ()
@@ -23,13 +24,13 @@ def typical_sizes(accepted: Accepted) -> Point | None:
             is_batch = axis == 0 and len(shape) > 1
             wished.setdefault(size, BATCH if is_batch else SIDE if is_image else LENGTH)
     point = {}
-    for symbol in dict.fromkeys([*accepted.symbols, *unknowns_in(solved.clauses)]):
+    for symbol in dict.fromkeys([*accepted.symbols, *unknowns_in(clauses)]):
         low, high = solved.scope.bounds(symbol)
         point[symbol] = int(max(min(wished.get(symbol, 1), high), low))
-    if all(is_met(clause, point) for clause in solved.clauses):
+    if all(is_met(clause, point) for clause in clauses):
         return point
     with suppress(UndecidedError):
-        distance = sum(abs(symbol - point[symbol]) for symbol in unknowns_in(solved.clauses))
-        found = solved.prover.least(distance, solved.clauses)
+        distance = sum(abs(symbol - point[symbol]) for symbol in unknowns_in(clauses))
+        found = solved.prover.least(distance, clauses)
         return None if found is None else point | found
     return None

@@ -147,7 +147,8 @@ class Summarised:
     def _provided(self) -> list[str]:
         conditions = conditions_of(self._analysis, function=self._function)
         filled = (f"{symbol} >= 1" for symbol in (self._solved.filled if self._solved else ()))
-        return list(dict.fromkeys([*(each.condition for each in conditions), *filled]))
+        safe = map(self._names.clause, self._accepted.safe if self._can_run else ())
+        return list(dict.fromkeys([*safe, *(each.condition for each in conditions), *filled]))
 
     # Costs
 

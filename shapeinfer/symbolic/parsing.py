@@ -80,7 +80,7 @@ def names_in(text: str, known: Collection[str]) -> list[str]:
     return list(dict.fromkeys(meant.get(word, word) for word in words))
 
 
-def respelled(text: str, names: Mapping[str, str]) -> str:
+def respelled(text: str, names: Mapping[str, str], quotes: str = "'\"") -> str:
     """A printed size, with the file's own `names` in the place of our identifiers."""
 
     def spelling(word: re.Match[str]) -> str:
@@ -88,7 +88,8 @@ def respelled(text: str, names: Mapping[str, str]) -> str:
         if word[0] in (text, name) or (name.isidentifier() and name not in _OWN_WORDS):
             return name
         if not _may_stand_bare(name, names.values()):  # `224` must not be read as a number
-            return f'"{name}"' if "'" in name else f"'{name}'"
+            quote = next((each for each in quotes if each not in name), quotes[0])
+            return quote + name + quote
         return name if re.fullmatch(r"[\w.]+", name) else f"({name})"
 
     return _WORD.sub(spelling, text)

@@ -86,6 +86,17 @@ def test_an_op_without_a_rule_is_unchecked_and_those_after_it_are_not_listed():
     assert ([each.op for each in summary.unchecked], summary.macs) == (["torch.acme.glu"], None)
 
 
+def test_where_contents_have_a_say_the_safe_sizes_are_provided():
+    text = """g (bool[seq] mask, float[100] table) => (float[] y) <int64 zero = {0}> {
+        ones = Cast<to = 7>(mask)
+        positions = CumSum(ones, zero)
+        y = Gather(table, positions) }"""
+    summary = shapeinfer.summary(load(text))
+    assert (accepts(summary), summary.provided) == ([], ["seq <= 99"])
+    assert [each.op for each in summary.unchecked] == ["onnx.Gather"]
+    assert summary.to_json()["example"]["sizes"] == {"seq": 99}
+
+
 def test_a_program_that_cannot_run_accepts_nothing():
     done = run("summary", "--format", "json", CONFLICT)
     assert (done.status, [c["condition"] for c in done.reports()[0]["accepts"]]) == (1, ["False"])

@@ -78,7 +78,7 @@ def test_it_finds_a_mask_as_long_as_two_inputs(verify):
         both = Concat<axis = 1>(cache, x)
         y = Mul(both, mask) }"""
     done = verify(text, "--assume", "total > 1 and total != new and total != past")
-    assert done.status == 0 and "x=[2, 3], mask=[2, 8], cache=[2, 5]" in done.err
+    assert done.status == 0 and "x=[2, 3], mask=[2, 4], cache=[2, 1]" in done.err
 
 
 def test_it_reads_external_weights(verify):

@@ -56,7 +56,8 @@ class SizeNames:
                 for each in sorted(size.symbols, key=lambda symbol: symbol.birth):
                     if not each.name and each not in self._spellings:
                         self._spellings[each] = dims.symbol(self._free_name(), each.low)
-                text = respelled(str(dims.substitute(size, self._spellings)), self._own)
+                # Whoever evaluates a name in plain quotes would get a string, and no error.
+                text = respelled(str(dims.substitute(size, self._spellings)), self._own, "`'")
                 dangles = any(each.name and each not in self._stated for each in size.symbols)
                 self._texts[size] = self._free_name() if dangles or len(text) > LONGEST else text
         return self._texts[size]
