@@ -23,6 +23,7 @@ lint: $(DEV)/.lint
 	$(DEV)/bin/python -m tests.layers
 
 benchmark: $(DEV)/.benchmarks
+	$(DEV)/bin/python -m benchmarks.in_process
 	$(DEV)/bin/python -m benchmarks.speed
 
 fuzz: $(DEV)/.test $(DEV)/.oracles

@@ -58,8 +58,17 @@ _ONNX_TOOLS = {
 }
 
 
+# What JAX does to an exported function before it compiles it. It leaves MLIR's bytecode.
+_JAXLIB = (
+    "from jax.extend.mlir import refine_polymorphic_shapes; "
+    "open(target, 'wb').write(refine_polymorphic_shapes(open(source, 'rb').read()))"
+)
+
+
 def installed(suffix: str) -> dict[str, Command]:
     """The peers for this kind of file that are present."""
+    if suffix == ".stablehlo":
+        return {"jaxlib": _python(_JAXLIB)} if find_spec("jax") else {}
     if suffix == ".mlir":
         return {"torch-mlir": _torch_mlir} if shutil.which("torch-mlir-opt") else {}
     present = (name for name in _ONNX_TOOLS if find_spec(name.replace("-", "_")))

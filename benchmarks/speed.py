@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,12 @@ def _write_onnx(layers: int, path: Path) -> None:
     from benchmarks.onnx_inputs import transformer
 
     path.write_bytes(transformer(layers).SerializeToString())
+
+
+def _write_jax(layers: int, path: Path) -> None:
+    from benchmarks.jax_inputs import transformer
+
+    path.write_text(transformer(layers))
 
 
 def _write_onnx_text(text: Callable[[int], str], size: int, path: Path) -> None:
@@ -58,6 +65,7 @@ RACES: list[tuple[str, Maker, int, str]] = [
     ("static model, 2,000 lines", partial(_write_mlir, mlir_inputs.static_model), 2000, ".mlir"),
     ("dynamic model, 2,000 lines", partial(_write_mlir, mlir_inputs.deep_model), 2000, ".mlir"),
     ("ONNX model, 80 layers", _write_onnx, 80, ".onnx"),
+    *[("JAX model, 80 layers", _write_jax, 80, ".stablehlo")] * bool(find_spec("jax")),
 ]
 
 
@@ -91,7 +99,7 @@ def race(folder: Path, runs: int, timeout: float) -> None:
         for tool, cost in zip(tools, costs):
             ratio = f"{cost.seconds / costs[0].seconds:.1f}" if cost and costs[0] else ""
             rows.append([name, tool, _shown(cost), ratio])
-        small = _made(make, 1 if suffix == ".onnx" else 50, folder / f"small{suffix}")
+        small = _made(make, 50 if suffix == ".mlir" else 1, folder / f"small{suffix}")
         command = [sys.executable, "-m", "benchmarks.phases", small, source, target]
         phases = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         by_phase.append([name, *(_shown(Cost(*phases[phase])) for phase in PHASES)])
