@@ -338,6 +338,8 @@ def spell_attribute(value: Any) -> str:
             head += f"[{', '.join(f's{i}' for i in range(symbols))}]" if symbols else ""
             return f"affine_map<{head} -> ({', '.join(map(_spell_affine, results))})>"
         case ir.Literal(type=type, load=load):
+            if listed := dense.spell_few_integers(value):
+                return f"dense<{listed}> : {spell(type)}"
             array = load()
             assert array is not None
             return (

@@ -8,7 +8,7 @@ from math import isfinite, prod
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer.frontends.mlir.blobs import whole
-from shapeinfer.ir import DType, TensorType, dtypes
+from shapeinfer.ir import DType, Literal, TensorType, dtypes
 from shapeinfer.lazy import np
 
 if TYPE_CHECKING:
@@ -103,6 +103,23 @@ def _shaped(array: NDArray[Any], shape: Any) -> NDArray[Any] | None:
         return np.broadcast_to(array[0], shape) if array.size == 1 else array.reshape(shape)
     except ValueError:
         return None
+
+
+def spell_few_integers(literal: Literal) -> str | None:
+    """As `spell_elements`, if that can be done without numpy."""
+    shape: Any = literal.type.shape
+    dtype, numbers = literal.type.dtype, literal.integers and literal.integers()
+    if not (numbers and dtype and (dtype.is_integer or dtype.kind == "bool")):
+        return None
+    low, high = dtype.limits
+    if len(numbers) != prod(shape) or min(numbers) < low or max(numbers) > high:
+        return None
+    items = [str(int(each) if dtype.is_integer else bool(each)).lower() for each in numbers]
+    if len(set(items)) == 1:
+        return items[0]
+    for size in reversed(shape):
+        items = [f"[{', '.join(items[at : at + size])}]" for at in range(0, len(items), size)]
+    return items[0]
 
 
 def spell_elements(array: NDArray[Any], dtype: DType) -> str:

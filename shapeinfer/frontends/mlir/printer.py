@@ -9,7 +9,7 @@ from itertools import groupby
 from shapeinfer.frontends.mlir import pieces
 from shapeinfer.frontends.mlir.forms import GENERIC
 from shapeinfer.frontends.mlir.scanner import quote
-from shapeinfer.frontends.mlir.syntax import Dialects, lead_of, location_of, tail_of
+from shapeinfer.frontends.mlir.syntax import Dialects, location_of, tail_of
 from shapeinfer.ir import Block, Op, Region
 
 _SLICE = 1 << 22  # weights are copied in pieces, never whole
@@ -18,17 +18,28 @@ _TOKENS = re.compile(r'((?:\s++|//[^\n]*+)*+)("(?:[^"\\]++|\\.)*+"|[\w%$.!@#^]++
 
 
 class Printer:
-    def __init__(self, text: str, emit: Callable[[str], object], dialects: Dialects) -> None:
-        self.text, self.emit, self._dialects = text, emit, dialects
+    def __init__(self, text: str, write: Callable[[str], object], dialects: Dialects) -> None:
+        self.text, self._write, self._dialects = text, write, dialects
         first_break = text.find("\n")
         self.newline = "\r\n" if first_break > 0 and text[first_break - 1] == "\r" else "\n"
         self._custom: dict[Op, set[str]] = {}  # in each function, the ops in a custom form
+        self._start = self._end = 0  # of the text that waits to be copied, as more may follow on
 
     def copy(self, start: int, end: int) -> None:
+        if start != self._end:
+            if self._start < self._end:
+                self.emit("")
+            self._start = start
+        self._end = end
+
+    def emit(self, text: str) -> None:
+        """Write what waits to be copied, and then this."""
+        start, end = self._start, self._end
         while end - start > _SLICE:
-            self.emit(self.text[start : start + _SLICE])
+            self._write(self.text[start : start + _SLICE])
             start += _SLICE
-        self.emit(self.text[start:end])
+        self._write(self.text[start:end] + text)
+        self._start = end
 
     def _indent_at(self, offset: int) -> str:
         found = _INDENT.match(self.text, self.text.rfind("\n", 0, offset) + 1)
@@ -71,21 +82,23 @@ class Printer:
 
     def _comments(self, op: Op) -> None:
         """What the user wrote above an op, and beside it, outlives the op."""
-        lead = self.text[lead_of(op) : op.start].rstrip()
-        trailer = self.text[op.end : tail_of(op)].replace(location_of(op, self.text), "", 1)
-        _, mark, comment = trailer.partition("//")
-        self.emit(lead)
-        if mark and op.parent is None:
-            self.emit(self.newline + self._indent_at(op.start) + mark + comment)
+        text, start = self.text, op.start
+        if lead := text[start - op.source.before : start].rstrip():
+            self.emit(lead)
+        if op.parent is None and "//" in (trailer := text[op.end : tail_of(op)]):
+            _, mark, comment = trailer.replace(location_of(op, text), "", 1).partition("//")
+            if mark:
+                self.emit(self.newline + self._indent_at(start) + mark + comment)
 
     def _in_place(self, op: Op) -> None:
-        if not (op.edited or op.regions):
-            self.copy(lead_of(op), tail_of(op))
-            return
-        self.copy(lead_of(op), op.start)
-        self._op(op, None)
-        if op.source.after:
-            self.copy(op.end, tail_of(op))
+        source, start = op.source, op.start
+        end = start + op.length
+        if op.edited or op.regions:
+            self.copy(start - source.before, start)
+            self._op(op, None)
+            self.copy(end, end + source.after)
+        else:
+            self.copy(start - source.before, end + source.after)
 
     def _elsewhere(self, op: Op, indent: str) -> None:
         """A new op, or one that has moved."""
@@ -119,8 +132,8 @@ class Printer:
             syntax = GENERIC
         body = syntax.write(op)
         head = _result_names(op) + (quote(name) if syntax is GENERIC else name)
-        parts: list[str | Region] = [head]
-        for part in [body] if isinstance(body, str) else body:
+        parts: list[str | Region] = [head + body if isinstance(body, str) else head]
+        for part in () if isinstance(body, str) else body:
             if isinstance(part, str) and isinstance(parts[-1], str):
                 parts[-1] += part
             else:

@@ -130,6 +130,7 @@ class MlirProgram(Program):
             printer.block(block)
             at = tail_of(block.source.ops[-1]) if block.source.ops else block.source.lead
         printer.copy(at, len(self.source))
+        printer.emit("")
 
     def _text(self) -> str:
         """As it stands now, and abridged if the source is."""

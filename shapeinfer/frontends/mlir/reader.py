@@ -89,9 +89,8 @@ class Reader(Parser):
 
     def _ops(self, block: Block) -> None:
         while True:
-            reach = self.pos + repeats.LONGEST
-            if line := repeats.LINE.match(self.text, self.pos, min(reach, self.end)):
-                self._line(block, line)
+            if line := self._repeated_lines(block):
+                self._new_line(block, line)
             elif (first := self.next_character()) in ("^", "}"):
                 break
             elif first:
@@ -171,31 +170,34 @@ class Reader(Parser):
                 self._values[result.name[:-2]] = result
                 self._defined.append(result.name[:-2])
 
-    def _line(self, block: Block, line: re.Match[str]) -> None:
-        key, names = repeats.split(line)
-        operands, types, values = [], [], self._values
-        for name in names:
-            if name not in values:
-                self._op(block, self.pos)
-                return
-            operands.append(value := values[name])
-            types.append(value.type)
-        pattern = self._patterns.get(key)
-        if pattern is None or pattern.operand_types != types:
-            self._op(block, self.pos)
-            self._remember(key, repeats.Pattern.of(block.ops[-1], line, operands, types))
-            return
-        op = pattern.repeat(line, operands[:])  # a slice has no room to spare
-        if pattern.type is not None:
-            op.results = [result := self._define(line[2], pattern.type, op, op.start)]
-            result.trust = pattern.trust
-        if op.unread:
-            self._kept.append(op)
-        block.append(op)
-        self.pos = line.end()
+    def _repeated_lines(self, block: Block) -> re.Match[str] | None:
+        """Read all that have a pattern. Returns the next line, if it could be the first of one."""
+        text, end, values, patterns = self.text, self.end, self._values, self._patterns
+        match, split = repeats.LINE.match, repeats.split
+        while line := match(text, pos := self.pos, min(pos + repeats.LONGEST, end)):
+            key, names = split(line)
+            if (pattern := patterns.get(key)) is None:
+                break
+            operands = [*map(values.get, names)][:] if names else []  # a slice has no spare room
+            for operand, type in zip(operands, pattern.operand_types) if names else ():
+                if operand is None or (operand.type is not type and operand.type != type):
+                    return line
+            op = pattern.repeat(line, operands, block)  # type: ignore[arg-type]
+            if pattern.type is not None:
+                op.results = [result := self._define(line[2], pattern.type, op, op.start)]
+                result.trust = pattern.trust
+            if op.unread:
+                self._kept.append(op)
+            self.pos = line.end()
+        return line
 
-    def _remember(self, key: repeats.Key, pattern: repeats.Pattern | None) -> None:
-        if pattern:
-            self._patterns[key] = pattern
+    def _new_line(self, block: Block, line: re.Match[str]) -> None:
+        key, names = repeats.split(line)
+        operands = [self._values[name] for name in names if name in self._values]
+        types = [operand.type for operand in operands]
+        self._op(block, self.pos)
+        if len(operands) == len(names):
+            if pattern := repeats.Pattern.of(block.ops[-1], line, operands, types):
+                self._patterns[key] = pattern
             if len(self._patterns) > repeats.PATTERNS:
                 self._patterns.clear()

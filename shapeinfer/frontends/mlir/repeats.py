@@ -14,19 +14,20 @@ from typing import Any
 from shapeinfer.frontends.mlir.locations import LOCATION
 from shapeinfer.frontends.mlir.scanner import SUFFIX, VALUE_NAME
 from shapeinfer.frontends.mlir.syntax import OpSource
-from shapeinfer.ir import Op, Raw, SharedAttributes, Type, Unread, Value
+from shapeinfer.ir import Block, Op, Raw, SharedAttributes, Type, Unread, Value
 from shapeinfer.ir.ops import Trust
 
 PATTERNS = 20_000  # that one parser keeps
 LONGEST = 3_000  # characters of a line that is worth remembering
 
-_TEXT = r"(?:[^%\r\n(]++|(?<! loc)\()*+"  # up to a value, the location or the line's end
+_TEXT = r"[^%\r\n(]*+(?:(?<! loc)\([^%\r\n(]*+)*+"  # up to a value, the location or the end
 # A whole op on a line of its own, with at most one result. The next line must start another op or
 # end the block, or it could be the rest of this one.
 LINE = re.compile(
     rf"(\r?\n[ \t]*+)(?:(%{SUFFIX}) = )?+(?=[A-Za-z\"])"
     rf"({_TEXT})({VALUE_NAME}(?:, {VALUE_NAME})*+|)({_TEXT})((?:%{_TEXT})*+)({LOCATION}|)"
-    rf"(?=\r?\n[ \t]*+(?=(.))(?:%{SUFFIX}(?::\d++)?+ = |\"?[a-z_]++\.[A-Za-z]|\}}))"
+    rf"(?=\r?\n[ \t]*+(?=(.))(?:%{SUFFIX}(?::\d++)?+ = |\"?[a-z_]++\.[A-Za-z]|\}}))",
+    re.ASCII,  # which is faster; a line with another letter in a name gets no pattern
 )
 _NAMES = re.compile(f"({VALUE_NAME})")
 
@@ -92,13 +93,15 @@ class Pattern:
             types, op.name, op.attrs, source, op.written_as, op.unread, op.edited, type, trust
         )
 
-    def repeat(self, line: re.Match[str], operands: list[Value]) -> Op:
-        """The line's op, as yet without its result."""
+    def repeat(self, line: re.Match[str], operands: list[Value], block: Block) -> Op:
+        """Add the line's op to the block, as yet without its result."""
         op = Op(self.name, operands, self.attrs)
         op.source = source = self.source
         op.written_as, op.unread, op.edited = self.written_as, self.unread, self.edited
         op.start = start = line.end(1)
         op.length = line.end() - source.after - start
+        op.parent = block
+        block.ops.append(op)
         return op
 
 

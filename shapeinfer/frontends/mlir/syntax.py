@@ -104,14 +104,8 @@ class SharedSource(OpSource):
         raise TypeError("other ops share this source; give this one a copy")
 
 
-def lead_of(op: Op) -> int:
-    """Where the text starts that belongs to an op that was read."""
-    offset: int = op.start - op.source.before
-    return offset
-
-
 def tail_of(op: Op) -> int:
-    """Where it ends."""
+    """Where the text ends that belongs to an op that was read."""
     offset: int = op.start + op.length + op.source.after
     return offset
 

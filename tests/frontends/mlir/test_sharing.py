@@ -9,7 +9,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import ir
-from shapeinfer.frontends.mlir import attributes, locations, repeats, scanner, sharing
+from shapeinfer.frontends.mlir import attributes, dense, locations, repeats, scanner, sharing
 from shapeinfer.frontends.mlir.reader import Reader
 
 F, G, T = "tensor<?xf32>", "tensor<4xf32>", "!torch.vtensor"
@@ -222,3 +222,22 @@ def test_the_copy_of_a_changed_program_has_the_positions_of_its_new_text():
     del program.function().body.blocks[0].ops[0]
     made = program.copy()
     assert made.locate(made.function().body.blocks[0].ops[0]).line == 2
+
+
+def test_names_with_other_letters_are_told_apart():
+    lines = [f"stablehlo.abs {name} : {F}" for name in ("%f", "%fé", "%0", "%fé", "%é", "%0")]
+    text = function_of(*lines).replace("%i: index", f"%fé: {F}, %é: {F}")
+    with nothing_shared():
+        expected = everything(shapeinfer.parse(text))
+    assert everything(shapeinfer.parse(text)) == expected
+
+
+@pytest.mark.parametrize("shape", ["", "1x", "4x", "2x2x", "1x4x1x"])
+@pytest.mark.parametrize("items", ["[1, 0, 1, 1]", "1", "255", "[-1, 0, 7, 7]"])
+@pytest.mark.parametrize("element", ["i1", "i8", "ui8", "index"])
+def test_integers_are_spelled_alike_with_and_without_numpy(shape, items, element):
+    literal = attributes.attribute_from(f"dense<{items}> : tensor<{shape}{element}>")
+    if (listed := dense.spell_few_integers(literal)) is not None:
+        assert listed == dense.spell_elements(literal.load(), literal.type.dtype)
+    else:
+        assert items != "1"
