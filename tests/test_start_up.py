@@ -17,6 +17,32 @@ shapeinfer.cli.main(["--help"])
 assert not {"numpy", "sympy", "networkx", "onnx", "shapeinfer.solver"} & sys.modules.keys()""")
 
 
+CALLS = """func.func @main(%x: tensor<4xf32>) -> tensor<?xf32> {
+  %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<4xf32>) -> tensor<i32>
+  %y = call @count(%n) : (tensor<i32>) -> tensor<?xf32>
+  "acme.use"(%n) : (tensor<i32>) -> ()
+  return %y : tensor<?xf32>
+}
+func.func private @count(%n: tensor<i32>) -> tensor<?xf32> {
+  %shape = stablehlo.reshape %n : (tensor<i32>) -> tensor<1xi32>
+  %y = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}"""
+
+
+def test_calls_and_computed_shapes_need_no_heavy_library():
+    passes(f"""import sys, shapeinfer
+text = str(shapeinfer.refine(shapeinfer.parse({CALLS!r})))
+assert "stablehlo.constant dense<4>" in text and "?" not in text, text
+assert not {{"numpy", "networkx", "z3"}} & sys.modules.keys()""")
+
+
+def test_common_torch_ops_import_no_rare_rules():
+    passes(f"""import sys, shapeinfer
+shapeinfer.refine(shapeinfer.load({str(ATTENTION)!r}))
+assert not {{"networkx", "z3", "transfer_functions.torch.nn.losses"}} & sys.modules.keys()""")
+
+
 def test_the_rest_of_sympy_comes_when_it_is_touched():
     passes("""import sys
 from shapeinfer import lazy

@@ -111,7 +111,8 @@ class Registry:
                 found = self._declared(kind, name)
                 if not found and kind in ("rule", "syntax") and not name.endswith("*"):
                     for dialect in owners:
-                        dialect.load(rare=True)
+                        if not any((kind, key) in dialect.declared for key in _with_patterns(name)):
+                            dialect.load(rare=True)
                     found = self._declared(kind, name)
             self._found[key] = [e for e in found if not version or e.since <= version]
         return self._found[key]

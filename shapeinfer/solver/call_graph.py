@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from shapeinfer import limits
@@ -69,6 +70,16 @@ class CallGraph:
     def callers_first(self) -> list[Function]:
         if not self._edges:
             return self._functions
+        sorter: TopologicalSorter[Function] = TopologicalSorter(dict.fromkeys(self._functions, ()))
+        for caller, callee in self._edges:
+            sorter.add(callee, caller)
+        try:
+            return list(sorter.static_order())
+        except CycleError:
+            return self._with_recursion()
+
+    def _with_recursion(self) -> list[Function]:
+        """It takes networkx, whose import costs as much as solving a large model."""
         graph: nx.DiGraph[Function] = nx.DiGraph()
         graph.add_nodes_from(self._functions)
         graph.add_edges_from(self._edges)

@@ -66,7 +66,8 @@ class _Copier:
         return region
 
     def finish(self, modules: list[Module]) -> None:
-        holders = [*modules, *(each for module in modules for each in module.functions.values())]
+        functions = [each for module in modules for each in module.functions.values()]
+        holders: list[Module | Function] = [*modules, *functions]
         self._made |= {old: object.__new__(type(old)) for old in holders}
         for holder in holders:
             fields = {name: getattr(holder, name) for name in holder.__dataclass_fields__}

@@ -88,7 +88,9 @@ class Pattern:
             return None
         if not isinstance(op.attrs, SharedAttributes):
             return None
-        type, trust = (op.results[0].type, op.results[0].trust) if op.results else (None, "promise")
+        result = op.results[0] if op.results else None
+        type = result.type if result else None
+        trust: Trust = result.trust if result else "promise"
         return Pattern(
             types, op.name, op.attrs, source, op.written_as, op.unread, op.edited, type, trust
         )

@@ -6,7 +6,7 @@ from shapeinfer.dialects import Retyper, Rewriter, ir
 from shapeinfer.rules import Abstract, FoldContext, Op, Tensor, Value, dtypes
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.libraries import np
-from transfer_functions.stablehlo import HLO
+from transfer_functions.stablehlo import HLO, contents
 from transfer_functions.stablehlo.operands import is_opaque
 
 _AT_HOME = ("stablehlo.", "chlo.", "sdy.", "func.")
@@ -37,7 +37,7 @@ def build_cast(
 
 
 def integer_literal(numbers: Sequence[int], type: ir.TensorType) -> ir.Literal:
-    name, shape = str(type.dtype), [int(n or 0) for n in type.shape or ()]
+    name, shape = str(type.dtype and type.dtype.numpy_name), [int(n or 0) for n in type.shape or ()]
     return ir.Literal(
         type, lambda: np.array(numbers, name).reshape(shape), integers=lambda: numbers
     )
@@ -49,9 +49,15 @@ def build_constant(
 ) -> Value | None:
     if not (isinstance(known, Tensor) and isinstance(type, ir.TensorType) and _is_plain(type)):
         return None
-    if type.shape != known.shape or (array := numbers_in(known)) is None:
+    if type.shape != known.shape:
         return None
-    attrs = {"value": ir.Literal(type, lambda: array)}
+    is_exact = type.dtype is known.dtype and type.dtype and type.dtype.numpy_name
+    if is_exact and (numbers := contents.numbers(known)) is not None:
+        attrs = {"value": integer_literal(numbers, type)}
+    elif (array := numbers_in(known)) is not None:
+        attrs = {"value": ir.Literal(type, lambda: array)}
+    else:
+        return None
     made = rewriter.build(before, "stablehlo.constant", [], [type], attrs, hint="c", checks=False)
     return made.results[0]
 
