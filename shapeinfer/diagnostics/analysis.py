@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from shapeinfer.diagnostics.findings import Finding, finding_of
 from shapeinfer.diagnostics.kinds import UNREAD
@@ -32,6 +33,7 @@ class Analysis:
         self.program, self.solutions, self.solution = solutions.program, solutions, solution
         self.options = replace(solutions.options, beliefs=solution.beliefs)
         self.names = SizeNames(self.solution)
+        self.formulas: dict[object, Any] = {}  # that `probing` has found
         self._places = Places(self.program)
 
     # Values

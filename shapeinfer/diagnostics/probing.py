@@ -7,7 +7,7 @@ it answers with the formula.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import inf
+from math import inf, prod
 from typing import Any, NamedTuple
 
 from shapeinfer.diagnostics.analysis import Analysis
@@ -15,11 +15,13 @@ from shapeinfer.diagnostics.slots import Slot, held, refilled, shape_elements
 from shapeinfer.domain import Abstract, Items, Tensor
 from shapeinfer.ir import Op, Value
 from shapeinfer.solver.alone import Rerun, run_alone
+from shapeinfer.solver.answers import key_of
 from shapeinfer.solver.signals import Conflict
 from shapeinfer.symbolic import Dim, dims
 
 ENDLESS = 2**31 - 1  # a number from here on means "to the end"
 LONGEST_FORMULA = 48
+SCALES = 8  # elements, up to which a tensor of floats may decide a size
 
 
 class Term(NamedTuple):
@@ -104,8 +106,13 @@ def lacks_only_numbers(analysis: Analysis, op: Op) -> bool:
 
 
 def formula(analysis: Analysis, op: Op, result: int, slot: Slot) -> Formula | None:
-    """How the op computes one number of its result."""
+    """How the op computes one number of its result. Ops that are alike share the answer."""
     operands = analysis.operands(op)
+    call = key_of(op, operands, 0, None)
+    key = call, result, slot, *map(_few_elements, operands)
+    if call and key in analysis.formulas:
+        shared: Formula = analysis.formulas[key]
+        return shared
     fixed: set[int] = set()  # the operands that the rule must be given as they are
     while len(fixed) <= len(operands):
         terms: dict[Any, Term] = {}
@@ -116,7 +123,11 @@ def formula(analysis: Analysis, op: Op, result: int, slot: Slot) -> Formula | No
         again = rerun(analysis, op, disguised)
         found = held(again.results[result], slot) if again else None
         if found is not None and dims.symbols_in(found) <= terms.keys():
-            return _formula(found, terms)
+            made = _formula(found, terms)
+            hidden = (operands[n] for n in fixed if _few_elements(operands[n]) is None)
+            if made and again and not (again.is_personal or any(map(_has_elements, hidden))):
+                analysis.formulas[key] = made
+            return made
         skipped = again.solution.skipped.get(op) if again else None
         asked_for = {n for n, each in enumerate(op.operands) if skipped and each is skipped.value}
         numbers = {term.operand for term in terms.values() if term.slot.part != "dim"}
@@ -126,6 +137,16 @@ def formula(analysis: Analysis, op: Op, result: int, slot: Slot) -> Formula | No
             break
         fixed |= needed
     return None
+
+
+def _has_elements(value: Abstract) -> bool:
+    return isinstance(value, Tensor) and value.data is not None
+
+
+def _few_elements(value: Abstract) -> object:
+    """Floats that may be scales, which the key of a call leaves out."""
+    data = value.data if isinstance(value, Tensor) else None
+    return data if data and prod(data.shape) <= SCALES else None
 
 
 def _disguised(analysis: Analysis, index: int, value: Abstract, terms: dict[Any, Term]) -> Abstract:

@@ -18,6 +18,7 @@ from shapeinfer.solver.solver import Solver
 class Rerun(NamedTuple):
     results: Sequence[Abstract]
     solution: Solution
+    is_personal: bool  # whether the rule has asked for the op itself
 
 
 def run_alone(
@@ -30,13 +31,14 @@ def run_alone(
     solver = Solver(Module(Block()), options, Solution())
     inner = (value for each in op.walk() if each is not op for value in each.operands)
     solver.env.update((value, known(value)) for value in inner)
+    records = solver.records = []
     try:
         results = [solver.read(result) for result in solver.apply(op, rule, operands)]
     except Conflict as conflict:
         return conflict
     except Exception:  # the operands are invented, so that a failure says nothing of the program
         return None
-    return Rerun(results, solver.solution)
+    return Rerun(results, solver.solution, any(each.is_personal for each in records))
 
 
 def solve_call(

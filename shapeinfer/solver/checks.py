@@ -134,7 +134,7 @@ class Checks:
 
     # Requirements
 
-    def _holds(self, fact: Fact, what: str) -> bool:
+    def _holds(self, fact: Fact, what: str, demand: str = "") -> bool:
         scope = self._scope
         decided = scope.decide(fact)
         if decided is not None:
@@ -144,7 +144,7 @@ class Checks:
         with nullcontext() if self._is_enforced() else scope.trial():
             if not scope.learn(fact):
                 return False
-        self._record.requirements.append(((fact,), what))
+        self._record.requirements.append(((fact,), f"{what} {demand}" if demand else what))
         return True
 
     def _is_enforced(self) -> bool:
@@ -175,30 +175,30 @@ class Checks:
         """Returns the size that both then are."""
         if a == b:
             return a
-        if not self._holds(Fact("==", a - b), what):
+        if not self._holds(Fact("==", a - b), what, "must agree"):
             raise Conflict(f"{what} must agree, but is {a} on one side and {b} on the other", a, b)
         return min(self.simplify(a), self.simplify(b), key=dims.length)
 
     def require_exactly(self, dim: Dim, wanted: Dim, what: str) -> None:
-        if dim != wanted and not self._holds(Fact("==", dim - wanted), what):
+        if dim != wanted and not self._holds(Fact("==", dim - wanted), what, "must match"):
             raise Conflict(f"{what} must be {wanted}, but is {dim}", dim, wanted)
 
     def require_at_least(self, dim: Dim, least: Dim, what: str) -> None:
-        if not self._holds(Fact(">=", dim - least), what):
+        if not self._holds(Fact(">=", dim - least), what, "must be large enough"):
             raise Conflict(f"{what} must be at least {least}, but is {dim}", dim, least)
 
     def require_at_most(self, dim: Dim, most: Dim, what: str) -> None:
-        if not self._holds(Fact(">=", most - dim), what):
+        if not self._holds(Fact(">=", most - dim), what, "must not be too large"):
             raise Conflict(f"{what} must be at most {most}, but is {dim}", dim, most)
 
     def require_nonzero(self, dim: Dim, what: str) -> None:
-        if not self._holds(Fact("!=", dim), what):
+        if not self._holds(Fact("!=", dim), what, "must not be 0"):
             raise Conflict(f"{what} must not be 0", dim)
 
     def require_divisible(self, dim: Dim, divisor: Dim, what: str) -> Dim:
         """Returns the quotient."""
         self.require_nonzero(divisor, f"the divisor of {what}")
-        if not self._holds(Fact("==", dim % divisor), what):
+        if not self._holds(Fact("==", dim % divisor), what, "must divide evenly"):
             raise Conflict(f"{what} must be a multiple of {divisor}, but is {dim}", dim, divisor)
         return self.simplify(dim // divisor)
 
@@ -285,6 +285,18 @@ class Checks:
         if symbols and all(symbol.name for symbol in symbols):
             return self._fresh(low, None, "unknown-operand", "this number may overflow its type")
         return self._fresh(low, None, "data-dependent", "this number is known only at run time")
+
+    def overflowed(self, value: Dim, dtype: DType) -> Dim:
+        """A symbol for what the dtype makes of a number that it may not hold."""
+        low, high = dtype.limits
+        is_of_inputs = all(symbol.name for symbol in dims.symbols_in(value))
+        # The same inputs wrap in the same way, wherever they do.
+        known = value.memo if is_of_inputs and not isinstance(value, int) else {}
+        if (value, dtype) not in known:
+            known[value, dtype] = self.unknown_int(0 if low == 0 else None, like=value)
+        made: Dim = known[value, dtype]
+        self.held(made, low, high)
+        return made
 
     def _fresh(self, low: Dim | None, high: Dim | None, kind: str, message: str) -> Dim:
         scope = self._scope

@@ -1,5 +1,6 @@
 import shapeinfer
 from tests.command import CONFLICT, CUSTOM_OP, run
+from tests.frontends.onnx.models import model
 from tests.sketch import facts_of
 
 
@@ -78,3 +79,13 @@ def test_nor_is_a_size_that_depends_on_contents():
     facts = facts_of("func.func @main(%x: T<[5],f32>) {\n%y = aten.nonzero %x -> T\nreturn\n}")
     said = facts.explain("%y")
     assert "a size varies because" in said and "help: if you need a fixed size" in said
+
+
+def test_ops_that_differ_only_in_their_scales_have_their_own_formulas():
+    text = """g (float[n] x) => (float[] a, float[] b, float[] c)
+        <float[1] two = {2}, float[1] three = {3}> {
+        b = Resize(x, , two)
+        c = Resize(x, , three)
+        a = Concat<axis = 0>(b, c) }"""
+    said = shapeinfer.infer(shapeinfer.load(model(text))).explain("a")
+    assert "`b` is 2*n" in said and "`c` is 3*n" in said

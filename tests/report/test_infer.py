@@ -26,7 +26,7 @@ def test_the_table():
         "bounds:",
         "  0 <= u0 <= batch*seq",
         "constraints:",
-        "  seq == 8  node product  onnx.MatMul: the inner size of the matrix product",
+        "  seq == 8  node product  onnx.MatMul: the inner size of the matrix product must agree",
         "  (there may be more: `shapeinfer summary` says which sizes run)",
     ]
 

@@ -24,11 +24,7 @@ def wrapped(cx: Context, value: Dim, dtype: DType) -> Dim:
     is_of_inputs = all(symbol.name for symbol in dims.symbols_in(value))
     if dtype.bits < _WIDE or (is_of_inputs and not _is_ordinarily_within(value, low, high)):
         return wrapped_exactly(value, dtype)
-    if provided_unwrapped(cx, value, dtype):
-        return value
-    made = cx.unknown_int(0 if low == 0 else None, like=value)
-    cx.held(made, low, high)
-    return made
+    return value if provided_unwrapped(cx, value, dtype) else cx.overflowed(value, dtype)
 
 
 def provided_within(cx: Context, value: Dim, low: int, high: int, reason: str) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Remark, printable
 from shapeinfer.diagnostics.places import owner_of
+from shapeinfer.diagnostics.probing import SCALES
 from shapeinfer.diagnostics.slots import NUMBERS, held, slots
 from shapeinfer.diagnostics.tracing import Source, Tracer
 from shapeinfer.domain import Abstract, Items, Tensor, Tuple
@@ -19,7 +20,6 @@ from shapeinfer.ir import Value
 from shapeinfer.report.page.spelling import key_of
 from shapeinfer.report.page.tables import Table
 
-SCALES = 8  # elements, up to which a tensor of floats may decide a size
 SELF = -1  # a reference to the value itself; its op's operands count down from there
 
 # `say` is text between backticks and references; `from` has a reference and a slot for each source.
