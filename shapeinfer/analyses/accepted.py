@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from shapeinfer.analyses.amounts import substituted
 from shapeinfer.diagnostics import Analysis
 from shapeinfer.domain import Tensor
-from shapeinfer.ir import Function, Op
+from shapeinfer.ir import Diagnostic, Function, Op
 from shapeinfer.solver import Belief
 from shapeinfer.solver.solution import Condition, Constraint
-from shapeinfer.symbolic import Dim, Fact, dims
+from shapeinfer.symbolic import Dim, Fact, Scope, dims
 from shapeinfer.symbolic.clauses import Clause, is_of_inputs, negated, unknowns_in
 
 if TYPE_CHECKING:
@@ -26,6 +27,17 @@ def without_hints(analysis: Analysis) -> Analysis:
     return analysis if solution is analysis.solution else Analysis(analysis.solutions, solution)
 
 
+def _symbols_of(analysis: Analysis, function: Function) -> list[Symbol]:
+    """Those of a function that has callers are read off its arguments."""
+    if function in analysis.solution.symbols:
+        return unknowns_in((Fact("==", n),) for n in analysis.solution.symbols[function].values())
+    sizes: list[Any] = []
+    for known in map(analysis.known, function.args):
+        sizes += getattr(known, "shape", None) or [getattr(known, "value", None)]
+    symbolic = ((Fact("==", size),) for size in sizes if dims.symbols_in(size))
+    return [symbol for symbol in unknowns_in(symbolic) if symbol.name]
+
+
 class Accepted:
     """Every run that succeeds, and meets `provided`, meets all `needs`.
 
@@ -35,13 +47,34 @@ class Accepted:
     def __init__(self, analysis: Analysis, function: Function, *, may_fill: bool = True) -> None:
         self.analysis, self.function, self._may_fill = without_hints(analysis), function, may_fill
         self._solution = self.analysis.solution
-        self._constraints = [c for c in self._solution.constraints if c.entry in (function, None)]
+        self._hinted = analysis
+
+    @cached_property
+    def errors(self) -> list[Diagnostic]:
+        """If there is any, no sizes run."""
+        return self._solution.errors_of(self.function)
+
+    @cached_property
+    def _constraints(self) -> list[Constraint]:
+        """A function that only the program calls may have been solved as a part of its caller."""
+        ops = set(self._ops()) if self.function in self._solution.internal else ()
+        constraints = self._solution.constraints
+        return [c for c in constraints if c.entry in (self.function, None) or c.op in ops]
 
     @cached_property
     def symbols(self) -> list[Symbol]:
         """Of the inputs, in their order."""
-        sizes = self._solution.symbols.get(self.function, {}).values()
-        return unknowns_in((Fact("==", size),) for size in sizes)
+        return _symbols_of(self.analysis, self.function)
+
+    def adopted(self, size: Dim) -> Dim:
+        """A size of the analysis that was given. With hints, that has symbols of its own."""
+        return substituted(size, self._counterparts) if self._counterparts else size
+
+    @cached_property
+    def _counterparts(self) -> dict[Symbol, Dim]:
+        own = {symbol.name: symbol for symbol in self.symbols}
+        others = set(_symbols_of(self._hinted, self.function)) - set(self.symbols)
+        return {each: own[each.name] for each in others if each.name in own}
 
     @cached_property
     def axes(self) -> list[Symbol]:
@@ -84,8 +117,13 @@ class Accepted:
         given = [*self.given, *(each.fact for each in self.provided)]
         return Solved((Need(*each) for each in self.needs), given, may_fill=self._may_fill)
 
+    @cached_property
+    def scope(self) -> Scope:
+        """What holds at the sizes that are accepted."""
+        return self.solved.scope if not self.errors and self.solved else Scope()
+
     def shortened(self, size: Dim) -> Dim:
-        return self.solved.shortened(size) if self.solved else size
+        return self.solved.shortened(self.adopted(size)) if self.solved else size
 
     @cached_property
     def unchecked(self) -> dict[Op, str]:

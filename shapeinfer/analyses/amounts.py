@@ -64,6 +64,19 @@ def substituted(size: Dim, values: Mapping[Any, Dim]) -> Dim:
     return size if isinstance(size, int) else algebra.evaluate(size, lambda s: values.get(s, s))
 
 
+def at_most(size: Dim, point: Mapping[Any, int]) -> int | None:
+    """A number that it does not pass there, whatever its other symbols are, if one is known."""
+    values: dict[Any, Dim] = dict(point)
+    for symbol in leaves([size]):
+        if symbol not in values:
+            most = None if symbol.at_most is None else at_most(symbol.at_most, point)
+            high = symbol.high if most is None else min(most, symbol.high)
+            is_fixed = high <= symbol.low
+            values[symbol] = int(symbol.low) if is_fixed else dims.symbol(None, symbol.low, high)
+    top = dims.bounds(substituted(size, values))[1]
+    return top if isinstance(top, int) else None
+
+
 def leaves(sizes: Iterable[Dim]) -> list[Symbol]:
     """The symbols on which the sizes rest."""
     symbolic = (size for size in dict.fromkeys(sizes) if not isinstance(size, int))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shapeinfer import limits
+from shapeinfer.analyses.accepted import Accepted
 from shapeinfer.analyses.amounts import (
     Amount,
     UncountedError,
@@ -24,7 +25,7 @@ from shapeinfer.analyses.multiply_adds import MultiplyAdds
 from shapeinfer.analyses.weights import weight_bytes
 from shapeinfer.diagnostics import Analysis
 from shapeinfer.ir import Cause, Function, Op
-from shapeinfer.symbolic import Dim, Scope, dims
+from shapeinfer.symbolic import Dim, dims
 
 __all__ = ["Amount", "Costs", "costs_of", "heaviest"]
 
@@ -44,44 +45,33 @@ class Costs:
 
 
 @limits.on_deep_stack
-def costs_of(analysis: Analysis, function: Function) -> Costs:
-    solution, options = analysis.solution, analysis.options
+def costs_of(analysis: Analysis, accepted: Accepted) -> Costs:
+    """At the sizes that are accepted, and in their symbols."""
+    solution, options, function = analysis.solution, analysis.options, accepted.function
     module = next(m for m in analysis.program.modules if function in m.functions.values())
     weights = _amount(lambda: [weight_bytes(module, solution)], function)
     if function not in solution.returned:
         never = Amount(None, Cause("unreachable", function.op, "no run of the function ends"))
         return Costs(never, weights, never, {})
-    scope, callees = _facts(analysis, function), Callees(module, options, solution)
+    scope, callees = accepted.scope, Callees(module, options, solution)
     by_op: dict[Op, Dim] = {}
+
+    def short(size: Dim) -> Dim:
+        return simplified(accepted.adopted(size), scope)
 
     def multiply_adds() -> list[Dim]:
         counts = MultiplyAdds(callees).of_function(solution, function)
-        simple = {count: simplified(count, scope) for count in set(counts.values())}
+        simple = {count: short(count) for count in set(counts.values())}
         by_op.update((op, simple[count]) for op, count in counts.items())
         return [total(by_op.values())]
 
     def peaks() -> list[Dim]:
         points = Memory(callees, options.registry, scope).of_entry(solution, function)
-        left = greatest((simplified(point, scope) for point in points), scope)
+        left = greatest(map(short, points), scope)
         return sorted(left, key=lambda size: _typically(size, {}), reverse=True)
 
     macs = _amount(multiply_adds, function)
     return Costs(macs, weights, _amount(peaks, function), {} if macs.cause else by_op)
-
-
-def _facts(analysis: Analysis, function: Function) -> Scope:
-    """What holds in each run that succeeds, and that meets the conditions."""
-    solution, scope = analysis.solution, Scope()
-    needed = (
-        each.facts[0]
-        for each in solution.constraints
-        if len(each.facts) == 1 and not each.conditional
-        if analysis.function_of(each.op) is function
-    )
-    stated = (fact for fact in solution.conditions if all(s.name for s in leaves([fact.size])))
-    for fact in (*solution.given.get(function, ()), *needed, *stated):
-        scope.learn(fact)
-    return scope
 
 
 def _amount(find: Callable[[], Sequence[Dim]], function: Function) -> Amount:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,14 +13,15 @@ from shapeinfer.analysing import analyse
 from shapeinfer.diagnostics import Analysis, Finding
 from shapeinfer.diagnostics.phrases import listed
 from shapeinfer.diagnostics.remarks import place_of
-from shapeinfer.ir import Function, InputError, Op, TensorType, Value
+from shapeinfer.ir import Function, InputError, TensorType, Value
 from shapeinfer.solver import Options
 from shapeinfer.solver.input_types import is_symbol_name, parse_input
 from shapeinfer.solver.inputs import matches
 from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.clauses import Point, UndecidedError, evaluated, is_met, unknowns_in
 
-Sizes = dict[str, list[str]]  # for each name of `--input`, its sizes as they are written
+_EQUATION = re.compile(r"\s*([^\s=!<>]+)\s*==\s*(-?\d{1,18})\s*")
+_AND = re.compile(r"\sand\s")
 
 
 class Axis(NamedTuple):
@@ -31,10 +33,18 @@ class Axis(NamedTuple):
     number: int
 
 
+class Pin(NamedTuple):
+    """A size that an assumption sets to a number."""
+
+    name: str
+    number: int
+
+
 def with_nearest(analysis: Analysis, findings: list[Finding]) -> list[Finding]:
     """If other sizes run, all the conflicts are one mistake, and the first stands for them."""
     conflicts = [each for each in findings if (each.kind, each.severity) == ("conflict", "error")]
-    function = _function_at_fault(analysis) if conflicts and analysis.options.inputs else None
+    is_given = analysis.options.inputs or analysis.options.assume
+    function = _function_at_fault(analysis) if conflicts and is_given else None
     if function is None:
         return findings
     with suppress(InputError, UndecidedError):
@@ -49,10 +59,9 @@ def with_nearest(analysis: Analysis, findings: list[Finding]) -> list[Finding]:
 
 
 def _function_at_fault(analysis: Analysis) -> Function | None:
-    op: Op | None = analysis.solution.errors[0].op
-    entries = [f for _, f in analysis.program.functions() if f in analysis.solution.entries]
-    own = analysis.function_of(op)
-    return own if own in entries else next(iter(entries), None)
+    solution = analysis.solution
+    entries = (f for _, f in analysis.program.functions() if f in solution.entries)
+    return next((f for f in entries if solution.errors[0] in solution.errors_of(f)), None)
 
 
 class _Search:
@@ -63,6 +72,12 @@ class _Search:
         self._options = analysis.solutions.options
         self._types = {name: parse_input(name, text) for name, text in self._options.inputs.items()}
         self._axes = list(self._open_axes())
+        self._pins, self._assumed = _pins_in(self._options.assume, self._size_names(analysis))
+        self._given = [each.number for each in self._axes] + [each.number for each in self._pins]
+
+    def _size_names(self, analysis: Analysis) -> set[str]:
+        labels = (_declared(axis.arg, axis.index) for axis in self._axes)
+        return {*analysis.solution.symbols.get(self._function, ()), *map(str, labels)}
 
     def _open_axes(self) -> Iterator[Axis]:
         for name, type in self._types.items():
@@ -72,12 +87,13 @@ class _Search:
                         yield Axis(name, arg, index, int(str(size)))
 
     def _with(self, sizes: Sequence[object]) -> Options:
-        """The user's options, with these in the place of the axes' numbers."""
+        """The user's options, with these in the place of the numbers. Pins beyond them go."""
         inputs = dict(self._options.inputs)
         for name in {axis.input for axis in self._axes}:
             dtype = self._types[name].dtype
             inputs[name] = f"{dtype.short if dtype else ''}{self._shape(name, sizes)}"
-        return replace(self._options, inputs=inputs)
+        pinned = (f"{pin.name} == {n}" for pin, n in zip(self._pins, sizes[len(self._axes) :]))
+        return replace(self._options, inputs=inputs, assume=[*self._assumed, *pinned])
 
     def _shape(self, name: str, sizes: Sequence[object]) -> str:
         shape: list[object] = [size or "?" for size in self._types[name].shape or ()]
@@ -103,7 +119,7 @@ class _Search:
 
     def advice(self) -> tuple[list[str], str] | None:
         """Notes, and the help."""
-        if not self._axes:
+        if not self._given:
             return None
         general = analyse(self._program, self._with(self._names()))
         if general.solution.errors:
@@ -111,9 +127,10 @@ class _Search:
         accepted = Accepted(general, self._function)
         shapes = [getattr(accepted.analysis.known(a.arg), "shape", None) for a in self._axes]
         sizes = [shape[axis.index] for shape, axis in zip(shapes, self._axes) if shape]
-        if len(sizes) < len(self._axes):
+        symbols, given = accepted.analysis.solution.symbols.get(self._function, {}), self._given
+        sizes += [symbols[pin.name] for pin in self._pins if pin.name in symbols]
+        if len(sizes) < len(given):
             return None
-        given = [axis.number for axis in self._axes]
         found = [each for each in self._nearest(accepted, sizes) if each != given]
         outcomes = [(each, analyse(self._program, self._with(each))) for each in found]
         passing = {self._change(each): seen for each, seen in outcomes if not seen.solution.errors}
@@ -121,7 +138,7 @@ class _Search:
             return None
         is_sure = not any(Accepted(each, self._function).unchecked for each in passing.values())
         which = "that run" if is_sure else "without a conflict"
-        either = "; or " if any(" " in each for each in passing) else " or "
+        either = "; or " if any(each.count("`") > 2 for each in passing) else " or "
         help = f"the nearest sizes {which} are {either.join(passing)}"
         return _broken(accepted, dict(zip(sizes, given))), help
 
@@ -129,10 +146,9 @@ class _Search:
         """With no size larger, and with none smaller; or else in any direction."""
         if (solved := accepted.solved) is None:
             return [dims.numbers(sizes) or []]
-        gaps = list(dict.fromkeys(size - axis.number for size, axis in zip(sizes, self._axes)))
-        filled = [
-            (Fact(">=", size - min(axis.number, 1)),) for size, axis in zip(sizes, self._axes)
-        ]
+        pairs = list(zip(sizes, self._given))
+        gaps = list(dict.fromkeys(size - number for size, number in pairs))
+        filled = [(Fact(">=", size - min(number, 1)),) for size, number in pairs]
         holding = [*solved.clauses, *filled]
         points: list[Point | None] = [
             solved.prover.least(
@@ -147,7 +163,23 @@ class _Search:
 
     def _change(self, numbers: list[int]) -> str:
         changed = (axis.input for axis, new in zip(self._axes, numbers) if new != axis.number)
-        return listed((f"`{name}={self._shape(name, numbers)}`" for name in changed), most=3)
+        inputs = (f"`{name}={self._shape(name, numbers)}`" for name in changed)
+        pins = zip(self._pins, numbers[len(self._axes) :])
+        equations = (f"`{pin.name} == {new}`" for pin, new in pins if new != pin.number)
+        return listed([*inputs, *equations], most=3)
+
+
+def _pins_in(assumptions: Sequence[str], names: set[str]) -> tuple[list[Pin], list[str]]:
+    """Those that only set sizes to numbers, and the others."""
+    pins, others = [], []
+    for text in assumptions:
+        matched = list(map(_EQUATION.fullmatch, _AND.split(text)))
+        found = [Pin(each[1], int(each[2])) for each in matched if each and each[1] in names]
+        if len(found) == len(matched):
+            pins += found
+        else:
+            others.append(text)
+    return pins, others
 
 
 def _declared(arg: Value, index: int) -> int | str | None:

@@ -19,7 +19,7 @@ NUMBERS_TRACED = 3
 
 
 def pinned_sizes(accepted: Accepted) -> Iterator[Finding]:
-    solved = accepted.solved if accepted.needs and not accepted.analysis.solution.errors else None
+    solved = accepted.solved if accepted.needs and not accepted.errors else None
     if solved is None or not solved.is_possible:
         return
     declared, provided = Scope(), Scope()

@@ -13,11 +13,12 @@ from shapeinfer.diagnostics.phrases import counted, listed
 from shapeinfer.ir import Diagnostic, Function, InputError, Op, Program
 from shapeinfer.solver import Belief, Options
 from shapeinfer.symbolic import Fact
-from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, is_met, unknowns_in
+from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, is_met
 from shapeinfer.symbolic.parsing import names_in
 from shapeinfer.symbolic.restating import restated_clause
 
 HUGE = 2**48
+FEW = 8  # of the least values of a size that is left free, at which a bound must hold
 _BELIEFS = Belief.NAMES | Belief.BOUNDS
 
 
@@ -60,6 +61,7 @@ class _Profile:
         self._text, self._options, self._free = text, options, free
         self._accepted = Accepted(analysis, function, may_fill=False)
         self._analysis = self._accepted.analysis
+        self._where = f" in `@{function.name}`" * (len(analysis.solution.entries) > 1)
 
     def finding(self) -> Finding | None:
         accepted = self._accepted
@@ -73,7 +75,7 @@ class _Profile:
 
     def _failing_example(self) -> Point | None:
         """The smallest, and one without an empty axis if there is any."""
-        accepted, errors = self._accepted, self._analysis.solution.errors
+        accepted, errors = self._accepted, self._accepted.errors
         if (solved := accepted.solved) is None:
             return {} if errors else None
         needed = [()] if errors else [c for each in solved.conditions for c in each.clauses]
@@ -91,11 +93,14 @@ class _Profile:
         analysis, accepted = self._analysis, self._accepted
         example = {str(symbol): point[symbol] for symbol in accepted.symbols}
         sizes = listed((f"{name} = {size}" for name, size in example.items()), most=8)
-        message = f"the profile `{self._text}` holds sizes that do not run"
+        message = f"the profile `{self._text}` holds sizes that do not run{self._where}"
         message += f", such as {sizes}" * bool(sizes)
         solved = accepted.solved.conditions if accepted.solved else []
         broken = [each for each in solved if not all(is_met(c, point) for c in each.clauses)]
-        wanted = " and ".join(f"({c.text})" if " or " in c.text else c.text for c in broken)
+        texts = [each.text for each in broken]
+        wanted = " and ".join(
+            f"({text})" if " or " in text and texts[1:] else text for text in texts
+        )
         help = f"the profile lacks `{wanted}`" if wanted not in ("", "False") else None
         if conflict := self._conflict_at(example):
             told = replace(conflict, kind="profile", message=message, notes=(conflict.message,))
@@ -111,28 +116,33 @@ class _Profile:
         options = replace(self._options, assume=[*self._options.assume, *fixed])
         with suppress(InputError):  # another entry function has other ranges for these names
             analysis = analyse(self._analysis.program, options, _BELIEFS)
-            return next(iter(reported(analysis, analysis.solution.errors[:1])), None)
+            errors = analysis.solution.errors_of(self._accepted.function)
+            return next(iter(reported(analysis, errors[:1])), None)
         return None
 
     def _beyond_provided(self) -> Iterator[tuple[Op, str]]:
         """Sizes that the profile leaves free are not taken to be huge."""
         accepted, names = self._accepted, self._analysis.names
+        if (solved := accepted.solved) is None:
+            return
         given = [(fact,) for fact in accepted.given]
+        free = (each for each in accepted.symbols if str(each) in self._free)
+        small = [(Fact(">=", int(max(each.low, 0)) + FEW - each),) for each in free]
+        huge = dict.fromkeys(accepted.symbols, HUGE)
         for fact, op, reason in accepted.provided:
-            named = [each for each in unknowns_in([(fact,)]) if str(each) not in self._free]
-            is_bound = not is_met((fact,), dict.fromkeys(accepted.symbols, HUGE))
-            if is_bound and len(named) < len(unknowns_in([(fact,)])):
-                continue
-            if accepted.solved and not accepted.solved.prover.implies(given, [(fact,)]):
-                condition = " and ".join(map(names.clause, restated_clause((fact,))))
-                yield op, f"it is followed only where {condition}: {reason}"
+            for clause in restated_clause((fact,)):
+                within = given if is_met(clause, huge) else given + small
+                if not solved.prover.implies(within, [clause]):
+                    yield op, f"it is followed only where {names.clause(clause)}: {reason}"
+                    break
 
     def _open(self, doubts: Sequence[tuple[Op, str]]) -> Finding:
         analysis, (op, why) = self._analysis, doubts[0]
         warning = Diagnostic(
             "warning",
             "profile",
-            f"the profile `{self._text}` is not proved, though no size in it is known to fail",
+            f"the profile `{self._text}` is not proved{self._where}, "
+            "though no size in it is known to fail",
             notes=[f"{counted(len(doubts) - 1, 'more op')} cannot be checked"] * (len(doubts) > 1),
         )
         return finding_of(warning, analysis.program.name, analysis.remark(op, why))

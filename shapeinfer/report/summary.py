@@ -57,9 +57,9 @@ class Summarised:
     def __init__(self, analysis: Analysis, function: Function) -> None:
         self._analysis, self._function, self._names = analysis, function, analysis.names
         self._accepted = Accepted(analysis, function)
-        self._can_run = not analysis.solution.errors
+        self._can_run = not self._accepted.errors
         self._solved = self._accepted.solved if self._can_run else None
-        self.costs = costs_of(analysis, function)
+        self.costs = costs_of(analysis, self._accepted)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -132,9 +132,7 @@ class Summarised:
             solved = self._accepted.solved.conditions if self._accepted.solved else []
             stated = [(each.text, each.source.op, each.source.what) for each in solved]
         else:
-            stated = [
-                ("False", each.op, each.message) for each in self._analysis.solution.errors[:1]
-            ]
+            stated = [("False", each.op, each.message) for each in self._accepted.errors[:1]]
         remarks = ((text, self._analysis.remark(op, what.rstrip(","))) for text, op, what in stated)
         return [Constraint(**vars(at), condition=text, conditional=False) for text, at in remarks]
 
@@ -152,20 +150,11 @@ class Summarised:
 
     # Costs
 
-    def _short(self, size: Dim) -> Dim:
-        return amounts.simplified(size, self._solved.scope) if self._solved else size
-
     @cached_property
     def _cost(self) -> dict[str, list[Dim]]:
         """Each is the greatest of its sizes, or unknown if it has none."""
-
-        def sizes(amount: Amount) -> list[Dim]:
-            found = list(map(self._short, amount.choices if amount.size is None else [amount.size]))
-            return (
-                amounts.greatest(found, self._solved.scope) if self._solved and found[1:] else found
-            )
-
-        return {key: sizes(getattr(self.costs, key)) for key in COSTS}
+        found: dict[str, Amount] = {key: getattr(self.costs, key) for key in COSTS}
+        return {key: list(n.choices) if n.size is None else [n.size] for key, n in found.items()}
 
     def _text(self, sizes: list[Dim]) -> int | str | None:
         texts = list(map(self._formula, sizes))
@@ -204,7 +193,25 @@ class Summarised:
         if self._typical is None:
             return None
         sizes = {str(symbol): self._typical[symbol] for symbol in self._accepted.symbols}
-        return {"sizes": sizes, **{key: self._number(*self._cost[key]) for key in COSTS}}
+        numbers = {key: self._number(*self._cost[key]) for key in COSTS}
+        open_ones = (key for key in COSTS if numbers[key] is None)
+        ceilings = {key: most for key in open_ones if (most := self._ceiling(key)) is not None}
+        return {"sizes": sizes, **numbers, "at_most": ceilings, "peak_term": self._peak_term()}
+
+    def _ceiling(self, key: str) -> int | None:
+        """Of a cost that depends on contents, at the typical sizes."""
+        try:
+            tops = [amounts.at_most(size, self._typical or {}) for size in self._cost[key]]
+        except ZeroDivisionError:
+            return None
+        return None if None in tops else max(filter(None, tops), default=0 if tops else None)
+
+    def _peak_term(self) -> int | str | None:
+        """Of the sizes whose greatest is the peak, the one that is so at the typical sizes."""
+        choices = self._cost["peak_bytes"]
+        if (peak := self._number(*choices)) is None:
+            return None
+        return self._formula(next(each for each in choices if self._number(each) == peak))
 
     def _heaviest(self) -> Iterator[dict[str, Any]]:
         layers = heaviest(self.costs, HEAVIEST, self._typical or {})
@@ -212,7 +219,7 @@ class Summarised:
         for label, ops, macs in layers:
             part = self._number(macs)
             share = round(part / total, 4) if total and part is not None else None
-            text = self._text([self._short(macs)])
+            text = self._text([macs])
             yield {"layer": label, "ops": ops, "macs": text, "share": share}
 
 

@@ -8,15 +8,16 @@ from typing import Any
 
 from shapeinfer.diagnostics import printable
 from shapeinfer.diagnostics.phrases import counted, listed
-from shapeinfer.report.formats import bound_text, columns, where
+from shapeinfer.report.formats import bound_text, columns
 
 Report = Mapping[str, Any]
 Row = tuple[str, ...]
 
-MOST_ROWS = {"inputs": 6, "outputs": 5, "accepts": 8, "unchecked": 3, "bounds": 3}
+MOST_ROWS = {"inputs": 6, "outputs": 5, "accepts": 8, "unchecked": 3, "bounds": 3, "where": 3}
 HEAVIEST_SHOWN = 3
 LONGEST_FORMULA = 64
 LONGEST_NAME = 44
+LONGEST_CELL = 160
 _NUMBER = re.compile(r"\d+")
 _COSTS = {"macs": "multiply-adds", "weight_bytes": "weights", "peak_bytes": "peak memory"}
 
@@ -27,21 +28,37 @@ def lines_of(report: Report) -> Iterator[str]:
     sections: dict[str, Sequence[Row]] = {
         "inputs": _signature(report["inputs"], MOST_ROWS["inputs"]),
         "outputs": _signature(report["outputs"], MOST_ROWS["outputs"]),
-        "bounds": [(bound_text(*each),) for each in report["bounds"].items()],
+        "bounds": _bounds(report),
         "accepts": _accepts(report),
         "unchecked": _unchecked(report["unchecked"]),
         "provided": [(listed(report["provided"], most=5),)] * bool(report["provided"]),
         "cost": _costs(report),
         "heaviest": _heaviest(report),
+        "where": [(f"{name} = {text}",) for name, text in report["definitions"].items()],
     }
     for title, rows in sections.items():
         most = MOST_ROWS.get(title, len(rows))
         shown = rows if len(rows) <= most else rows[: most - 1]
-        lines = list(columns(shown, indent=""))
+        lines = list(columns([tuple(map(_clipped, row)) for row in shown], indent=""))
         if left := len(rows) - len(shown):
             lines.append(f"and {left:,} more, in `--format json`")
         yield from (f"  {'' if n else title:<10} {line}" for n, line in enumerate(lines))
-    yield from where(report["definitions"])
+
+
+def _clipped(text: str) -> str:
+    return (
+        text
+        if len(text) <= LONGEST_CELL
+        else f"{text[: LONGEST_CELL - 32]}... (in `--format json`)"
+    )
+
+
+def _bounds(report: Report) -> list[Row]:
+    """Only of the sizes that are on the screen."""
+    outputs = (entry["text"] for entry in report["outputs"].values())
+    costs = (_cost(report, key)[1] for key in _COSTS)
+    shown = set(re.findall(r"\w+", " ".join([*outputs, *costs, *report["definitions"].values()])))
+    return [(bound_text(name, each),) for name, each in report["bounds"].items() if name in shown]
 
 
 def _signature(values: Report, room: int) -> list[Row]:
@@ -89,7 +106,8 @@ def _costs(report: Report) -> list[Row]:
     """Each as a number, at the example's sizes if need be, and then as a formula."""
     example = report["example"] or {}
     rows = list(columns([(label, *_cost(report, key)) for key, label in _COSTS.items()], ""))
-    if any(isinstance(report[key], str) and example.get(key) is not None for key in _COSTS):
+    numbered = (key for key in _COSTS if example.get(key) is not None or key in _ceilings(report))
+    if example.get("sizes") and any(isinstance(report[key], str) for key in numbered):
         rows.insert(0, "at " + ", ".join(f"{name}={n}" for name, n in example["sizes"].items()))
     return [(row,) for row in rows]
 
@@ -101,8 +119,17 @@ def _cost(report: Report, key: str) -> tuple[str, str]:
         return "unknown", ": ".join(filter(None, [_place(cause), cause["message"]]))
     if isinstance(value, int):
         return with_unit(value, key), ""
-    formula = value if len(value) <= LONGEST_FORMULA else "(the formula is in `--format json`)"
-    return "varies" if number is None else with_unit(number, key), formula
+    if len(value) > LONGEST_FORMULA:
+        term = (report["example"] or {}).get("peak_term") if key == "peak_bytes" else None
+        is_short = isinstance(term, str) and len(term) <= LONGEST_FORMULA
+        value = f"max({term}, ...)" if is_short else "(the formula is in `--format json`)"
+    if (most := _ceilings(report).get(key)) is not None:
+        return f"at most {with_unit(most, key)}", value
+    return "varies" if number is None else with_unit(number, key), value
+
+
+def _ceilings(report: Report) -> Mapping[str, int]:
+    return report["example"]["at_most"] if report["example"] else {}
 
 
 def with_unit(number: int, key: str) -> str:

@@ -113,11 +113,10 @@ def call(
 
 def _situation(solver: SolverState) -> tuple[object, ...]:
     """Where this is the same, a second call would only note again what the first has noted."""
-    entry = solver.stack[0].function if solver.stack else None
     return (
         solver.scope.stamp,
         tuple(solver.guards),
-        entry,
+        solver.entry,
         solver.reporting,
         solver.failures is None,
     )

@@ -21,6 +21,7 @@ from shapeinfer.domain.heap import Snapshot
 from shapeinfer.domain.mapping import Renaming, map_sizes, unbounded
 from shapeinfer.domain.vagueness import vagueness
 from shapeinfer.ir import Cause, Op
+from shapeinfer.solver.counters import at_ends
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.state import SolverState
 from shapeinfer.solver.widening import Widening
@@ -82,6 +83,7 @@ class Loop:
         first = len(solver.solution.constraints)
         if solver.reporting:
             self._report_any_round(work)
+            self._state_at_ends(first)
         carried, rounds = self._outcome(slice(first, len(solver.solution.constraints)))
         solver.work.append(Repeated(self.op, rounds, number, self.widening.mark, work))
         return carried, rounds
@@ -94,6 +96,15 @@ class Loop:
             work += done
         except Unreachable:
             solver.leaves_unchecked(self.op, "a run fails if it enters the loop")
+
+    def _state_at_ends(self, first: int) -> None:
+        """Restate what the rounds need of their number, in the constraints from the `first` on."""
+        constraints = self.solver.solution.constraints
+        if self.trips is not None and self.is_counted and len(constraints) > first:
+            number, last = self.widening.round, self.trips - 1
+            constraints[first:] = [
+                stated for each in constraints[first:] for stated in at_ends(each, number, last)
+            ]
 
     def _outcome(self, of_any_round: slice) -> Outcome:
         solver = self.solver

@@ -109,6 +109,8 @@ class Solution:
     # What was believed of the file, in words; each with the `--assume` that would say it, if any.
     assumptions: dict[str, list[str]] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    # For the op of each error, where the runs start that fail there. None if we cannot say.
+    failing: dict[Op | None, set[Function | None]] = field(default_factory=dict)
     skipped: dict[Op, Cause] = field(default_factory=dict)  # ops without an answer from a rule
     followed: set[Op] = field(default_factory=set)  # whose rules have said when their regions run
     cut_short: dict[Op | None, Cause] = field(default_factory=dict)  # loops, by a limit
@@ -121,3 +123,12 @@ class Solution:
     @property
     def errors(self) -> list[Diagnostic]:
         return [each for each in self.diagnostics if each.severity == "error"]
+
+    def errors_of(self, function: Function) -> list[Diagnostic]:
+        """Without those that only runs from other functions meet."""
+
+        def is_met(error: Diagnostic) -> bool:
+            starts = self.failing.get(error.op, set()) - self.internal
+            return not starts or function in self.internal or bool(starts & {function, None})
+
+        return list(filter(is_met, self.errors))

@@ -75,6 +75,11 @@ class SolverState(Reader, ABC):
         self._mutable_tensors: list[tuple[Value, Ref]] = []
         self._reported: set[tuple[str, Op | None]] = set()
 
+    @property
+    def entry(self) -> Function | None:
+        """The function at which the run at hand has started."""
+        return self.stack[0].function if self.stack else None
+
     @abstractmethod
     def run_block(self, block: Block, args: Sequence[Abstract]) -> list[Abstract]:
         """Solve a block, and return the operands of its terminator."""
@@ -136,8 +141,7 @@ class SolverState(Reader, ABC):
         if self.reporting:
             known = [each for each in self.guards if each is not None]
             guard = sum(known, ()) if len(known) == len(self.guards) else None
-            entry = self.stack[0].function if self.stack else None
-            self.solution.constraints.append(Constraint(facts, op, what, guard, entry))
+            self.solution.constraints.append(Constraint(facts, op, what, guard, self.entry))
 
     def leaves_unchecked(self, op: Op, why: str, safe_if: Sequence[Fact] = ()) -> None:
         if self.reporting:
@@ -160,6 +164,8 @@ class SolverState(Reader, ABC):
 
     def report(self, diagnostic: Diagnostic) -> None:
         key, self.records = (diagnostic.kind, diagnostic.op), None
+        if self.reporting and diagnostic.severity == "error":
+            self.solution.failing.setdefault(diagnostic.op, set()).add(self.entry)
         if self.reporting and key not in self._reported:
             self._reported.add(key)
             self.solution.diagnostics.append(diagnostic)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.budget import budget, budgeted
 from shapeinfer.symbolic.clauses import Clause
-from shapeinfer.symbolic.dims import COMPARISONS, Fact, bounds, symbols_in
+from shapeinfer.symbolic.dims import COMPARISONS, Fact, bounds, is_always_defined, symbols_in
 from shapeinfer.symbolic.nodes import (
     Atom,
     FloorDiv,
@@ -88,8 +88,10 @@ def _inequality(size: Size) -> Groups | None:
 def _equation(size: Size) -> Groups | None:
     if isinstance(size, Mod):  # `n*b % (5*b)` is `b*(n % 5)`
         top, bottom = size.operands
-        if not symbols_in(top // bottom) >= symbols_in(bottom):
-            return [[Fact("==", top - bottom * (top // bottom))]]
+        quotient = top // bottom
+        is_cancelled = isinstance(bottom, Size) and is_always_defined(quotient)
+        if is_cancelled or not symbols_in(quotient) >= symbols_in(bottom):
+            return [[Fact("==", top - bottom * quotient)]]
     constant, factors = polynomials.factors(size)
     if abs(constant) > 1 or len(factors) > 1:
         return [[Fact("==", factor) for factor in factors]]

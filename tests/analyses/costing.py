@@ -1,6 +1,7 @@
 """Costs as the tests state them: text, or a number at given sizes."""
 
 import shapeinfer
+from shapeinfer.analyses.accepted import Accepted
 from shapeinfer.analyses.cost import costs_of
 from shapeinfer.analysing import analyse
 from shapeinfer.registry import Registry
@@ -13,7 +14,7 @@ def costs(source, inputs=None, assume=(), registry=None):
     read = shapeinfer.parse if isinstance(source, str) else shapeinfer.load
     program = read(source, registry=registry)
     analysis = analyse(program, Options(registry or Registry.ambient(), inputs or {}, assume))
-    return costs_of(analysis, program.function())
+    return costs_of(analysis, Accepted(analysis, program.function()))
 
 
 def at(amount, **sizes):
