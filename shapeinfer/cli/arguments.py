@@ -137,8 +137,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
 
     add = command("check", "say what a backend would refuse, and why", "+", "text", "json", "sarif")
     add("--contract", metavar="NAME",
-        help="torch-backend (the default for the torch dialect), ranked (for all else), static, "
-        "or one from --rules")  # fmt: skip
+        help="torch-backend (the default for the torch dialect), iree (for hal types), "
+        "ranked (for all else), static, or one from --rules")  # fmt: skip
     add("--profile", metavar="EXPR",
         help="prove that all these sizes run, such as '1 <= seq <= 512'")  # fmt: skip
 

@@ -20,7 +20,7 @@ def imported() -> Any:
     try:
         import onnxruntime
     except ImportError:
-        message = "`--verify` needs onnxruntime: `pip install 'shapeinfer[verify]'`"
+        message = "`--verify` needs onnxruntime: `pip install onnxruntime`"
         raise InputError(message) from None
     return onnxruntime
 

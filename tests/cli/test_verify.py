@@ -113,7 +113,7 @@ def test_what_cannot_be_run_is_not_written(verify):
 def test_the_missing_extra_is_named(refine, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     done = refine("g (float[n] x) => (float[] y) { y = Neg(x) }", "--verify")
-    assert done.status == 2 and "shapeinfer[verify]" in done.err
+    assert done.status == 2 and "pip install onnxruntime" in done.err
 
 
 def test_only_the_last_bits_of_floats_may_differ():
