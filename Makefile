@@ -7,6 +7,7 @@ export PATH := $(CURDIR)/$(DEV)/bin:$(PATH)
 .PHONY: demo test oracles lint benchmark fuzz docs picture
 
 demo: $(DEMO)/.ready
+	$(DEMO)/bin/shapeinfer summary examples/unet.onnxtxt
 	$(DEMO)/bin/shapeinfer refine examples/attention.mlir
 
 test: $(DEV)/.test
