@@ -34,8 +34,10 @@ def lacking(analysis: Analysis) -> Iterator[tuple[Value, Cause]]:
             return [cause for item in known.items for cause in causes(item)]
         return causes(known.value) if isinstance(known, Maybe) else own
 
-    for value, known in solution.values.items():
-        for cause in causes(known):
+    distinct = {id(known): known for known in solution.values.values()}  # equal ops share theirs
+    lacks = {key: found for key, known in distinct.items() if (found := causes(known))}
+    for value, known in solution.values.items() if lacks else ():
+        for cause in lacks.get(id(known), ()):
             cut = solution.cut_short.get(cause.op) if cause.kind == "disagreement" else None
             # Inside a loop, one description must cover all rounds in any case.
             yield value, cut if cut and not _is_inside(value, cause.op) else cause

@@ -111,8 +111,10 @@ class Op:
     @property
     def fills_buffers(self) -> bool:
         """An op that is given a buffer, and gives nothing back, is there for what it writes."""
-        takes_one = any(operand.type.family.buffers for operand in self.operands)
-        return takes_one and not any(result.name for result in self.results)
+        for result in self.results:
+            if result.name:
+                return False
+        return any(operand.type.family.buffers for operand in self.operands)
 
     @property
     def enclosing(self) -> Op | None:

@@ -27,9 +27,11 @@ class Uses:
         self._uses.setdefault(value, {})[use] = None
         self._graph = None
 
-    def drop(self, value: Value, use: Use) -> None:
-        self._uses[value].pop(use, None)
+    def drop(self, value: Value, use: Use) -> Collection[Use]:
+        """Returns the uses that are left."""
+        (left := self._uses[value]).pop(use, None)
         self._graph = None
+        return left
 
     def ops_changed(self) -> None:
         self._graph = None

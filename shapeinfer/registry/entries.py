@@ -63,6 +63,6 @@ class Rule(Entry):
         named = *dtypes, self.rank_from, self.views, self.may_return, *self.writes
         return [each for each in named if isinstance(each, str)]
 
-    @property
+    @cached_property
     def is_pure(self) -> bool:
         return not (self.writes or self.effects or self.calls or self.terminator)

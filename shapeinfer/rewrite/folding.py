@@ -25,18 +25,19 @@ class Folder:
         self.count = 0
         self.folded: set[Op] = set()  # some of which stay, in another form
         self._no_facts = Scope()
-        self._steps = rewriter.solution.steps
+        self._steps, self._values = rewriter.solution.steps, rewriter.solution.values
+        self._find_rule = rewriter.registry.rule
         self._prospects = Prospects(rewriter.solution, rewriter.registry)
-        self._crashed: set[tuple[Entry, str, int]] = set()  # each is reported once for a kind of op
 
     def run(self) -> bool:
         """Returns whether anything was folded."""
         rewriter, before = self.rewriter, self.count
-        folds = rewriter.registry.folds
-        pending = [op for op in rewriter.body.walk() if op.operands or folds(op)]
+        has_folds = self._prospects.declared
+        pending = [op for op in rewriter.body.walk() if op.operands or has_folds(op)]
         holders = [op for op in pending if op.regions]  # which change with the ops inside them
         namespaces = namespaces_of(pending)
         tidiers = [each for name in namespaces for each in rewriter.registry.entries("tidy", name)]
+        tidied: dict[Entry, int] = {}  # the count when each has last run
         while pending:
             rewriter.touched.clear()
             earlier = self.count
@@ -46,8 +47,9 @@ class Folder:
                     self.folded.add(op)
             self._sweep()
             for entry in tidiers if self.count == earlier or not rewriter.touched else ():
-                self.count += entry.function(rewriter)
-                self._sweep()
+                if tidied.get(entry) != self.count:
+                    tidied[entry] = self.count = self.count + entry.function(rewriter)
+                    self._sweep()
             pending = [*rewriter.touched, *(holders if self.count > earlier else ())]
         return self.count > before
 
@@ -60,12 +62,11 @@ class Folder:
         step = self._steps.get(op)
         if step is None:
             return False
+        rule = self._find_rule(op) if op.operands else None
+        if rule and (self._to_constants(op) or (rule.casts and self._fold_cast(op))):
+            return True
         prospect = self._prospects.of(op, step)
-        if prospect.gives_constants and self._to_constants(op):
-            return True
-        if prospect.is_cast and self._fold_cast(op):
-            return True
-        for entry in [*prospect.folds]:
+        for entry in [*prospect]:
             if (found := self._try(entry, op, step, prospect)) is not None:
                 if found is not op:  # which says that the op was changed in place
                     self._replace(op, [found] if isinstance(found, Value) else found)
@@ -74,25 +75,23 @@ class Folder:
 
     def _try(self, entry: Entry, op: Op, step: Step, prospect: Prospect) -> Any:
         """What the fold returns. One that would decline every equal op leaves their prospect."""
-        if self._crashed and (entry, op.name, op.version) in self._crashed:
-            return None
-        if (arguments := prospect.folds[entry]) is None:
+        if (arguments := prospect[entry]) is None:
             try:
                 seen = step.operands
                 arguments = entry.signature.bind(seen, seen, op.attrs, self._no_facts)
             except UnmetError:
-                del prospect.folds[entry]
+                del prospect[entry]
                 return None
-            prospect.folds[entry] = arguments
+            prospect[entry] = arguments
         cx = FoldContext(self.rewriter, op, step)
         try:
             found = entry.function(cx, *arguments[0], **arguments[1])
         except Exception as error:
             self.rewriter.report(crash_report("fold", op, entry, error))
-            self._crashed.add((entry, op.name, op.version))
+            self._prospects.withdraw(entry, op)
             return None
         if found is None and not cx.is_personal:
-            del prospect.folds[entry]
+            del prospect[entry]
         return found
 
     def _replace(self, op: Op, values: Sequence[Value]) -> None:
@@ -104,7 +103,7 @@ class Folder:
         """Only the uses are replaced: the op itself goes if it then proves to be dead."""
         rewriter, folded = self.rewriter, False
         for result in op.results:
-            known = rewriter.known(result)
+            known = self._values.get(result)
             if isinstance(known, Scalar) and known.is_constant:
                 uses = [use for use in rewriter.uses(result) if self._takes_constant(use)]
                 if uses and (constant := rewriter.constant(op, known, result.type)):

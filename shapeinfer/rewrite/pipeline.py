@@ -136,9 +136,13 @@ class _Pipeline:
         conditional = self.done.conditional
         if conditional is None or conditional is self.done.solution:
             return []
-        known = ((value, each) for value, each in conditional.values.items() if value.op)
-        sharper = (v.op for v, each in known if _numbers(narrowed(v.type, each)) > _numbers(v.type))
-        return [op for op in dict.fromkeys(sharper) if op and op.parent]
+        sharper: dict[Op, None] = {}
+        for value, known in conditional.values.items():
+            if isinstance(op := value.owner, Op) and op.parent:
+                type = narrowed(value.type, known)
+                if type is not value.type and _numbers(type) > _numbers(value.type):
+                    sharper[op] = None
+        return list(sharper)
 
     def _folds_under_conditions(self) -> list[Op]:
         """The ops that proof alone has left as they were."""

@@ -1,7 +1,7 @@
 """The folds that may still apply to an op, found once for all the ops that are alike.
 
-Ops are alike if the solver has given them one `Step` and the same results, and no edit has since
-set their names or attributes apart. A fold is told no more than that, until it asks for the op.
+Ops are alike if they have one name and the very same attributes and abstract values, as the solver
+gives to equal ops. A fold is told no more than that, until it asks for the op itself.
 """
 
 from __future__ import annotations
@@ -9,47 +9,45 @@ from __future__ import annotations
 from typing import Any
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Scalar
 from shapeinfer.ir import Op
 from shapeinfer.registry import Entry, Registry
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
 
-Arguments = tuple[list[Any], dict[str, Any]]
-
-
-class Prospect:
-    __slots__ = ("folds", "gives_constants", "is_cast", "kept_alive")
-
-    def __init__(
-        self, op: Op, step: Step, results: list[Abstract | None], registry: Registry
-    ) -> None:
-        self.kept_alive = step, results, [*op.attrs.values()]  # which the key knows by `id`
-        rule = registry.rule(op) if op.operands else None
-        self.is_cast = bool(rule and rule.casts)
-        self.gives_constants = bool(rule) and any(map(_is_constant, results))
-        # In the order of trial, each with its arguments once they have been bound.
-        self.folds: dict[Entry, Arguments | None] = dict.fromkeys(registry.folds(op))
-
-
-def _is_constant(known: Abstract | None) -> bool:
-    return isinstance(known, Scalar) and known.is_constant
+# In the order of trial, each with its arguments once they have been bound.
+Prospect = dict[Entry, tuple[list[Any], dict[str, Any]] | None]
 
 
 class Prospects:
     def __init__(self, solution: Solution, registry: Registry) -> None:
         self._known, self._registry = solution.values.get, registry
-        self._found: dict[tuple[object, ...], Prospect] = {}
+        self._declared: dict[tuple[str, int], list[Entry]] = {}
+        # With each is what its key knows by `id`, which must stay alive.
+        self._found: dict[tuple[object, ...], tuple[Prospect, object]] = {}
+
+    def declared(self, op: Op) -> list[Entry]:
+        if (folds := self._declared.get(kind := (op.name, op.version))) is None:
+            folds = self._declared[kind] = self._registry.folds(op)
+        return folds
 
     def of(self, op: Op, step: Step) -> Prospect:
-        results, attrs = [*map(self._known, op.results)], op.attrs
-        key: tuple[object, ...] = id(step), op.name, op.version, *map(id, results)
-        if attrs:
-            key += *attrs, *map(id, attrs.values())
-        if (found := self._found.get(key)) is None:
-            if len(self._found) >= limits.REMEMBERED_CALLS:
-                self._found.clear()
-            found = Prospect(op, step, results, self._registry)
-            if limits.REMEMBERED_CALLS:
-                self._found[key] = found
-        return found
+        """The caller strikes out each fold that has declined for all such ops."""
+        if not (folds := self.declared(op)):
+            return {}
+        attrs, results = op.attrs, op.results
+        parts = *step.operands, *map(self._known, results), *attrs.values()
+        key = op.name, op.version, step.checks, len(results), type(attrs), *attrs, *map(id, parts)
+        if found := self._found.get(key):
+            return found[0]
+        if len(self._found) >= limits.REMEMBERED_CALLS:
+            self._found.clear()
+        prospect: Prospect = dict.fromkeys(folds)
+        if limits.REMEMBERED_CALLS:
+            self._found[key] = prospect, parts
+        return prospect
+
+    def withdraw(self, fold: Entry, op: Op) -> None:
+        """From every op of this name."""
+        others = [each for each in self.declared(op) if each is not fold]
+        self._declared[op.name, op.version] = others
+        self._found.clear()

@@ -156,8 +156,8 @@ class Retyper:
         return bool(self.rewriter.registry.retyper(op)) or self._is_free(op)
 
     def _is_free(self, op: Op) -> bool:
-        rule = self.rewriter.rule(op)
-        if rule is None or rule.terminator or not self.rewriter.program.has_casts:
+        rule = self.rewriter.rule(op) if self.rewriter.program.has_casts else None
+        if rule is None or rule.terminator:
             return False
         if SymbolRef in map(type, op.attrs.values()):  # what it names may have types of its own
             return False
@@ -178,18 +178,17 @@ class Retyper:
         changed = False
         demanded = (op.operands[index] for op, index in self._demands if index < len(op.operands))
         for value in list(dict.fromkeys([*self._before, *demanded])):
-            wanted = {use: self._wanted(use, value) for use in rewriter.uses(value)}
-            rule = value.op and rewriter.rule(value.op)
-            is_cast = (rule and rule.casts) or value.op in self._casts
-            if is_cast and set(wanted.values()) == {self.before(value)}:
-                value.type = self.before(value)  # or each run would add a cast to a cast
-            if value.type != self.before(value):
+            old = self.before(value)
+            wanted = {use: self._wanted(use, old) for use in rewriter.uses(value)}
+            if self._is_cast(value.op) and set(wanted.values()) == {old}:
+                value.type = old  # or each run would add a cast to a cast
+            if value.type != old:
                 rewriter.mark_edited(value)
                 changed = True
             casts: dict[tuple[Op, Type], Value] = {}
             for (op, index), type in wanted.items():
                 if type is not None and type != value.type:
-                    is_promised = type == self.before(value) and value.trust == "promise"
+                    is_promised = type == old and value.trust == "promise"
                     place = _place_of_cast(op, value) if is_promised else op
                     if (place, type) not in casts:
                         casts[place, type] = self._cast(place, value, type)
@@ -197,10 +196,14 @@ class Retyper:
                     changed = True
         return changed
 
-    def _wanted(self, use: Use, value: Value) -> Type | None:
+    def _is_cast(self, op: Op | None) -> bool:
+        rule = op and self.rewriter.rule(op)
+        return bool(rule and rule.casts) or op in self._casts
+
+    def _wanted(self, use: Use, old: Type) -> Type | None:
         if use in self._demands:
             return self._demands[use]
-        return None if use[0] in self._accepting else self.before(value)
+        return None if use[0] in self._accepting else old
 
     def _cast(self, before: Op, value: Value, type: Type) -> Value:
         source = value.type

@@ -221,8 +221,7 @@ class Rewriter:
         self._passed.pop(value, None)
 
     def _drop_use(self, value: Value, use: Use) -> None:
-        self._uses.drop(value, use)
-        if not (left := self._uses.of(value)):
+        if not (left := self._uses.drop(value, use)):
             if maker := value.op:
                 self.orphans.append(maker)
         elif len(left) == 1:  # some folds are for a value's only user

@@ -12,7 +12,7 @@ and an answer that did use some is tied to those very ones.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Constant, Items, Ref, Scalar, Tensor, Tuple
@@ -88,18 +88,24 @@ class Answers:
 
     def find(self, key: Key, operands: Sequence[Abstract], epoch: int) -> Answer | None:
         found = self._known.get(key)
-        if found is None or (found.is_of_epoch and found.epoch != epoch):
-            return None
-        for position, data in found.tied:
+        for position, data in found.tied if found else ():
             if operands[position].data is not data:  # type: ignore[attr-defined]
-                return None
-        return found
+                found = self._tied_to(key, operands)
+                break
+        return None if found is None or (found.is_of_epoch and found.epoch != epoch) else found
+
+    def _tied_to(self, key: Key, operands: Sequence[Any]) -> Answer | None:
+        """An earlier answer than the last, for ops that take turns among a few weights."""
+        tied = [(position, operands[position].data) for position, _ in self._known[key].tied]
+        return self._known.get((key, *tied))
 
     def keep(self, key: Key, answer: Answer | None) -> None:
         if len(self._known) >= limits.REMEMBERED_CALLS:
             self._known.clear()
         if answer and limits.REMEMBERED_CALLS:
             self._known[key] = answer
+            if answer.tied:
+                self._known[(key, *answer.tied)] = answer
 
 
 def key_of(

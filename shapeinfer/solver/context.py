@@ -117,7 +117,8 @@ class Context(Checks):
 
     def read(self, value: Abstract) -> Abstract:
         """What the value is at this op, with every list and tensor in it read out."""
-        return self._solver.read(value)
+        is_value = isinstance(value, Tensor)  # which reads alike at each op, under the same facts
+        return (self._state if is_value else self._solver).read(value)
 
     def items(self, container: Abstract) -> Items:
         """What a list holds at this op. The items are the objects themselves."""

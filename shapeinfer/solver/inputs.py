@@ -29,6 +29,15 @@ def matches(given: str, arg: ir.Value) -> bool:
     return arg.name in (given, f"%{given}")
 
 
+def by_spelling(args: Sequence[ir.Value]) -> dict[str, list[ir.Value]]:
+    """The arguments that each name `matches`. A model may have thousands."""
+    found: dict[str, list[ir.Value]] = {}
+    for arg in args:
+        for name in {arg.name, arg.name.removeprefix("%")}:
+            found.setdefault(name, []).append(arg)
+    return found
+
+
 def _not_a_tensor(arg: ir.Value) -> NoReturn:
     is_int = isinstance(arg.type, ir.ScalarType) and arg.type.kind == "int"
     way_out = "; give its value with `--assume`" if is_int else ""
@@ -52,11 +61,11 @@ class Inputs:
         self.symbols: dict[str, Dim] = {}
         self._is_entry = is_entry
         given = solver.options.inputs.items() if is_entry else ()
+        named = by_spelling(function.args)
         self._given = {
             arg: parse_input(name, text) if self._may_be_tensor(arg) else _not_a_tensor(arg)
             for name, text in given
-            for arg in function.args
-            if matches(name, arg)
+            for arg in named.get(name, ())
         }
         stated = (each for arg in function.args for each in self._statements(arg))
         self._taken = {name for each in stated for name in _names_in(each.shape)}

@@ -17,7 +17,7 @@ from shapeinfer.ir import Cause, Function, InputError, Module, Program, TensorTy
 from shapeinfer.ir.program import no_such
 from shapeinfer.solver.call_graph import CallGraph
 from shapeinfer.solver.calls import run_function
-from shapeinfer.solver.inputs import Inputs, matches, unknown_assumption
+from shapeinfer.solver.inputs import Inputs, by_spelling, matches, unknown_assumption
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.solution import Options, Solution
 from shapeinfer.solver.solver import Solver
@@ -41,10 +41,11 @@ def solve(program: Program, options: Options) -> Solution:
 def _refuse_unused_options(program: Program, run: _Run) -> None:
     functions = [function for _, function in program.functions()]
     args = [arg for each in functions if each in run.solution.entries for arg in each.args]
+    named = by_spelling(args)
     for name in run.options.inputs:
         if f"%{name}" in run.options.inputs and program.value_prefix:
             raise InputError(f"the input `%{name}` is given twice")
-        if not any(matches(name, arg) for arg in args):
+        if name not in named:
             message = no_such("input", name, [arg.name for arg in args])
             for owner in (f for f in functions if any(matches(name, arg) for arg in f.args)):
                 message = f"`{name}` is an argument of `@{owner.name}`, which is no entry function"

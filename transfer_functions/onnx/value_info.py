@@ -53,7 +53,7 @@ class ValueInfo:
 
     def _names_that_stay(self, rewriter: Rewriter) -> Iterator[str]:
         """Where we know nothing, the file's names are kept."""
-        shaped = (each for each in rewriter.body.values() if _stated(each.type))
+        shaped = (each for each in rewriter.body.values() if getattr(each.type, "shape", None))
         for value in {self._likeness(each): each for each in shaped}.values():
             if names := [size for size in _stated(value.type) if isinstance(size, str)]:
                 axes = list(_axes(*self._known(value), value.type))

@@ -11,7 +11,7 @@ from itertools import islice, takewhile
 
 from shapeinfer.frontends.onnx.protos import pb
 
-LARGE_MODEL, LARGE_TENSOR = 1 << 20, 1 << 12  # bytes, below which a copy is cheaper than a search
+LARGE_MODEL, LARGE_TENSOR = 1 << 23, 1 << 12  # bytes, below which a copy is cheaper than a search
 
 Piece = bytes | memoryview
 # The fields that lead to tensors, by message and number.

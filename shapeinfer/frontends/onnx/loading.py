@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -35,10 +35,26 @@ def _schemas() -> dict[tuple[str, str], list[Any]]:
     return found
 
 
-def refusal(op: Op, dtype_of: DTypeOf) -> Refusal | None:
-    node = op.source
-    if not isinstance(node, pb.NodeProto):
-        return None
+def refusals(ops: Iterable[Op], dtype_of: DTypeOf) -> Iterator[Refusal]:
+    passed: set[object] = set()
+    for op in ops:
+        if isinstance(node := op.source, pb.NodeProto):
+            if (form := _form(op, node, dtype_of)) in passed:
+                continue
+            if found := _refusal(op, node, dtype_of):
+                yield found
+            else:
+                passed.add(form)
+
+
+def _form(op: Op, node: pb.NodeProto, dtype_of: DTypeOf) -> object:
+    """All that a schema asks of a node."""
+    values = [(bool(each.name), dtype_of(each)) for each in (*op.operands, *op.results)]
+    attributes = [(each.name, each.type) for each in node.attribute]
+    return op.name, op.version, node.domain, len(op.operands), *values, *attributes
+
+
+def _refusal(op: Op, node: pb.NodeProto, dtype_of: DTypeOf) -> Refusal | None:
     domain, name = "" if node.domain == "ai.onnx" else text(node.domain), text(node.op_type)
     if op.version < 1:
         message = f"the model imports no opset of `{domain or 'ai.onnx'}`, the domain of `{name}`"

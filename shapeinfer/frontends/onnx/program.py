@@ -91,10 +91,11 @@ class OnnxProgram(Program):
         if not self._model.HasField("graph"):
             raise InputError("the model has no graph")
         try:
-            self.modules = [ModelReader(self._model, self._weights).read()]
+            module = (reader := ModelReader(self._model, self._weights)).read()
         except OutOfOrderError:
             self._model = sorted_model(self._model)
-            self.modules = [ModelReader(self._model, self._weights).read()]
+            module = (reader := ModelReader(self._model, self._weights)).read()
+        self.modules, self._nodes_read = [module], reader.nodes
 
     def write(self, stream: BinaryIO) -> None:
         stream.writelines(self._encoded(self._text_form))
@@ -129,13 +130,13 @@ class OnnxProgram(Program):
         return stored_names(self._model.graph) & {arg.name for arg in self.function().args}
 
     def read_counts(self) -> dict[str, int]:
-        return _counts(self._model, self._bytes_read)
+        return {"nodes": self._nodes_read, "bytes": self._bytes_read}
 
     def refusals(self, dtype_of: Callable[[Value], DType | None]) -> Iterator[Refusal]:
-        from shapeinfer.frontends.onnx.loading import refusal
+        from shapeinfer.frontends.onnx.loading import refusals
 
         ops = self.modules[0].walk() if self._model.opset_import else ()  # or it predates them
-        return filter(None, (refusal(op, dtype_of) for op in ops))
+        return refusals(ops, dtype_of)
 
     def _written(self) -> pb.ModelProto:
         with limits.deep_stack():

@@ -63,10 +63,13 @@ class ModelReader:
         self._instances: dict[object, str] = {}
         self._counts: dict[str, int] = {}
         self._open: list[object] = []
+        self.nodes = 0  # of the graph and those inside it
 
     def read(self) -> ir.Module:
         function = self._function(MAIN, self.model.graph, public=True)
-        BodyReader(self, self.opsets, {}).graph(self.model.graph, function.op, is_main=True)
+        body = BodyReader(self, self.opsets, {})
+        body.graph(self.model.graph, function.op, is_main=True)
+        self.nodes = body.nodes
         function.result_types = [ir.UNSTATED] * len(self.model.graph.output)
         return self.module
 
@@ -137,11 +140,12 @@ class BodyReader:
     def __init__(self, model: ModelReader, opsets: dict[str, int], given: Attributes) -> None:
         self._model, self._opsets, self._given = model, opsets, given
         self._visible: dict[str, Value] = {}
-        self._hidden: list[tuple[str, Value | None]] = []  # what each definition has covered
+        self._hidden: list[tuple[str, Value | None]] = []  # what each in an inner graph has covered
         self._hints: dict[str, ir.Type] = {}
         self._blocks: list[Block] = []
         self._foreign = 0  # how many ops of other domains we are inside
         self._kinds: dict[tuple[str, str], tuple[str, str, int]] = {}
+        self.nodes = 0
 
     def function(self, proto: pb.FunctionProto, owner: Op) -> None:
         block = self._enter(owner, proto)
@@ -159,7 +163,7 @@ class BodyReader:
         self._inputs(proto, block, is_main)
         self._finish(block, proto.node, [output.name for output in proto.output])
         self._hints = outer_hints
-        while not is_main and len(self._hidden) > outer_count:
+        while len(self._hidden) > outer_count:
             name, covered = self._hidden.pop()
             if covered:
                 self._visible[name] = covered
@@ -208,13 +212,14 @@ class BodyReader:
                 # graphs of other domains' ops, such as BeamSearch, are bound by their names.
                 if not self._foreign:
                     value.name = self._model.free_name(f"{covered.name}.inner{len(self._blocks)}")
-            self._hidden.append((name, covered))
+            if len(self._blocks) > 1:
+                self._hidden.append((name, covered))
             self._visible[name] = value
         return value
 
     def _operands(self, names: Sequence[str]) -> list[Value]:
         try:
-            return [self._visible[name] for name in names]
+            return [*map(self._visible.__getitem__, names)]
         except KeyError:
             if "" in self._visible or "" not in names:
                 raise OutOfOrderError from None
@@ -224,7 +229,8 @@ class BodyReader:
         self._visible[""] = op.results[0]
         return self._operands(names)
 
-    def _finish(self, block: Block, nodes: Iterable[pb.NodeProto], outputs: Sequence[str]) -> None:
+    def _finish(self, block: Block, nodes: Sequence[pb.NodeProto], outputs: Sequence[str]) -> None:
+        self.nodes += len(nodes)
         for node in nodes:
             block.append(self._node(node))
         last = Op(RETURN, self._operands(outputs), {})
@@ -233,14 +239,13 @@ class BodyReader:
         self._blocks.pop()
 
     def _kind(self, domain: str, op_type: str) -> tuple[str, str, int]:
-        domain = _domain(domain)
-        return domain, f"{domain}.{text(op_type)}", self._opsets.get(domain, 0)
+        name = _domain(domain)
+        kind = name, f"{name}.{text(op_type)}", self._opsets.get(name, 0)
+        return self._kinds.setdefault((domain, op_type), kind)
 
     def _node(self, node: pb.NodeProto) -> Op:
         key = node.domain, node.op_type
-        if key not in self._kinds:
-            self._kinds[key] = self._kind(*key)
-        domain, name, version = self._kinds[key]
+        domain, name, version = self._kinds.get(key) or self._kind(*key)
         op = Op(name, self._operands(node.input[:]), {})
         op.source, op.label, op.version = node, node_name(node), version
         try:
@@ -249,11 +254,11 @@ class BodyReader:
                 and (callee := (domain, key[1], node.overload)) in self._model.local
             ):
                 self._call(op, callee, node)
-            elif node.attribute:
-                self._attributes(op, node)
+            elif attributes := node.attribute:
+                self._attributes(op, attributes[:], is_foreign=domain != "onnx")
             unstated = ir.UNSTATED if op.name in _ANY_KIND else ANY_TENSOR
-            hint = self._hints.get
-            op.results = [self._define(each, hint(each, unstated), op) for each in node.output[:]]
+            for each in node.output[:]:
+                op.results.append(self._define(each, self._hints.get(each, unstated), op))
         except InputError as error:
             error.diagnostic.location = error.diagnostic.location or Location(node=op.label)
             raise
@@ -274,9 +279,9 @@ class BodyReader:
             [""] * (len(self._model.local[callee].input) - len(op.operands))
         )
 
-    def _attributes(self, op: Op, node: pb.NodeProto) -> None:
+    def _attributes(self, op: Op, attributes: list[pb.AttributeProto], *, is_foreign: bool) -> None:
         shared, graphs = self._model.attributes, {}
-        for attribute in node.attribute[:]:
+        for attribute in attributes:
             content = attribute.SerializeToString()
             if content in shared:
                 name, op.attrs[name] = shared[content]
@@ -293,7 +298,6 @@ class BodyReader:
             if len(content) <= _SHARED_BYTES and not reference:
                 shared[content] = name, op.attrs[name]
         for name in sorted(graphs):  # so an If has `else` first, as torch-mlir's importer has it
-            is_foreign = _domain(node.domain) != "onnx"
             self._foreign += is_foreign
             for graph in graphs[name]:
                 self.graph(graph, op)

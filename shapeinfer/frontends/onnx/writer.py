@@ -131,7 +131,7 @@ class GraphWriter:
         self._graph = _without(self._source, _REBUILT)
         self._initializers: list[pb.TensorProto] = []
         self._described = {text(each.name): each for each in self._source.value_info}
-        self._types: dict[ir.Type, pb.TypeProto | None] = {}
+        self._types: dict[int, pb.TypeProto | None] = {}  # by `id`: equal values share their type
 
     def fill(self, target: pb.GraphProto) -> None:
         graph, initializers = self.write()
@@ -148,7 +148,8 @@ class GraphWriter:
         if self._result_types is None:  # those of an inner graph go by position, under any name
             outputs = {each.name for each in last.operands}
         for op in ops:
-            is_wanted = takes_new and all(each.name not in outputs for each in op.results)
+            is_new = takes_new and op.source is None
+            is_wanted = is_new and all(each.name not in outputs for each in op.results)
             if (stored := _initializer(op, is_wanted=is_wanted)) is not None:
                 name = op.results[0].name
                 if name not in inputs:
@@ -201,11 +202,11 @@ class GraphWriter:
         if stated := self._described.get(value.name):
             _restate(self._graph.value_info.add(), stated, value.name, value.type)
             return
-        if value.type not in self._types:
-            self._types[value.type] = proto = pb.TypeProto() if is_writable(value.type) else None
+        if (key := id(value.type)) not in self._types:
+            self._types[key] = proto = pb.TypeProto() if is_writable(value.type) else None
             if proto is not None:
                 write_type(value.type, proto)
-        if (proto := self._types[value.type]) is not None:
+        if (proto := self._types[key]) is not None:
             self._graph.value_info.add(name=value.name, type=proto)
 
     def _outputs(self, values: list[Value]) -> None:
@@ -224,10 +225,10 @@ class GraphWriter:
 
     def _tell_nodes_apart(self) -> None:
         """A node that has come out of a branch may bear the name of one that was here."""
-        taken = {node.name for node in self._graph.node}
+        named = list(filter(None, [node.name for node in self._graph.node]))
+        taken, numbers = set(named), count(1)
         seen: set[Any] = set()
-        numbers = count(1)
-        for node in self._graph.node:
+        for node in self._graph.node if len(taken) < len(named) else ():
             if node.name and node.name in seen:
                 names = (f"{text(node.name)}_{number}" for number in numbers)
                 node.name = next(name for name in names if name not in taken)

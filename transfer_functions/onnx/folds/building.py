@@ -44,7 +44,7 @@ def new_op(
 
 
 def is_output(rewriter: Rewriter, value: Value) -> bool:
-    return any(user.name == "onnx.return" for user, _ in rewriter.uses(value))
+    return "onnx.return" in [user.name for user, _ in rewriter.uses(value)]
 
 
 def can_hold(cx: FoldContext, dtype: ir.DType) -> bool:
