@@ -44,3 +44,16 @@ def test_one_fault_is_one_error(nodes):
 def test_what_onnxruntime_adds_to_an_opset_is_let_through():
     found = check(13, "s = ReduceMax<axes = [0], keepdims = 0>(x) y = LayerNormalization(x, s)")
     assert "unloadable" not in [each.kind for each in found]
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "a = Relu(x) y = Relu(i)",
+        "a = Softmax<axis = 1>(x) y = Softmax<axis = 1.0>(x)",
+        "a = Softmax<axis = 1>(x) y = Softmax<axes = 1>(x)",
+        "a = Add(x, x) y = Add(x, x, x)",
+    ],
+)
+def test_a_node_is_not_excused_by_a_sound_one_of_its_kind(nodes):
+    assert [each.node for each in check(13, nodes) if each.kind == "unloadable"] == ["y"]
