@@ -84,10 +84,19 @@ def test_a_result_that_may_be_a_tensor_needs_a_type():
 @pytest.mark.parametrize(
     ("form", "shape"),
     [
-        ("acme.make : tensor<3xf32>", (3,)),
-        ("acme.make(%n) {a = 1} : tensor<3xf32>", (3,)),
+        ("acme.sizeof : tensor<3xf32>", None),
+        ("acme.sizeof(%n) {a = 1} : tensor<3xf32>", None),
+        ("acme.sizeof : tensor<3xf32>\n %e = tensor.empty(%r) : tensor<?xf32>", None),
+        ("acme.make : tensor<3xf32>\n %e = math.exp %r : tensor<3xf32>", (3,)),
+        ("acme.make : () -> tensor<3xf32>", (3,)),
+        ("acme.call @f() : () -> tensor<3xf32>", (3,)),
+        ("acme.call @f(%x) : (tensor<4xf32>) -> tensor<3xf32>", (3,)),
+        ("acme.address @f : () -> tensor<3xf32>", None),
+        ("acme.address @f : (tensor<4xf32>) -> tensor<3xf32>", None),
+        ("acme.bind %x : (tensor<2xf32>) -> tensor<3xf32>", None),
+        ("acme.fits %x : tensor<4xf32> -> tensor<3xf32>\n %s = arith.xori %r, %r : i1", None),
         ("acme.cut %x[1] : tensor<4xf32> to tensor<3xf32>", (3,)),
-        ("acme.cut %x : tensor<4xf32>, tensor<3xf32>", (3,)),
+        ("acme.cut %x : tensor<4xf32>, tensor<3xf32>", None),
         ("acme.relu %x\n acme.use %r : (tensor<3xf32>) -> ()", (3,)),
         ("acme.count %x : tensor<4xf32>", None),
         ("acme.is %x : tensor<3xf32>", None),
@@ -98,6 +107,20 @@ def test_a_result_that_may_be_a_tensor_needs_a_type():
 )
 def test_a_type_after_a_colon_is_read_where_it_is_plain(form, shape):
     assert shapeinfer.infer(shapeinfer.parse(function(f"%r = {form}")))["%r"].shape == shape
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        ("%a = acme.make : tensor<3xf32>", []),
+        ("%a = acme.make : tensor<3xf32>\n %b = acme.cut %a : tensor<3xf32> to tensor<2xf32>", []),
+        ("%a = acme.make : tensor<3xf32>\n %b = acme.shape %a", ["missing-transfer-function"]),
+        ("%a = acme.make : !acme.array<?xf32>", ["unread"]),
+    ],
+)
+def test_a_type_that_may_be_the_results_is_judged(body, kinds):
+    assert [kind for _, kind in said(function(body), "static")] == kinds
+    assert said(function(body.replace("<3x", "<?x")), "static")
 
 
 def test_a_type_of_elements_is_not_taken_for_the_results():

@@ -1,35 +1,44 @@
-"""The types after the last `:` of an op that is kept as text, where they are plainly its results'.
+"""What the types after the last `:` of an op that is kept as text say of its results.
 
-In `acme.f %x : T`, T may be the type of `%x`, of the result, or of both. So a type counts only if
-it is left over once the operands have theirs, and only where no user of the result says otherwise.
+In `acme.f %x : T`, T may be the type of `%x`, of the result, or of both. Even a type that is left
+over once the operands have theirs may be a mere parameter, as in `acme.sizeof : T`. So only the B
+of `A to B` becomes a result's type. Any other is a guess, on which no size or dtype rests.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from shapeinfer import ir
-from shapeinfer.ir import Op
+from shapeinfer.frontends.mlir.unread import Kept
+from shapeinfer.ir import Op, Value
 
 
-def settle_results(op: Op, listed: Sequence[ir.Type]) -> None:
-    """Called in program order, once all users have been read."""
-    assert op.unread
-    spare = _left_over(op, listed)
-    if len(spare) == len(op.results):
+def settle_results(ops: Iterable[Op]) -> None:
+    """They come in program order, and all their users have been read."""
+    guessed: dict[Value, ir.Type] = {}
+    for op in ops:
+        assert op.unread
+        kept: Kept = op.source.extra
+        given = [guessed.get(operand, operand.type) for operand in op.operands]
+        spare = _left_over(given, [*kept.listed, *kept.targets])
         pairs = list(zip(op.results, spare))
-        if all(result.type in (ir.UNSTATED, type) for result, type in pairs):
-            for result, type in pairs:
+        fits = len(spare) == len(op.results) and all(v.type in (ir.UNSTATED, t) for v, t in pairs)
+        for result, type in pairs if fits else ():
+            if spare == kept.targets or isinstance(type, ir.OtherType):  # which claims nothing
                 result.type = type
-    # A custom form must say enough for a parser to work out the types of its results.
-    names_tensors = any(isinstance(type, ir.TensorType) for type in op.unread.types)
-    if not (names_tensors or op.unread.has_code or any(v.may_be_tensor for v in op.operands)):
-        op.unread = replace(op.unread, may_give_tensors=False)
+            else:
+                guessed[result] = type
+        # A custom form must say enough for a parser to work out the types of its results.
+        meets_tensors = any(isinstance(type, ir.TensorType) for type in (*given, *op.unread.types))
+        is_open = meets_tensors or op.unread.has_code or any(v.may_be_tensor for v in op.operands)
+        if fits or not is_open:  # a guess is among the types that a contract judges in the text
+            op.unread = replace(op.unread, may_give_tensors=False)
 
 
-def _left_over(op: Op, listed: Sequence[ir.Type]) -> list[ir.Type]:
-    spare, given = list(listed), [operand.type for operand in op.operands]
+def _left_over(given: Sequence[ir.Type], listed: Sequence[ir.Type]) -> list[ir.Type]:
+    spare = list(listed)
     if any(type not in listed and not isinstance(type, ir.ScalarType) for type in given):
         return []
     for type in given:

@@ -61,8 +61,7 @@ class Reader(Parser):
                 self._op(block, lead)
                 lead = self.pos
         self._check_all_defined()
-        for op in self._kept:
-            settle_results(op, op.source.extra.listed)
+        settle_results(self._kept)
         block.source.ops = list(block.ops)
         self.add_module(block)
         return block

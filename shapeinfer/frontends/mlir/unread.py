@@ -57,7 +57,8 @@ class Kept(NamedTuple):
     text: str
     operands: list[Place]
     unresolved: list[Place]  # each names a value of the text's own, or one that is defined later
-    listed: list[ir.Type]  # the types after its last `:`, if nothing else follows them
+    listed: list[ir.Type]  # the types after its last `:`, if nothing else follows them but `to`
+    targets: list[ir.Type]  # and those after that
 
 
 def _read(parser: Parser, op: Op) -> Sequence[ir.Type]:
@@ -65,10 +66,18 @@ def _read(parser: Parser, op: Op) -> Sequence[ir.Type]:
     types, colon = _skip(parser)
     end = parser.pos
     own_operands = _search(parser, op, start, end)
-    # After a literal, a type is that literal's.
-    if colon and _BEFORE_TYPES.search(parser.text[max(start, colon - 200) : colon - 1]):
-        parser.pos = colon
-        _read_listed(parser, op, end)
+    if colon:
+        parser.pos, head = colon, parser.text[max(start, colon - 200) : colon - 1]
+        # After a literal, a type is that literal's.
+        follows_operands = bool(_BEFORE_TYPES.search(head))
+        if (signature := _signature(parser, op, end)) is None:
+            parser.pos = colon
+            if follows_operands:
+                _read_listed(parser, op, end)
+        elif not _is_own(op, signature, head):
+            types = ()
+        elif follows_operands:
+            parser.typed(op.operands, signature.inputs)
     parser.pos = start
     attrs = _plain_attributes(parser, end)
     op.attrs = ir.UnreadAttributes(own_operands) if attrs is None else attrs
@@ -106,19 +115,33 @@ def _skip(parser: Parser) -> tuple[Sequence[ir.Type], int]:
     return types, colon
 
 
-def _read_listed(parser: Parser, op: Op, end: int) -> None:
-    """`A, B` or `A to B`; or `(A, B) -> C`, which has a type for each operand."""
+def _signature(parser: Parser, op: Op, end: int) -> ir.FunctionType | None:
+    """The `(A, B) -> C` that ends an op whose operands are all its own."""
     with suppress(ParseError):
-        if parser.peek("("):
-            inputs = parser.function_type().inputs
-            if parser.pos == end and op.unread and not op.unread.has_code:
-                parser.typed(op.operands, inputs)
-            return
-        listed = list(parser.types())
+        if op.unread and not op.unread.has_code and parser.peek("("):
+            signature = parser.function_type()
+            return signature if parser.pos == end else None
+    return None
+
+
+def _is_own(op: Op, signature: ir.FunctionType, head: str) -> bool:
+    """Or else it may be the type of a function that the op gives, as `func.constant @f` does."""
+    if len(signature.inputs) != len(op.operands):
+        return False
+    if not op.operands:
+        return "@" not in head or "(" in head
+    return all(v.type in (ir.UNSTATED, type) for v, type in zip(op.operands, signature.inputs))
+
+
+def _read_listed(parser: Parser, op: Op, end: int) -> None:
+    """`A, B` or `A to B`."""
+    with suppress(ParseError):
+        listed, targets = list(parser.types()), []
         if parser.pos < end and (parser.accept("to") or parser.accept("into")):
-            listed += parser.types()
+            targets = list(parser.types())
         if parser.pos == end:
             op.source.extra.listed.extend(listed)
+            op.source.extra.targets.extend(targets)
 
 
 def _types_at(parser: Parser, offsets: Sequence[int]) -> tuple[ir.Type, ...]:
@@ -135,7 +158,7 @@ def _some_types(parser: Parser) -> Sequence[ir.Type]:
 
 def _search(parser: Parser, op: Op, start: int, end: int) -> int:
     """Note what the text uses and defines. Returns how many operands stand before any region."""
-    kept = op.source.extra = Kept(parser.text[start:end], [], [], [])
+    kept = op.source.extra = Kept(parser.text[start:end], [], [], [], [])
     names: set[str] = set()
     scopes: list[set[str]] = []  # for each open brace, the values that have been defined in it
     own_operands, has_code, types = 0, False, []

@@ -96,7 +96,8 @@ class OperandParser(AttributeParser):
             message = f"expected {len(operands)} operand types, but found {len(types)}"
             raise ParseError(message, self.pos)
         for operand, type in zip(operands, types):
-            if operand.type is ir.UNSTATED:
+            # Of an op that is kept as text, a user knows more than we could read.
+            if operand.type is ir.UNSTATED or (operand.type != type and _is_unread(operand)):
                 operand.type = type
 
     def typed_operands(self) -> list[Value]:
@@ -106,3 +107,7 @@ class OperandParser(AttributeParser):
             self.expect(":")
             self.typed(operands, self.types())
         return operands
+
+
+def _is_unread(value: Value) -> bool:
+    return bool(value.op and value.op.unread)
