@@ -113,9 +113,10 @@ def _is_open(type: ir.Type) -> bool:
 
 def _in_text(op: ir.Op) -> list[ir.Type]:
     """The types that an op which is kept as text spells, and that none of its values has."""
-    own = [value.type for value in (*op.operands, *op.results)]
-    if op.unread is None or ir.UNSTATED in own:
-        return []
+    values = (*op.operands, *op.results)
+    if op.unread is None or any(v.type is ir.UNSTATED and v.may_be_tensor for v in values):
+        return []  # that value is refused itself
+    own = [value.type for value in values]
     return [type for type in op.unread.types if type not in own]
 
 
@@ -154,6 +155,7 @@ def _judged_type(analysis: Analysis, value: ir.Value, as_inferred: bool) -> ir.T
         if not (isinstance(known, Tensor) or (isinstance(known, Unknown) and value.may_be_tensor)):
             return None
         type = ir.TensorType(ir.FOREIGN, None, None)
+        as_inferred |= not value.may_be_tensor  # its op's text settles it, and a rule has said how
     if not (as_inferred and isinstance(type, ir.TensorType) and isinstance(known, Tensor)):
         return type
     sizes = tuple(size if isinstance(size, int) else None for size in known.shape or ())
