@@ -34,7 +34,10 @@ FOREIGN = Family("")  # of no dialect that we know
 
 
 class Bounds(str):
-    """An encoding that gives the greatest size of dynamic axes. `spell` makes the text of it."""
+    """An encoding that gives the greatest size of dynamic axes. `spell` makes the text of it.
+
+    A negative number bounds nothing, and is kept only for its spelling.
+    """
 
     highest: Highest
     _spell: Callable[[Highest], str]

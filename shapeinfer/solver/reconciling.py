@@ -73,7 +73,7 @@ def _bounded(
     if isinstance(type.encoding, ir.Bounds) and isinstance(met, Tensor) and trust == "promise":
         with Checks(solver, op) as cx:
             for axis, (size, most) in enumerate(zip(met.shape or (), type.encoding.highest)):
-                if most is not None:
+                if most is not None and most >= 0:
                     cx.require_at_most(size, most, f"dim {axis} of {what}")
     return met
 

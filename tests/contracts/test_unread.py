@@ -119,8 +119,11 @@ def test_a_type_after_a_colon_is_read_where_it_is_plain(form, shape):
     ],
 )
 def test_a_type_that_may_be_the_results_is_judged(body, kinds):
-    assert [kind for _, kind in said(function(body), "static")] == kinds
-    assert said(function(body.replace("<3x", "<?x")), "static")
+    def errors(body):
+        return [kind for severity, kind in said(function(body), "static") if severity == "error"]
+
+    assert errors(body) == kinds
+    assert errors(body.replace("<3x", "<?x"))
 
 
 def test_a_type_of_elements_is_not_taken_for_the_results():

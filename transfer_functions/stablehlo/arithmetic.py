@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from shapeinfer.rules import Context, Dim, DType, Tensor, dims
+from shapeinfer.rules import Context, Dim, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements
 from transfer_functions.common.elements import Kernel, compute
 from transfer_functions.stablehlo import contents
@@ -31,6 +31,18 @@ _KERNELS = {
     "GE": elements.GE,
 }
 _DIVISIONS = {"divide": elements.TRUNC_DIV, "remainder": elements.TRUNC_MOD}
+# Those whose result IEEE 754 fixes. torch-mlir computes the length of an `arange` with them.
+_ON_FLOATS = {
+    **{name: _KERNELS[name] for name in ("add", "subtract", "multiply", "negate", "abs")},
+    "divide": elements.TRUE_DIV,
+    "floor": elements.FLOOR,
+    "ceil": elements.CEIL,
+}
+
+
+def is_followed_float(tensor: Tensor) -> bool:
+    """A single number, which may become a size."""
+    return tensor.dtype in (dtypes.FLOAT32, dtypes.FLOAT64) and tensor.shape in ((), (1,))
 
 
 def rounded_up(cx: Context, a: Dim, b: Dim) -> Dim | None:
@@ -68,6 +80,9 @@ def computed(cx: Context, name: str, result: Tensor, *operands: Tensor) -> Tenso
     dtype = operands[0].dtype
     if operands[0].data is None or dtype is None or result.dtype is None:
         return result
+    if is_followed_float(result):
+        is_known = name in _ON_FLOATS and all(x.data and is_followed_float(x) for x in operands)
+        return elements.mapped(cx, _ON_FLOATS[name], result, *operands) if is_known else result
     function: Callable[..., Dim | None] = partial(element, cx, name, dtype, result.dtype)
     return contents.mapped(result, function, *operands)
 

@@ -109,3 +109,38 @@ def test_a_function_that_nothing_called_stays():
 def test_a_malformed_op_is_a_syntax_error(op):
     with pytest.raises(shapeinfer.InputError):
         shapeinfer.parse(function(["f32[2]"], f"%r = {op}"))
+
+
+@pytest.mark.parametrize(("given", "left"), [([9, 8], ""), ([None, 8], "bounds<-1, ?>")])
+def test_a_negative_bound_bounds_nothing(given, left):
+    text = function(["tensor<?x?xf32, #stablehlo.bounds<-1, 8>>"], "%r = stablehlo.abs %a : $a")
+    xla.parsed(after := refined(text, inputs={"a": given}))
+    assert left in after and ("bounds" in after) == bool(left)
+
+
+ARANGE = """%n = stablehlo.get_dimension_size %a, dim = 0 : ($a) -> i32[]
+    %real = stablehlo.convert %n : (i32[]) -> {0}[]
+    %step = stablehlo.constant dense<3.0> : {0}[]
+    %steps = stablehlo.divide %real, %step : {0}[]
+    %rounded = stablehlo.ceil %steps : {0}[]
+    %length = stablehlo.convert %rounded : ({0}[]) -> i64[]
+    %shape = stablehlo.reshape %length : (i64[]) -> i64[1]
+    %r = stablehlo.dynamic_iota %shape, dim = 0 : (i64[1]) -> i64[?]"""
+
+
+@pytest.mark.parametrize(
+    ("dtype", "size", "length"),
+    [("f64", 7, 3), ("f64", 50331649, 16777217), ("f32", 50331649, 16777216)],
+)
+def test_a_size_is_followed_through_floats_as_they_round(dtype, size, length):
+    text = function(["i1[?]"], ARANGE.format(dtype))
+    assert inferred(text, inputs={"a": [size]})["%r"].shape == (length,)
+
+
+def test_a_symbolic_size_is_followed_through_floats_while_they_hold_it():
+    exact, rounded = (
+        inferred(function(["i1[?]"], ARANGE.format(dtype)), inputs={"a": ["n"]})
+        for dtype in ("f64", "f32")
+    )
+    assert "i64[(n + 2)//3]" in str(exact["%r"]) and str(exact["%r"]) == str(rounded["%r"])
+    assert exact.provided == [] and rounded.provided == ["n <= 4194304"]

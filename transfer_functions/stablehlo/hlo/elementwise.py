@@ -3,7 +3,7 @@
 from typing import Any
 
 from shapeinfer.rules import Context, Dim, DType, Ranked, Tensor, dims, dtypes
-from transfer_functions.common.elements import converted, is_whole
+from transfer_functions.common.elements import cast, converted, is_whole
 from transfer_functions.stablehlo import HLO, arithmetic, contents
 from transfer_functions.stablehlo.attributes import word
 from transfer_functions.stablehlo.hlo.flooring import correction
@@ -100,6 +100,10 @@ def convert(cx: Context, x: Tensor) -> Tensor:
     if dtype is source:
         return x
     result = x.with_dtype(dtype)
+    floats = [arithmetic.is_followed_float(each) for each in (x, result)]
+    if any(floats) and x.data and not x.data.unknown:
+        if all(is_float or contents.is_small(each) for is_float, each in zip(floats, (x, result))):
+            return cast(cx, x, dtype)
     if not (source and dtype and is_whole(source) and contents.is_small(result)):
         return result
     if dtype.limits[0] <= source.limits[0] and source.limits[1] <= dtype.limits[1]:

@@ -69,7 +69,7 @@ def set_dimension_size(cx: Context, x: Ranked, size: Dim, *, dimension: int) -> 
     type = cx.op.operands[0].type
     if isinstance(type, ir.TensorType) and type.shape:
         bound = type.encoding.highest[dimension] if isinstance(type.encoding, ir.Bounds) else None
-        if isinstance(room := type.shape[dimension] if bound is None else bound, int):
+        if isinstance(room := type.shape[dimension] if bound is None else bound, int) and room >= 0:
             cx.require_at_most(size, room, "the new size")
     return like(cx, x, with_size(x.shape, dimension, size))
 

@@ -36,7 +36,7 @@ from transfer_functions.stablehlo.hlo.elementwise import BINARY, UNARY
 _LAYOUTS = token(r"\[[^\]]*+\]\s*+x\s*+\[[^\]]*+\]\s*+->\s*+\[[^\]]*+\]")
 _CROSS = token("x")
 _BOUNDS = re.compile(
-    r"#stablehlo\.(?:bounds<|type_extensions<\s*bounds\s*=\s*\[)([\d\s,?]{1,2000})\]?\s*>"
+    r"#stablehlo\.(?:bounds<|type_extensions<\s*bounds\s*=\s*\[)([-\d\s,?]{1,2000})\]?\s*>"
 )
 _WINDOW = {
     "stride": "window_strides",
@@ -253,5 +253,5 @@ def read_bounds(text: str) -> ir.Bounds | None:
     found = _BOUNDS.fullmatch(text)
     if found is None:
         return None
-    sizes = re.findall(r"\d+|\?", found[1])
+    sizes = re.findall(r"-?\d+|\?", found[1])
     return ir.Bounds(tuple(None if each == "?" else int(each) for each in sizes), _spell_bounds)
