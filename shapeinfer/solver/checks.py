@@ -172,11 +172,13 @@ class Checks:
         self._record.requirements.append((choices, what))
 
     def require_equal(self, a: Dim, b: Dim, what: str) -> Dim:
-        """Returns the size that both then are."""
+        """Returns the size that both then are. Where nothing enforces that, runs go by `a`."""
         if a == b:
             return a
         if not self._holds(Fact("==", a - b), what, "must agree"):
             raise Conflict(f"{what} must agree, but is {a} on one side and {b} on the other", a, b)
+        if not (self._is_enforced() or self.equal(a, b)):
+            return self.simplify(a)
         return min(self.simplify(a), self.simplify(b), key=dims.length)
 
     def require_exactly(self, dim: Dim, wanted: Dim, what: str) -> None:

@@ -164,3 +164,23 @@ def test_no_run_gets_past_unreachable():
       util.return
     }"""
     assert known(text)["%r"] == "f32[x_dim0]"
+
+
+UNCHECKED = """
+util.func public @main(%x: tensor<?x4xf32>, %y: tensor<?x4xf32>, %sums: tensor<?xf32>)
+    -> (tensor<?x8xf32>, tensor<?x4xf32>) {
+  %wide = tensor.concat dim(1) %x, %y : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x8xf32>
+  %r:2 = iree_linalg_ext.scan dimension(1) inclusive(true) ins(%y : tensor<?x4xf32>)
+      outs(%x, %sums : tensor<?x4xf32>, tensor<?xf32>) {
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    iree_linalg_ext.yield %c : f32
+  } -> tensor<?x4xf32>, tensor<?xf32>
+  util.return %wide, %r#0 : tensor<?x8xf32>, tensor<?x4xf32>
+}"""
+
+
+def test_no_type_rests_on_what_an_op_needs_of_sizes():
+    after = str(shapeinfer.refine(shapeinfer.parse(UNCHECKED), inputs={"y": [1, 4]}))
+    assert "-> (tensor<?x8xf32>, tensor<?x4xf32>)" in after
+    assert "outs(%x, %sums : tensor<?x4xf32>, tensor<?xf32>)" in after

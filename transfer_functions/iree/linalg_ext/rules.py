@@ -155,9 +155,17 @@ def retype_into_outputs(rx: Retyper, op: Op) -> None:
         return
     shapes = [static_sizes(known[at], op.operands[at]) or () for at in positions]
     labels = AXES[op.name](op, list(map(len, shapes)))
-    pairs = (pair for axes, shape in zip(labels, shapes) for pair in zip(axes, shape))
-    numbers = {label: size for label, size in pairs if None not in (label, size)}
-    shapes = [tuple(map(numbers.get, axes, shape)) for axes, shape in zip(labels, shapes)]
+    pairs = [pair for axes, shape in zip(labels, shapes) for pair in zip(axes, shape)]
+    if rx.rewriter.function.enforces(op):
+        numbers = {label: size for label, size in pairs if None not in (label, size)}
+        shapes = [tuple(map(numbers.get, axes, shape)) for axes, shape in zip(labels, shapes)]
+    else:  # one axis says nothing of another, so a tie that is partly dynamic keeps its types
+        dynamic = {label for label, size in pairs if size is None} - {None}
+        before = (getattr(rx.before(op.operands[at]), "shape", None) or () for at in positions)
+        shapes = [
+            tuple(old if label in dynamic else new for label, old, new in zip(*each))
+            for each in zip(labels, before, shapes)
+        ]
     for at, shape in zip(positions, shapes):
         demand_shape(rx, op, at, shape)
     for result, shape in zip(op.results, shapes[len(shapes) - len(op.results) :]):
