@@ -31,9 +31,11 @@ _AFFINE_PRODUCT = token(r"\*|(?:floordiv|ceildiv|mod)\b")
 _AFFINE_SUM = token(r"\+|-(?!>)")
 _AFFINE_NAME = token(r"%?[\w$.]++(?:#\d+)?")
 _BARE = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
-_INTEGERS = r"-?[0-9]{1,19}+(?:, -?[0-9]{1,19}+)*+"
-_INTEGER_LIST = token(rf"\[{_INTEGERS}\]")
-_INTEGER_ARRAY = token(rf": {_INTEGERS}>")
+# An item of a list that is plain enough to be read at one go with its neighbours, and its comma.
+_PLAIN_ITEM = re.compile(
+    r" ?(?:(-?[0-9]{1,19}+)(\.[0-9]*+(?:[eE][-+]?[0-9]++)?|)(?: : (?:[su]?i|(f))(?:32|64))?"
+    r'|"([^"\\\n]{0,999}+)"),'
+)
 _SHORT = 1_000  # characters of a literal that is compared with the others
 _KEYWORDS = {"true": True, "false": False, "unit": True}
 _OPAQUE = ("affine_set", "distinct", "loc", "opaque", "sparse", "strided")
@@ -99,16 +101,25 @@ class AttributeParser(TypeParser):
             return self._raw(name + self.parameters())
         with self.nested():
             if first == "[":
-                listed = self._integers(_INTEGER_LIST)
-                return listed or [self.whole_attribute() for _ in self.separated("[", "]")]
+                items = []
+                for _ in self.separated("[", "]"):
+                    items += [*self._plain_items(typed=True), self.whole_attribute()]
+                return items
             return self.dictionary() if first == "{" else self._keyword_attribute()
 
-    def _integers(self, plain: re.Pattern[str]) -> list[int]:
-        """Nothing, unless the list at hand is plain enough to be read at one go."""
-        if not (text := self.match(plain)):
-            return []
-        self._stated = None
-        return list(map(int, text[1:-1].split(",")))
+    def _plain_items(self, *, typed: bool) -> list[Any]:
+        """Any number of them. Only a `typed` list may have strings, or numbers with a type."""
+        items: list[Any] = []
+        while found := _PLAIN_ITEM.match(self.text, self.pos, self.end):
+            digits, fraction, is_float, string = found.groups()
+            if not typed and (digits is None or ":" in found[0]):
+                break
+            if digits is None:
+                items.append(string)
+            else:
+                items.append(float(digits + fraction) if fraction or is_float else int(digits))
+            self.pos = found.end()
+        return items
 
     def whole_attribute(self) -> Any:
         """Where a `:` cannot be the op's own, it starts the type of a dialect's attribute."""
@@ -179,10 +190,9 @@ class AttributeParser(TypeParser):
     def _array(self) -> list[Any]:
         self.expect("<")
         self.type()
-        if plain := self._integers(_INTEGER_ARRAY):
-            return plain
         items = []
         while self.accept(",") or self.accept(":"):
+            items += self._plain_items(typed=False)
             word = self.match(IDENTIFIER)
             items.append(word == "true" if word else self.number(typed=False))
         self.expect(">")

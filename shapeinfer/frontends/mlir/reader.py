@@ -75,6 +75,7 @@ class Reader(Parser):
             self.locations.append((start, self.pos))
             return
         self._patterns.clear()  # the same text may mean something else from here on
+        self._lists.clear()
         if name[0] == "!":
             self.accept("type")
             self.type_aliases[name] = self.type()

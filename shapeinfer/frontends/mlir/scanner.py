@@ -29,7 +29,7 @@ INTEGER = token(r"-?(?:0x[0-9a-fA-F]++|[0-9]{1,400}+)")
 NUMBER = token(r"-?(?:0x[0-9a-fA-F]++|[0-9]{1,400}+(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?)")
 _ANY = token(rf"[%^@#!]?{SUFFIX}|->|\S")
 _BRACKETS = re.compile(r'->|>=|//[^\n]*+|[<>()\[\]{}"]')
-_BALANCED = re.compile(rf"(?:{FLAT}(?:\({FLAT}\)|\[{FLAT}\]|<{FLAT}(?<!-)>|(?<=-)>|\s|))*+")
+_LONG = 100_000  # characters in brackets, from which a deeper pattern is worth compiling
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t"}
@@ -44,6 +44,16 @@ class ParseError(Exception):
 @cache
 def _literal(text: str) -> re.Pattern[str]:
     return token(re.escape(text) + (r"(?![\w$.])" if text[-1].isalnum() else ""))
+
+
+@cache
+def _balanced(depth: int) -> re.Pattern[str]:
+    """Matches any text whose brackets are closed, and nested no deeper than this."""
+    groups = ""
+    for _ in range(depth + 1):
+        text = rf"(?:{FLAT}(?:{groups}(?<=-)>|\s|))*+"
+        groups = rf"\({text}\)|\[{text}\]|\{{{text}\}}|<{text}>|"
+    return re.compile(text)
 
 
 class Scanner:
@@ -164,7 +174,7 @@ class Scanner:
                 waiting.pop()
             if not waiting:
                 return
-            self.pos = self._after(_BALANCED)
+            self.pos = self._after(_balanced(1 if self.pos - start < _LONG else 3))
         raise ParseError(f"expected a `{_CLOSERS.get(self.text[start], ')')}` to close this", start)
 
 

@@ -12,7 +12,7 @@ from shapeinfer import ir
 
 T = TypeVar("T")
 
-_MANY = 16  # items from which a list of integers is compared as a whole
+_MANY = 16  # items from which a list of numbers or strings is compared as a whole
 _BY_VALUE = (int, str, type(None), ir.Raw, ir.SymbolRef, ir.Literal, *get_args(ir.Type))
 FIXED = (*_BY_VALUE, float, ir.AffineMap, ir.SharedAttributes)  # what never changes
 
@@ -57,7 +57,10 @@ class Pool:
             return self.first((kind, *value, *map(id, values)), dict(zip(value, values)))
         if kind not in (list, tuple):
             raise _MayChangeError
-        if len(value) > _MANY and set(map(type, value)) == {int}:
+        kinds = set(map(type, value)) if len(value) > _MANY else None
+        if kinds in ({int}, {str}):
             return self.first((kind, tuple(value)), value)
+        if kinds == {float}:
+            return self.first((kind, struct.pack(f"{len(value)}d", *value)), value)
         items = [self._value(each) for each in value]
         return self.first((kind, *map(id, items)), kind(items))

@@ -20,7 +20,7 @@ _ANGLES = r'<[^<>"(\n]*+(?:<[^<>"(\n]*+(?:<[^<>"(\n]*+>[^<>"(\n]*+)*+>[^<>"(\n]*
 _PLAIN = rf"{_NAME}(?:{_ANGLES})?+(?![ \t]*<)"
 # Most lists of types have been seen before, so each is looked up whole before it is parsed.
 _PLAIN_LIST = token(rf"{_PLAIN}(?:, {_PLAIN})*+(?!\s*[,<]|\s*//)")
-_PLAIN_TYPE = token(rf"{_NAME}{_ANGLES}")
+_PLAIN_TYPE = token(rf"{_NAME}(?:{_ANGLES}|(?=[,)]| ->))")
 _BUILTIN_SIZE = token(r"(?:[0-9]{1,19}+|\?|\*)(?=\s*x)")
 _CROSS = token("x")
 _INTEGER_TYPE = re.compile(r"(s|u|)i([0-9]{1,8})")

@@ -106,9 +106,8 @@ def nothing_shared():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(repeats, "LINE", never)
         patch.setattr(locations, "ALIASES", never)
-        patch.setattr(attributes, "_INTEGER_LIST", never)
-        patch.setattr(attributes, "_INTEGER_ARRAY", never)
-        patch.setattr(scanner, "_BALANCED", re.compile(""))
+        patch.setattr(attributes, "_PLAIN_ITEM", never)
+        patch.setattr(scanner, "_balanced", lambda depth: re.compile(""))
         patch.setattr(sharing.Pool, "first", lambda self, key, value: value)
         yield
 
@@ -124,14 +123,40 @@ def test_sharing_and_copying_change_nothing(seed):
     assert everything(program) == expected
 
 
-def test_brackets_are_skipped_alike_by_either_way():
+def test_lists_are_read_alike_item_by_item():
+    def read(text):
+        parser = attributes.AttributeParser(text, 0, len(text), None)
+        try:
+            return repr(parser.whole_attribute()), parser.pos
+        except scanner.ParseError as error:
+            return error.message, error.offset
+
+    items = ["1", "-07", "1.", "-0.0", "2.5e-3", "1e3", "0x10", "true", ""]
+    items += ['""', r'"\22"', '"a, b"']
+    draw, types, texts = random.Random(0), ["", "", "", " : i32", " : f32", " : si64", " : f"], []
+    for _ in range(3_000):
+        listed = [draw.choice(items) + draw.choice(types) for _ in range(draw.randrange(4))]
+        form = draw.choice(["[{}]", "array<i64: {}>", "[{}, "])
+        texts.append(form.format(draw.choice([", ", ",", " , "]).join(listed)))
+    with nothing_shared():
+        expected = list(map(read, texts))
+    assert list(map(read, texts)) == expected
+
+
+@pytest.mark.parametrize("long", [0, 1_000])
+def test_brackets_are_skipped_alike_one_by_one(monkeypatch, long):
+    monkeypatch.setattr(scanner, "_LONG", long)
+
     def skipped(text):
         try:
             return scanner.Scanner(text).skip_brackets()
         except scanner.ParseError as error:
             return error.message, error.offset
 
-    draw, words = random.Random(0), [*'()[]{}<>-="/\\\n a', "->", "//", '"a)"', "<a>", "(a)"]
+    draw, words = (
+        random.Random(0),
+        [*'()[]{}<>-="/\\\n a', "->", "//", '"a)"', "<a>", "(a)", "[{}]"],
+    )
     texts = [draw.choice("(<[{") + "".join(draw.choices(words, k=9)) + ")>]" for _ in range(20_000)]
     with nothing_shared():
         expected = list(map(skipped, texts))
