@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -61,12 +62,31 @@ def test_commands_print_what_is_shown(page, folder):
             assert re.fullmatch("".join(lines), printed), f"$ {command}\n{printed}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def anchors(page):
+    """Those of its headings, as GitHub makes them."""
+    tokens = MarkdownIt().parse(page.read_text())
+    titles = (text.content for tag, text in pairwise(tokens) if tag.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def links(page):
+    """The file and the anchor of each link that stays in the project."""
     inlines = (each.children or () for each in MarkdownIt().parse(page.read_text()))
     targets = [t.attrs.get("href") or t.attrs.get("src") for line in inlines for t in line]
-    local = [target.partition("#")[0] for target in targets if target and "://" not in target]
-    assert [target for target in local if not (page.parent / target).exists()] == []
+    local = (target.partition("#") for target in targets if target and "://" not in target)
+    return [(page.parent / name if name else page, anchor) for name, _, anchor in local]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file), file
+
+
+def test_the_readme_links_every_page():
+    readme, *others = PAGES
+    assert set(others) - {file for file, _ in links(readme)} == set()
 
 
 def test_the_list_of_ops_is_current():
