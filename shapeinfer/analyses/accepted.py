@@ -13,7 +13,7 @@ from shapeinfer.ir import Diagnostic, Function, Op
 from shapeinfer.solver import Belief
 from shapeinfer.solver.solution import Condition, Constraint
 from shapeinfer.symbolic import Dim, Fact, Scope, dims
-from shapeinfer.symbolic.clauses import Clause, is_of_inputs, negated, unknowns_in
+from shapeinfer.symbolic.clauses import Clause, conjunction, is_of_inputs, negated, unknowns_in
 
 if TYPE_CHECKING:
     from shapeinfer.symbolic.deciding.solving import Solved
@@ -164,7 +164,7 @@ class Accepted:
                 from shapeinfer.symbolic.restating import restated
 
                 clauses = (tuple(clause) for fact in left for clause in restated(fact))
-                conditions = " and ".join(map(self.analysis.names.clause, clauses))
+                conditions = conjunction(map(self.analysis.names.clause, clauses))
                 yield op, f"it is safe if {conditions}; beyond that, {why}"
 
     def _is_echo(self, op: Op) -> bool:

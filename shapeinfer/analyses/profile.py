@@ -13,7 +13,7 @@ from shapeinfer.diagnostics.phrases import counted, listed
 from shapeinfer.ir import Diagnostic, Function, InputError, Op, Program
 from shapeinfer.solver import Belief, Options
 from shapeinfer.symbolic import Fact
-from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, is_met
+from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, conjunction, is_met
 from shapeinfer.symbolic.parsing import names_in
 from shapeinfer.symbolic.restating import restated_clause
 
@@ -97,10 +97,7 @@ class _Profile:
         message += f", such as {sizes}" * bool(sizes)
         solved = accepted.solved.conditions if accepted.solved else []
         broken = [each for each in solved if not all(is_met(c, point) for c in each.clauses)]
-        texts = [each.text for each in broken]
-        wanted = " and ".join(
-            f"({text})" if " or " in text and texts[1:] else text for text in texts
-        )
+        wanted = conjunction(each.text for each in broken)
         help = f"the profile lacks `{wanted}`" if wanted not in ("", "False") else None
         if conflict := self._conflict_at(example):
             told = replace(conflict, kind="profile", message=message, notes=(conflict.message,))

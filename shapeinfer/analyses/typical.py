@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from shapeinfer.analyses.accepted import Accepted
-from shapeinfer.symbolic import Dim, dims
+from shapeinfer.symbolic import Dim, Fact, dims
 from shapeinfer.symbolic.clauses import Point, UndecidedError, is_met, unknowns_in
 
 BATCH, LENGTH, SIDE = 1, 128, 224
@@ -30,7 +30,10 @@ def typical_sizes(accepted: Accepted) -> Point | None:
     if all(is_met(clause, point) for clause in clauses):
         return point
     with suppress(UndecidedError):
-        distance = sum(abs(symbol - point[symbol]) for symbol in unknowns_in(clauses))
-        found = solved.prover.least(distance, clauses)
-        return None if found is None else point | found
+        unknowns = unknowns_in(clauses)
+        distance = sum(abs(symbol - point[symbol]) for symbol in unknowns)
+        filled = [(Fact(">=", each - 1),) for each in accepted.axes if each in unknowns]
+        for holding in (clauses + filled, clauses):  # an empty tensor is the last resort
+            if (found := solved.prover.least(distance, holding)) is not None:
+                return point | found
     return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from shapeinfer.domain.bounds import CONTENTS
 from shapeinfer.domain.data import Data
 from shapeinfer.domain.values import Abstract, Items, Maybe, Scalar, Tensor, Tuple
 from shapeinfer.symbolic import Dim, Ratio, dims
@@ -37,6 +38,13 @@ def map_sizes(value: Abstract, change: Callable[[Dim], Dim]) -> Abstract:
     if isinstance(value, Maybe):
         return Maybe(map_sizes(value.value, change))
     return value
+
+
+def has_own_bounds(value: Abstract) -> bool:
+    """Such bounds stand for a tensor's very elements: no tensor with others may share them."""
+    if isinstance(value, Items | Tuple):
+        return any(map(has_own_bounds, value.items or ()))
+    return isinstance(value, Tensor) and value.bounds not in (None, CONTENTS)
 
 
 def unbounded(value: Abstract) -> Abstract:

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from shapeinfer import limits
 from shapeinfer.domain import Abstract, Tuple, Unknown
 from shapeinfer.domain.heap import refs_in, tensors_in
-from shapeinfer.domain.mapping import Renaming, map_sizes, unbounded
+from shapeinfer.domain.mapping import Renaming, has_own_bounds, map_sizes, unbounded
 from shapeinfer.ir import Cause, Function, Op, Value
 from shapeinfer.solver.blocks import run_region
 from shapeinfer.solver.reconciling import as_declared
@@ -91,7 +91,7 @@ def call(
     if outer and _needs_fixpoint(solver, outer):
         solver.leaves_unchecked(op, "what the recursive calls need of sizes is not followed")
         return [*Recursion(solver, op, function, args).solve(), *unseen]
-    if outer or len(solver.stack) > _BOUNDED_DEPTH:
+    if is_deep := outer or len(solver.stack) > _BOUNDED_DEPTH:
         args = list(map(unbounded, args))
     key = (function, *_situation(solver), *args, *also) if _are_immutable(args) else None
     if key in solver.call_memo:
@@ -103,7 +103,10 @@ def call(
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args, also=also)
     after = solver.scope.stamp, clock.now, solver.heap.writes
-    if key and before == after and _are_immutable(results):
+    if is_deep:
+        results = [unbounded(each) if has_own_bounds(each) else each for each in results]
+    is_shareable = _are_immutable(results) and not any(map(has_own_bounds, results))
+    if key and before == after and is_shareable:
         rests_on_guess = any(active.answer_recursion for active in solver.stack)
         if limits.REMEMBERED_CALLS and not rests_on_guess:
             solver.call_memo[key] = results, solver.checks

@@ -28,6 +28,12 @@ def negated(fact: Fact) -> Fact:
     )
 
 
+def conjunction(conditions: Iterable[str]) -> str:
+    """One condition in Python's syntax, which holds where all these do."""
+    texts = list(dict.fromkeys(conditions))
+    return " and ".join(f"({text})" if " or " in text and texts[1:] else text for text in texts)
+
+
 def unknowns_of(dim: Dim) -> set[Symbol]:
     """Its symbols, with those of a definition in the place of an abbreviation."""
     found: set[Symbol] = set()

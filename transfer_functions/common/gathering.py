@@ -15,7 +15,7 @@ from transfer_functions.common.spans import of_looked_up
 
 MAY_OVERFLOW = "the arithmetic that makes its indices may overflow"
 UNBOUNDED = "its indices are computed in a way whose range is not followed"
-NOT_ATTAINED = "whether its indices stay in range depends on the contents of tensors"
+NOT_ATTAINED = "its indices have bounds, but it is not known whether they reach them"
 
 
 def require_in_range(

@@ -70,7 +70,8 @@ class _ImpossibleError(Exception):
 class Solved:
     """Where `given` holds, `conditions` hold just where all the needs do.
 
-    With `may_fill`, a size is taken to be 1 or more if that spares a clause its `or size == 0`.
+    With `may_fill`, a size is taken to be 1 or more if that spares a clause its `or size == 0`,
+    or lets it be split.
     Those sizes are `filled`. `ranges` has the least and the greatest value of the sizes that have
     a condition of their own, and `scope` knows the conditions.
     """
@@ -85,7 +86,7 @@ class Solved:
         self.is_possible = True
         try:
             self._sort(list(needs), may_fill)
-            self._shorten_joint()
+            self._shorten_joint(may_fill)
             own = [self._of_one_size(*each) for each in self._single.items()]
             self.conditions = [*chain.from_iterable(own), *map(self._as_it_is, self._joint)]
         except _ImpossibleError as error:
@@ -146,12 +147,16 @@ class Solved:
 
     # 2. Clauses of several sizes
 
-    def _shorten_joint(self) -> None:
+    def _shorten_joint(self, may_fill: bool) -> None:
         for need in self._joint[::-1]:
             rest, at = self._all_but(need), self._joint.index(need)
             if self.prover.implies(rest, [need.clause]):
                 del self._joint[at]
-            elif (parts := self._split(need, rest)) is not None:
+                continue
+            parts = self._split(need, rest)
+            if parts is None and may_fill:
+                parts = self._split_if_filled(need, rest)
+            if parts is not None:
                 del self._joint[at]
                 for part in parts:
                     self._add(part)
@@ -176,6 +181,20 @@ class Solved:
         clauses = [part.clause for part in parts]
         if self.prover.implies([*rest, need.clause], clauses):
             return parts if self.prover.implies([*rest, *clauses], [need.clause]) else None
+        return None
+
+    def _split_if_filled(self, need: Need, rest: list[Clause]) -> list[Need] | None:
+        """An equation of products holds wherever one size is 0, whatever the others are."""
+        symbols, scope = unknowns_in([need.clause]), _scope_of(filter(_is_bound, rest))
+        empty = [symbol for symbol in symbols if scope.bounds(symbol)[0] == 0]
+        if not empty or any(fact.relation != "==" for fact in need.clause):
+            return None
+        filled: list[Clause] = [(Fact(">=", symbol - 1),) for symbol in empty]
+        with suppress(_ImpossibleError):
+            if (parts := self._split(need, rest + filled)) is not None:
+                self.filled += empty
+                self.given += filled
+                return parts
         return None
 
     def _tidied(self, clause: Clause, rest: list[Clause]) -> Clause:
