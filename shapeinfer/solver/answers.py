@@ -6,7 +6,8 @@ fill in its record: it learned no fact, made no symbol, blamed no op, and asked 
 itself nor for the solver. So giving it again is the same as making the call.
 
 Layers differ in their weights, which most rules never look at. The key leaves such elements out,
-and an answer that did use some is tied to those very ones.
+and an answer that did use some is tied to those very ones. A result's bounds stand for its very
+elements, so an answer with some is kept only if the key says which elements the operands have.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from shapeinfer import limits
 from shapeinfer.domain import Abstract, Constant, Items, Ref, Scalar, Tensor, Tuple
 from shapeinfer.domain.allocation import is_immutable
 from shapeinfer.domain.data import Data
+from shapeinfer.domain.mapping import has_own_bounds
 from shapeinfer.ir import Function, Op, UnreadAttributes
 from shapeinfer.solver.solution import Record, Step
 from shapeinfer.symbolic import Scope
@@ -42,10 +44,10 @@ class Answer(NamedTuple):
 class Question:
     """One call, between the look for its answer and the answer."""
 
-    __slots__ = ("_before", "_inquiries", "_scope", "_unseen", "op")
+    __slots__ = ("_before", "_inquiries", "_operands", "_scope", "_unseen", "op")
 
     def __init__(self, op: Op, operands: Sequence[Abstract], scope: Scope) -> None:
-        self.op, self._scope = op, scope
+        self.op, self._operands, self._scope = op, operands, scope
         self._before, self._inquiries = (scope.stamp, clock.now, scope.epoch), scope.inquiries
         self._unseen = [
             (position, each.data, each.data.uses)
@@ -54,7 +56,7 @@ class Question:
         ]
 
     def answer(
-        self, records: list[Record], results: Sequence[Abstract], step: Step
+        self, records: list[Record], results: Sequence[Abstract], step: Step, *, is_pure: bool
     ) -> Answer | None:
         """None if the call has done more than the answer could do again."""
         scope = self._scope
@@ -66,6 +68,8 @@ class Question:
         ):
             return None
         if any(each.is_personal for each in records) or not all(map(_is_impersonal, results)):
+            return None
+        if not may_share(self._operands, results, is_pure=is_pure):
             return None
         holds_any = not all(map(_has_no_elements, results))
         tied = [(at, data) for at, data, uses in self._unseen if holds_any or data.uses > uses]
@@ -171,6 +175,23 @@ def _is_impersonal(value: Abstract) -> bool:
         items = value.items
         return items is not None and len(items) <= FEW_ITEMS and all(map(_is_impersonal, items))
     return isinstance(value, Tensor | Scalar | Constant) and value.cause is None
+
+
+def may_share(operands: Sequence[Abstract], results: Sequence[Abstract], *, is_pure: bool) -> bool:
+    """Whether the bounds of these results are right for any call with operands that look alike."""
+    has_any = any(map(has_own_bounds, results))
+    return not has_any or (is_pure and all(map(_is_identified, operands)))
+
+
+def _is_identified(value: Abstract) -> bool:
+    """Whether operands that are alike in the key have the same contents, too."""
+    if isinstance(value, Ref):
+        return _is_identified(value.contents)
+    if isinstance(value, Items | Tuple):
+        return all(map(_is_identified, value.items or ()))
+    if isinstance(value, Tensor):
+        return value.data is not None or has_own_bounds(value)
+    return not isinstance(value, Scalar) or value.value is not None
 
 
 def _has_no_elements(value: Abstract) -> bool:

@@ -31,7 +31,7 @@ from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import Block, Cause, Module, Op, Value, dtypes
 from shapeinfer.registry import Rule
-from shapeinfer.solver.answers import Answer, Answers, Question, key_of
+from shapeinfer.solver.answers import Answer, Answers, Question, key_of, may_share
 from shapeinfer.solver.reconciling import as_declared, believed
 from shapeinfer.solver.signals import Conflict, Unreachable
 from shapeinfer.solver.solution import Options, Solution, Step
@@ -111,8 +111,9 @@ class Solver(SolverState):
         else:
             question = key and Question(op, raw, scope)
             step, results = self._call_rule(op, rule, raw)
-            if key and question and self.records is not None:
-                self._answers.keep(key, question.answer(self.records, results, step))
+            if key and question and rule and self.records is not None:
+                given_again = question.answer(self.records, results, step, is_pure=rule.is_pure)
+                self._answers.keep(key, given_again)
             self.records = None
         if rule and rule.may_return:
             given = tensors_in(operand_named(rule, rule.may_return, raw))
@@ -123,9 +124,10 @@ class Solver(SolverState):
         if not self.recording:
             repeatable = rule and rule.is_pure and not (step.checks or op.regions)
             unchanged = (stamp, time, work) == (scope.stamp, clock.now, len(self.work))
-            values = (*raw, *(self.env[result] for result in op.results))
-            if repeatable and unchanged and not any(any(refs_in(value)) for value in values):
-                self.settled[op] = stamp, step
+            made = [self.env[result] for result in op.results]
+            if repeatable and unchanged and not any(any(refs_in(each)) for each in (*raw, *made)):
+                if may_share(raw, made, is_pure=True):
+                    self.settled[op] = stamp, step
         return step
 
     def _call_rule(
