@@ -55,11 +55,24 @@ def can_hold(cx: FoldContext, dtype: ir.DType) -> bool:
 
 def constant(cx: FoldContext, array: Any, like: Value) -> Value:
     literal = literal_of(array, signed=in_torch_mlir(cx.op))
+    return _holding(cx, literal, Tensor.from_literal(literal), like)
+
+
+def _holding(cx: FoldContext, literal: ir.Literal, known: Tensor, like: Value) -> Value:
     if in_mlir(cx.rewriter) and not in_torch_mlir(cx.op):  # its type must be that of its value
         like = Value(like.name, literal.type, cx.op)
     made = new_op(cx, "onnx.Constant", [], like, value=literal)
-    cx.rewriter.describe(made, Tensor.from_literal(literal))
+    cx.rewriter.describe(made, known)
     return made
+
+
+class _Lists(dict[tuple[bool, tuple[int, ...]], tuple[ir.Literal, Tensor]]):
+    """Each list of integers is made once, so that the ops which take it stay alike."""
+
+    def __missing__(self, key: tuple[bool, tuple[int, ...]]) -> tuple[ir.Literal, Tensor]:
+        signed, numbers = key
+        literal = literal_of(np.array(numbers, "int64"), signed=signed)
+        return self.setdefault(key, (literal, Tensor.from_literal(literal)))
 
 
 def integers(cx: FoldContext, numbers: Sequence[int], role: str) -> Value:
@@ -67,7 +80,8 @@ def integers(cx: FoldContext, numbers: Sequence[int], role: str) -> Value:
     name = cx.rewriter.fresh_name(f"{cx.op.results[0].name.lstrip('%')}_{role}")
     family = cx.op.operands[0].type.family
     type = ir.TensorType(family, (len(numbers),), dtypes.INT64)
-    return constant(cx, np.array(numbers, "int64"), Value(name, type, cx.op, "hint"))
+    literal, known = cx.rewriter.notes(_Lists)[in_torch_mlir(cx.op), tuple(numbers)]
+    return _holding(cx, literal, known, Value(name, type, cx.op, "hint"))
 
 
 def operation(
