@@ -110,12 +110,13 @@ class Accepted:
     @cached_property
     def solved(self) -> Solved | None:
         """None if no size is symbolic."""
-        if not self.symbols:
-            return None
+        return self._solve(self.needs, may_fill=self._may_fill) if self.symbols else None
+
+    def _solve(self, needs: list[tuple[Clause, Constraint]], *, may_fill: bool) -> Solved:
         from shapeinfer.symbolic.deciding.solving import Need, Solved
 
         given = [*self.given, *(each.fact for each in self.provided)]
-        return Solved((Need(*each) for each in self.needs), given, may_fill=self._may_fill)
+        return Solved((Need(*each) for each in needs), given, may_fill=may_fill)
 
     @cached_property
     def scope(self) -> Scope:
@@ -123,7 +124,15 @@ class Accepted:
         return self.solved.scope if not self.errors and self.solved else Scope()
 
     def shortened(self, size: Dim) -> Dim:
-        return self.solved.shortened(self.adopted(size)) if self.solved else size
+        return self._enforced.shortened(self.adopted(size)) if self._enforced else size
+
+    @cached_property
+    def _enforced(self) -> Solved | None:
+        """What even the runs meet that go on with wrong elements. A type holds of those too."""
+        needs = [each for each in self.needs if self.analysis.is_enforced(each[1].op)]
+        if self.solved is None or len(needs) == len(self.needs):
+            return self.solved
+        return self._solve(needs, may_fill=False)
 
     @cached_property
     def unchecked(self) -> dict[Op, str]:

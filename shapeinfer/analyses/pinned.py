@@ -43,11 +43,11 @@ def pinned_sizes(accepted: Accepted) -> Iterator[Finding]:
 
 
 def _finding(analysis: Analysis, symbol: Symbol, value: int, op: Op) -> Finding:
-    name = str(symbol)
+    name, runs = str(symbol), "runs" if analysis.is_enforced(op) else "is right"
     warning = Diagnostic(
         "warning",
         "pinned-size",
-        f"the size `{name}` is declared dynamic, but the program runs only where it is {value}",
+        f"the size `{name}` is declared dynamic, but the program {runs} only where it is {value}",
         help="make the number that pins it follow the size, or fix the size with `--input`",
     )
     at = analysis.remark(op, f"this needs `{name}` to be {value}")

@@ -93,7 +93,8 @@ class _Profile:
         analysis, accepted = self._analysis, self._accepted
         example = {str(symbol): point[symbol] for symbol in accepted.symbols}
         sizes = listed((f"{name} = {size}" for name, size in example.items()), most=8)
-        message = f"the profile `{self._text}` holds sizes that do not run{self._where}"
+        rightly = " correctly" * (accepted.function.enforced is not None)
+        message = f"the profile `{self._text}` holds sizes that do not run{rightly}{self._where}"
         message += f", such as {sizes}" * bool(sizes)
         solved = accepted.solved.conditions if accepted.solved else []
         broken = [each for each in solved if not all(is_met(c, point) for c in each.clauses)]
@@ -103,7 +104,8 @@ class _Profile:
             told = replace(conflict, kind="profile", message=message, notes=(conflict.message,))
             return replace(told, help=help, affected=0, example=example)
         failing = (need.op for clause, need in accepted.needs if not is_met(clause, point))
-        at = analysis.remark(next(failing, accepted.function.op), "no run gets past this")
+        op = next(failing, accepted.function.op)
+        at = analysis.remark(op, analysis.unmet(op))
         error = Diagnostic("error", "profile", message, help=help)
         return replace(finding_of(error, analysis.program.name, at), example=example)
 

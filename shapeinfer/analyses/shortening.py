@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 
 from shapeinfer.diagnostics import Analysis
-from shapeinfer.ir import Op
 from shapeinfer.symbolic import Dim, Scope, dims
 from shapeinfer.symbolic.clauses import unknowns_in
 
@@ -38,9 +37,5 @@ class _Shortener:
             accepted = Accepted(self._analysis, function)
             given += [*accepted.given, *(each.fact for each in accepted.provided)]
             alone = (each for each in accepted.needs if len(unknowns_in([each[0]])) == 1)
-            needs += [Need(*each) for each in alone if self._is_enforced(each[1].op)]
+            needs += [Need(*each) for each in alone if self._analysis.is_enforced(each[1].op)]
         return Solved(needs, given, may_fill=False).scope
-
-    def _is_enforced(self, op: Op) -> bool:
-        function = self._analysis.function_of(op)
-        return function is None or function.enforces(op)

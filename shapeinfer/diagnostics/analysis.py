@@ -48,6 +48,15 @@ class Analysis:
         """Of a value that no run reaches, only its declared type is known."""
         return self.solution.values.get(value) or any_of_type(value.type, None)
 
+    def is_enforced(self, op: Op) -> bool:
+        """Whether a run that does not meet the op's needs ends, or goes on with wrong elements."""
+        function = self.function_of(op)
+        return function is None or function.enforces(op)
+
+    def unmet(self, op: Op) -> str:
+        """What to say at an op whose needs are not met."""
+        return "no run gets past this" if self.is_enforced(op) else "no run is right past this"
+
     def text(self, value: Value) -> str:
         return self.names.value(self.known(value))
 

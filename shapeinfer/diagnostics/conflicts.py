@@ -48,7 +48,7 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
         notes=[*conflict.notes, *operands_note(analysis, op)],
         help=conflict.help or (help if cause or false or op.isolated else None),
     )
-    at = analysis.remark(op, "the declared type is false" if false else "no run gets past this")
+    at = analysis.remark(op, "the declared type is false" if false else analysis.unmet(op))
     return finding_of(worded, analysis.program.name, at, cause=cause)
 
 

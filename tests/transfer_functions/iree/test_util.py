@@ -184,3 +184,13 @@ def test_no_type_rests_on_what_an_op_needs_of_sizes():
     after = str(shapeinfer.refine(shapeinfer.parse(UNCHECKED), inputs={"y": [1, 4]}))
     assert "-> (tensor<?x8xf32>, tensor<?x4xf32>)" in after
     assert "outs(%x, %sums : tensor<?x4xf32>, tensor<?xf32>)" in after
+
+
+def test_a_summary_does_not_take_an_unchecked_need_to_end_a_run():
+    program, inputs = shapeinfer.parse(UNCHECKED), {"x": ["n", 4], "y": [1, 4], "sums": [1]}
+    summary = shapeinfer.summary(program, inputs=inputs)
+    assert [each.condition for each in summary.accepts] == ["n == 1"]
+    assert str(summary.outputs["%wide"].shape[0]) == "n"
+    pinned, profile = shapeinfer.check(program, inputs=inputs, profile="1 <= n <= 2")
+    assert "is right only where it is 1" in pinned.message
+    assert "do not run correctly" in profile.message and "no run is right" in str(profile)

@@ -144,3 +144,8 @@ def test_a_symbolic_size_is_followed_through_floats_while_they_hold_it():
     )
     assert "i64[(n + 2)//3]" in str(exact["%r"]) and str(exact["%r"]) == str(rounded["%r"])
     assert exact.provided == [] and rounded.provided == ["n <= 4194304"]
+
+
+def test_an_assertion_of_evenness_is_an_equation():
+    constraints = inferred(EXAMPLE.read_text(), inputs={"x": ["n", 8]}).constraints
+    assert [each.condition for each in constraints] == ["n % 2 == 0"]
