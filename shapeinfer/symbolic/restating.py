@@ -79,11 +79,12 @@ def _inequality(size: Size) -> Groups | None:
             top, by = part.operands
             if isinstance(by, int) and by > 0:
                 return [[Fact(">=", by * rest + (top if slope == 1 else by - 1 - top))]]
-        if isinstance(part, Mod) and rest == 0 and slope == -1 and bounds(part)[0] == 0:
-            return [[Fact("==", part)]]
         if isinstance(part, Ramp) and isinstance(slope, int):
             sides = [Fact(">=", rest), Fact(">=", rest + slope * part.operands[0])]
             return [sides] if slope > 0 else [[side] for side in sides]
+    kinds = set(map(type, atoms_of(size)))
+    if kinds & {FloorDiv, Mod} and Ramp not in kinds and bounds(size)[1] == 0:  # `n % 2 <= 0`
+        return [[Fact("==", -size)]]
     return None
 
 
