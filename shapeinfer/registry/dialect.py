@@ -226,6 +226,10 @@ class Dialect(Family):
         """Declare `f(rewriter) -> ops removed`, which runs whenever nothing is left to fold."""
         return self._decorator("tidy", (self.name,))(tidy)
 
+    def finishes(self, finish: F) -> F:
+        """Declare `f(rewriter)`, which runs once all types are written, with folds or without."""
+        return self._hook("finish", self.name)(finish)
+
     def binds_symbols(self, bind: F) -> F:
         """Declare `f(rewriter) -> changed`, which runs last, and only under `--bind-symbols`."""
         return self._hook("bind-symbols", self.name)(bind)

@@ -72,6 +72,7 @@ def refine_in_place(
                 pipeline.rewrite_and_fold()
             else:
                 pipeline.retype(fold=False)
+            done.diagnostics += pipeline.run_passes("finish")[1]
             if bind_symbols:
                 done.diagnostics += pipeline.run_passes("bind-symbols")[1]
     finally:

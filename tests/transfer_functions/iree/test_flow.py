@@ -234,3 +234,6 @@ def test_a_cast_between_dispatches_is_a_reshape(compiler):
     after = refined(compiler, main(body), x="[3, 4]")
     assert spelled("flow.tensor.reshape %y : tensor<3x4xf32> -> M{%c3}") in after
     assert "tensor.cast" not in after
+    program = shapeinfer.parse(spelled(main(body)))
+    unfolded = str(shapeinfer.refine(program, inputs={"x": [3, 4]}, fold=False))
+    assert "flow.tensor.reshape %y" in unfolded and "tensor.cast" not in unfolded

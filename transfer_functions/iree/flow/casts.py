@@ -45,17 +45,16 @@ def _as_reshape(rewriter: Rewriter, cast: Op) -> None:
     rewriter.erase(cast)
 
 
-@FLOW.tidies
-@HAL.tidies
-@UTIL.tidies
-def reshape_for_casts(rewriter: Rewriter) -> int:
+@FLOW.finishes
+@HAL.finishes
+@UTIL.finishes
+def reshape_for_casts(rewriter: Rewriter) -> None:
     """Only those that we have added."""
     casts = (op for op in rewriter.body.walk() if op.name == "tensor.cast" and op.source is None)
     ours = list(filter(_is_between_dispatches, casts))
     if ours and any(op.name in _DISPATCHES for op in rewriter.module.walk()):
         for cast in ours:
             _as_reshape(rewriter, cast)
-    return 0  # none has been removed
 
 
 def _needs(rx: Retyper, user: Op, index: int, type: ir.Type) -> bool:
