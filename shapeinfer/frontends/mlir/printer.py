@@ -82,10 +82,10 @@ class Printer:
 
     def _comments(self, op: Op) -> None:
         """What the user wrote above an op, and beside it, outlives the op."""
-        text, start = self.text, op.start
+        text, start, end = self.text, op.start, op.start + op.length
         if lead := text[start - op.source.before : start].rstrip():
             self.emit(lead)
-        if op.parent is None and "//" in (trailer := text[op.end : tail_of(op)]):
+        if op.parent is None and "//" in (trailer := text[end : end + op.source.after]):
             _, mark, comment = trailer.replace(location_of(op, text), "", 1).partition("//")
             if mark:
                 self.emit(self.newline + self._indent_at(start) + mark + comment)
@@ -138,7 +138,7 @@ class Printer:
                 parts[-1] += part
             else:
                 parts.append(part)
-        if op.source and self.text.find("\n", op.start, op.end) >= 0:
+        if op.source and self.text.find("\n", op.start, op.start + op.length) >= 0:
             for index, (old, new) in enumerate(zip(self._as_read(op), parts)):
                 if isinstance(old, str) and isinstance(new, str) and "\n" in old:
                     parts[index] = _wrapped_like(old, new)
