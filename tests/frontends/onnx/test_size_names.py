@@ -42,7 +42,7 @@ def test_a_misspelled_name_is_told_the_files():
     [
         (ODD[0], f"2*{ODD[0]}"),
         ("batch-size", "2*(batch-size)"),
-        ("224", "2*'224'"),
+        ("224", "2*`224`"),
         (None, "2*x_dim0"),
     ],
 )
