@@ -24,7 +24,7 @@ class _Shortener:
         """A plain product or sum stays: it says more than the number that it may be pinned to."""
         if dims.is_polynomial(size) or not self._analysis.solution.constraints:
             return size
-        return min(size, self._scope.simplify(size), key=dims.length)
+        return min(self._scope.simplify(size), size, key=dims.length)
 
     @cached_property
     def _scope(self) -> Scope:

@@ -7,12 +7,14 @@ from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Finding, printable
 from shapeinfer.diagnostics.naming import SizeNames, named_values
+from shapeinfer.diagnostics.phrases import counted
 from shapeinfer.diagnostics.remarks import place_of
 from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Value
 from shapeinfer.report.constraints import assumptions_of, conditions_of, constraints_of
 
 WIDEST_COLUMN = 80
+LONGEST_CONSTRAINT = 32  # characters, past which a raw condition tells a reader nothing
 
 
 def entry_of(known: Abstract, names: SizeNames) -> dict[str, Any]:
@@ -78,9 +80,12 @@ def table(analysis: Analysis) -> Iterator[str]:
             [
                 (c.condition + ", if reached" * c.conditional, place_of(c), f"{c.op}: {c.message}")
                 for c in constraints
+                if len(c.condition) <= LONGEST_CONSTRAINT
             ]
         )
-        yield "  (there may be more: `shapeinfer summary` says which sizes run)"
+        long = sum(len(c.condition) > LONGEST_CONSTRAINT for c in constraints)
+        more = f"{counted(long, 'long one')} left out" if long else "there may be more"
+        yield f"  ({more}: `shapeinfer summary` says which sizes run)"
     if conditions := conditions_of(analysis):
         yield "provided:"
         yield from columns([(c.condition, place_of(c), c.op or "") for c in conditions])

@@ -122,3 +122,14 @@ def test_the_exporters_least_size_gives_way_to_the_user(given, result):
 @pytest.mark.parametrize("given", ["[4,2]", "[65,5]"])
 def test_any_other_range_is_a_promise(given):
     assert ("error", "conflict") in kinds(facts_of(EXPORTED, inputs={"%x": given}))
+
+
+def test_check_only_warns_of_an_onnx_branch_with_a_dead_side():
+    proto = model("""g (float[2,4] x, bool c) => (float[] y) <int64[1] s = {7}> {
+        y = If(c) <then_branch = a () => (float[] p) { p = Reshape(x, s) },
+                   else_branch = b () => (float[] q) { q = Neg(x) }> }""")
+    refined = shapeinfer.refine(shapeinfer.load(proto))
+    for program in (shapeinfer.load(proto), shapeinfer.load(refined.to_model())):
+        assert {each.severity for each in shapeinfer.check(program)} == {"warning"}
+    feeds = {"x": np.ones((2, 4), "float32"), "c": np.array(False)}
+    assert runner(refined.to_model())(feeds)["y"].shape == (2, 4)

@@ -6,7 +6,7 @@ becomes a few nodes which load, and which fail just as surely when they are run.
 
 from shapeinfer.dialects import ir
 from shapeinfer.protobuf import DTYPES, FAMILY
-from shapeinfer.rules import FoldContext, Op, Tensor, Value, dtypes
+from shapeinfer.rules import DType, FoldContext, Op, Tensor, Value, dtypes
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.node_inputs import in_mlir
@@ -27,9 +27,7 @@ def failing_side(cx: FoldContext) -> Op | None:
         ends = [each for each in nodes if (step := rewriter.step(each)) and step.ends]
         if ends and not ends[0].results[0].name.startswith(FAILS):
             failure = _failure(cx, last)
-            casts = [
-                _node(cx, last, "Cast", [failure], to=_CODE_OF[each]) for each in kinds if each
-            ]
+            casts = [_cast(cx, last, failure, each) for each in kinds if each]
             rewriter.set_operands(last, casts)
             for node in nodes:
                 rewriter.erase(node)
@@ -41,8 +39,21 @@ def _failure(cx: FoldContext, before: Op) -> Value:
     """An element of an empty table. Its index is the condition, so that no optimiser sees it."""
     empty = ir.Literal(ir.TensorType(ir.BUILTIN, (0,), dtypes.FLOAT32), lambda: np.zeros(0, "f"))
     table = _node(cx, before, "Constant", [], value=empty)
-    index = _node(cx, before, "Cast", cx.operands[:1], to=_CODE_OF[dtypes.INT64])
-    return _node(cx, before, "Gather", [table, index])
+    table.type = ir.TensorType(FAMILY, (0,), dtypes.FLOAT32)
+    index = _cast(cx, before, cx.operands[0], dtypes.INT64)
+    return _typed(cx, _node(cx, before, "Gather", [table, index]), dtypes.FLOAT32)
+
+
+def _cast(cx: FoldContext, before: Op, value: Value, dtype: DType) -> Value:
+    return _typed(cx, _node(cx, before, "Cast", [value], to=_CODE_OF[dtype]), dtype)
+
+
+def _typed(cx: FoldContext, value: Value, dtype: DType) -> Value:
+    """It has the condition's shape. No run makes it, so that nothing else would give it a type."""
+    condition = cx.rewriter.known(cx.operands[0])
+    rank = condition.rank if isinstance(condition, Tensor) else None
+    value.type = ir.TensorType(FAMILY, None if rank is None else (1,) * rank, dtype)
+    return value
 
 
 def _node(cx: FoldContext, before: Op, name: str, operands: list[Value], **attrs: object) -> Value:

@@ -144,7 +144,8 @@ def _sizes_in(known: Tensor) -> Hashable:
 def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:
     """The node before an `Identity` can bear the output's name itself."""
     count = 0
-    for output in dict.fromkeys(block.ops[-1].operands):
+    outputs = list(dict.fromkeys(block.ops[-1].operands))
+    for output in outputs:
         op = output.op
         if op is None or op.name != "onnx.Identity" or op.parent is not block:
             continue
@@ -155,6 +156,7 @@ def _name_outputs(rewriter: Rewriter, block: ir.Block) -> int:
             rewriter.erase(op)
             source.name = output.name
             rewriter.set_type(source, output.type)
+            outputs.append(source)  # which may be an `Identity` too
             count += 1
     return count
 
