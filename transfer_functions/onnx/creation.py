@@ -90,6 +90,7 @@ def one_hot(
 ) -> Tensor:
     axis = cx.normalize_axis(axis, indices.rank + 1)
     classes = int(depth) if isinstance(depth, float) else size_in(cx, depth)
+    cx.require_at_least(batch, 1, "the batch")
     cx.require_at_least(classes, 1, "the depth")
     if values.shape is None:
         cx.may_fail(UNRANKED)

@@ -45,7 +45,9 @@ def is_quantizing(op: Op) -> bool:
 @ONNX.fold("onnx.*")
 def to_constants(cx: FoldContext, *operands: Abstract) -> list[Value] | None:
     results = cx.results
-    if not (operands and results) or _holds_sizes(results[0]):
+    if not (operands and results):
+        return None
+    if _holds_sizes(results[0]) and not all(map(_holds_numbers, operands)):
         return None
     is_known = not cx.may_fail and getattr(results[0], "data", None)
     if not is_known and any(isinstance(x, Tensor) and x.static_shape is None for x in operands):
@@ -76,6 +78,11 @@ def to_constants(cx: FoldContext, *operands: Abstract) -> list[Value] | None:
 def _holds_sizes(known: Abstract) -> bool:
     data = known.data if isinstance(known, Tensor) else None
     return bool(data and data.symbolic and not data.unknown) and numbers_in(known) is None
+
+
+def _holds_numbers(known: Abstract) -> bool:
+    """A rule may make a symbol even of these, as of an infinity that is cast to an integer."""
+    return known == NONE or (isinstance(known, Tensor) and numbers_in(known) is not None)
 
 
 def _is_leaf(value: Value) -> bool:
