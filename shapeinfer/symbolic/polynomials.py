@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from functools import lru_cache
 from math import gcd, prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import sympy
-
+from shapeinfer.lazy import LazyModule
 from shapeinfer.symbolic.budget import budget
 from shapeinfer.symbolic.nodes import Atom, Dim, Size, atoms_of, from_terms, remembered
+
+if TYPE_CHECKING:
+    import sympy
+else:
+    sympy = LazyModule("sympy")
 
 # sympy's algorithms cannot be stopped, so they get only what is small as a dense polynomial.
 MOST_TO_CANCEL = 4096  # coefficients
