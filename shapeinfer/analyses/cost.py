@@ -24,6 +24,7 @@ from shapeinfer.analyses.memory import Memory
 from shapeinfer.analyses.multiply_adds import MultiplyAdds
 from shapeinfer.analyses.weights import weight_bytes
 from shapeinfer.diagnostics import Analysis
+from shapeinfer.diagnostics.phrases import starred
 from shapeinfer.ir import Cause, Function, Op
 from shapeinfer.symbolic import Dim, dims
 
@@ -31,7 +32,7 @@ __all__ = ["Amount", "Costs", "costs_of", "heaviest"]
 
 TYPICAL_SIZE = 128  # of each symbol, when costs are ranked
 _SHOWN = ("data-dependent", "disagreement")  # the origins of symbols that reports have names for
-_NUMBER = re.compile(r"(?<![A-Za-z0-9])\d+(?![A-Za-z0-9])")
+_NUMBER = re.compile(r"(?<![A-Za-z0-9])(\d+)(?![A-Za-z0-9])")
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,23 @@ def _amount(find: Callable[[], Sequence[Dim]], function: Function) -> Amount:
     return Amount(sizes[0]) if len(sizes) == 1 else Amount(None, None, tuple(sizes))
 
 
-def heaviest(costs: Costs, count: int, at: Mapping[Any, int]) -> list[tuple[str, int, Dim]]:
+def heaviest(
+    costs: Costs,
+    count: int,
+    at: Mapping[Any, int],
+    modules_around: Callable[[Op], Sequence[str] | None] = lambda op: None,
+) -> list[tuple[str, int, Dim]]:
     """The layers that cost most at these sizes: each a label, a count of ops, and multiply-adds.
 
-    Ops are one layer if their names differ only in numbers; or, if the names say nothing of where
-    they stand, if they are of one kind and cost the same.
+    Ops are one layer if their names, or the modules around them, differ only in numbers; or, if
+    nothing says where they stand, if they are of one kind and cost the same.
     """
-    groups: dict[object, list[Op]] = {}
+    groups: dict[object, dict[Op, str]] = {}
     for op, macs in costs.by_op.items():
-        pattern = _NUMBER.sub("*", op.label or "")
-        is_scoped = "/" in pattern or "." in pattern
-        groups.setdefault(pattern if is_scoped else (op.name, macs), []).append(op)
+        modules = modules_around(op)
+        name = "/".join([*modules, op.name.rpartition(".")[2]]) if modules else op.label or ""
+        key = _pattern(name) if "/" in name or "." in name else (op.name, macs)
+        groups.setdefault(key, {})[op] = name
     layers = [
         (_label(ops), len(ops), total(costs.by_op[op] for op in ops)) for ops in groups.values()
     ]
@@ -103,15 +110,17 @@ def heaviest(costs: Costs, count: int, at: Mapping[Any, int]) -> list[tuple[str,
     return sorted(layers, key=lambda layer: -typical[layer[2]])[:count]
 
 
-def _label(ops: Sequence[Op]) -> str:
+def _pattern(name: str) -> tuple[str, ...]:
+    return tuple(_NUMBER.split(name)[::2])
+
+
+def _label(names: Mapping[Op, str]) -> str:
     """The ops' name, with a star for each number in which they differ."""
-    first = ops[0]
-    name = first.label or ""
-    if len({_NUMBER.sub("*", op.label or "") for op in ops}) > 1 or not name:
-        where = first.label or next((result.name for result in first.results), "")
-        return f"{first.name} {where}{', ...' * (len(ops) > 1)}".strip()
-    columns = zip(*(_NUMBER.findall(op.label or "") for op in ops))
-    return _NUMBER.sub(lambda found: found[0] if len(set(next(columns))) == 1 else "*", name)
+    first, name = next(iter(names.items()))
+    if len(set(map(_pattern, names.values()))) > 1 or not name:
+        where = name or next((result.name for result in first.results), "")
+        return f"{first.name} {where}{', ...' * (len(names) > 1)}".strip()
+    return starred(names.values(), _NUMBER)
 
 
 def _typically(size: Dim, at: Mapping[Any, int]) -> float:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shapeinfer.analyses.findings import accepted_by_entries, findings_of
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
 from shapeinfer.contracts.cautions import cautions
 from shapeinfer.contracts.contract import Breach, Contract
-from shapeinfer.contracts.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, denied, finding_of, reported, status_of
 from shapeinfer.diagnostics.kinds import MISSING, UNREAD
 from shapeinfer.diagnostics.phrases import counted, listed, quoted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
@@ -16,6 +17,12 @@ def listed(parts: Iterable[str], most: int = 4) -> str:
     if len(items) > most:
         items[most:] = [f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def starred(names: Iterable[str], number: re.Pattern[str]) -> str:
+    """`layer.*/fc.1` for names that differ only in numbers. The pattern must be one group."""
+    pieces = zip(*map(number.split, names))
+    return "".join(each[0] if len(set(each)) == 1 else "*" for each in pieces)
 
 
 def quoted(names: Iterable[str]) -> str:

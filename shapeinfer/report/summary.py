@@ -136,6 +136,12 @@ class Summarised:
         remarks = ((text, self._analysis.remark(op, what.rstrip(","))) for text, op, what in stated)
         return [Constraint(**vars(at), condition=text, conditional=False) for text, at in remarks]
 
+    @property
+    def is_enforced(self) -> bool:
+        """Whether every run fails at other sizes. One of IREE may go on with wrong elements."""
+        ops = (each.op for _, each in self._accepted.needs)
+        return all(map(self._analysis.is_enforced, ops))
+
     @cached_property
     def unchecked(self) -> list[Remark]:
         reasons = self._accepted.unchecked.items() if self._can_run else ()
@@ -214,7 +220,8 @@ class Summarised:
         return self._formula(next(each for each in choices if self._number(each) == peak))
 
     def _heaviest(self) -> Iterator[dict[str, Any]]:
-        layers = heaviest(self.costs, HEAVIEST, self._typical or {})
+        modules = self._analysis.program.modules_around
+        layers = heaviest(self.costs, HEAVIEST, self._typical or {}, modules)
         total = self._number(*self._cost["macs"])
         for label, ops, macs in layers:
             part = self._number(macs)

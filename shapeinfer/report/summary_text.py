@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from shapeinfer.diagnostics import printable
-from shapeinfer.diagnostics.phrases import counted, listed
+from shapeinfer.diagnostics.phrases import counted, listed, starred
 from shapeinfer.report.formats import bound_text, columns
 
 Report = Mapping[str, Any]
@@ -18,7 +18,7 @@ HEAVIEST_SHOWN = 3
 LONGEST_FORMULA = 64
 LONGEST_NAME = 44
 LONGEST_CELL = 160
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile(r"(\d+)")
 _COSTS = {"macs": "multiply-adds", "weight_bytes": "weights", "peak_bytes": "peak memory"}
 
 
@@ -63,14 +63,16 @@ def _bounds(report: Report) -> list[Row]:
 
 def _signature(values: Report, room: int) -> list[Row]:
     """The tensors of a cache, which differ only in a number of their name, share a row."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, ...], list[str]] = {}
     for name, entry in values.items():
-        groups.setdefault((_NUMBER.sub("*", name), entry["text"]), []).append(name)
+        groups.setdefault((entry["text"], *_NUMBER.split(name)[::2]), []).append(name)
     return [
         (_cut(name), text)
-        for (pattern, text), names in groups.items()
+        for (text, *_), names in groups.items()
         for name in (
-            names if len(names) < 2 or len(values) <= room else [f"{pattern} ({len(names):,})"]
+            names
+            if len(names) < 2 or len(values) <= room
+            else [f"{starred(names, _NUMBER)} ({len(names):,})"]
         )
     ]
 

@@ -95,7 +95,10 @@ def has_focus(page, selector):
 
 def test_the_summary_comes_first(opened):
     page = opened(UNET)
-    assert text(page, "#verdict") == "Runs at the accepted sizes"
+    assert texts(page, "#verdict > *") == [
+        "Runs at the accepted sizes",
+        "Provided that batch >= 1.",
+    ]
     assert texts(page, "#summary .pair")[:2] == [
         "imagef32[batch, 1, height, width]",
         "maskf32[batch, 1, height, width]",
@@ -137,6 +140,85 @@ def test_sizes_of_which_nothing_is_known_are_told_from_those_that_fail(opened):
     for wrong in ("-1", "1.5", str(2**63)):
         try_sizes(page, batch=wrong)
         assert text(page, "#outcome").startswith("A size is a whole number")
+
+
+def test_sizes_too_large_for_any_tensor_are_not_said_to_run(opened):
+    page = opened(UNET, f"#size.batch=1&size.height={2**24}&size.width={2**24}")
+    assert "more than 2⁴⁸ elements" in text(page, "#outcome")
+
+
+def test_a_model_that_no_runtime_loads_is_not_said_to_run(opened):
+    model = onnx.load_from_string(onnx_text("g (float[n] x) => (float[] y) { y = Gelu(x) }"))
+    model.opset_import[0].version = 13
+    page = opened(model.SerializeToString())
+    assert text(page, "#verdict strong") == "Cannot be loaded"
+    assert texts(page, ".node.conflict .label") == ["Gelu"]
+    try_sizes(page, n=1)
+    assert "run" not in text(page, "#outcome")
+
+
+def test_sizes_that_iree_does_not_check_are_not_said_to_end_the_run(opened):
+    program = """util.func public @main(%a: tensor<?xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+      %c = linalg.copy ins(%a : tensor<?xf32>) outs(%b : tensor<4xf32>) -> tensor<4xf32>
+      util.return %c : tensor<4xf32>
+    }"""
+    page = opened(program, "#size.a_dim0=3")
+    assert text(page, "#outcome").startswith("These sizes fail, or give wrong elements")
+
+
+def test_a_cost_that_depends_on_contents_has_the_ceiling_of_summary(opened):
+    model = onnx_text("g (float[n] x) => (int64[] y) { y = NonZero(x) }")
+    page = opened(model)
+    assert text(page, "#peak_bytes") == "at most 1.54 kB"
+    assert "at most 1.54 kB" in run("summary", "-", stdin=model).out
+    try_sizes(page, n=10)
+    assert texts(page, "#peak_bytes, .bound") == ["at most 120 B", "0 <= u0 <= 10"]
+
+
+def test_a_range_holds_every_value(opened):
+    formulas = [
+        "3 - u*v", "-u//v", "u % v", "max(u, 2) - min(v, u)", "u if v == 2 else -v", "v//u",
+    ]  # fmt: skip
+    found = opened(UNET).evaluate(
+        """(trees) => {
+            const size = (number) => data.sizes.push(["", number]) - 1;
+            const bounds = [["u", "0", "5"], ["v", "1", "3"]].map(
+                ([name, min, max]) => ({ name, min: size(min), max: size(max) }));
+            return trees.map((tree) => new Point([]).range(tree, bounds)?.map(Number) ?? null);
+        }""",
+        list(map(tree_of, formulas)),
+    )
+    assert found.pop() is None
+    for formula, (low, high) in zip(formulas, found):
+        points = itertools.product(range(6), range(1, 4))
+        assert all(low <= eval(formula, {"u": u, "v": v}) <= high for u, v in points), formula
+
+
+def test_a_cost_says_if_the_example_does_not_go_with_what_is_typed(opened):
+    page = opened(onnx_text("g (float[a, b] x, float[c, d] w) => (float[] y) { y = MatMul(x, w) }"))
+    assert texts(page, "#clash") == []
+    try_sizes(page, b=7)
+    assert "Together these sizes break" in text(page, "#clash")
+    try_sizes(page, c=7)
+    assert texts(page, "#clash") == []
+
+
+def test_no_function_is_shown_with_the_summary_of_another(opened):
+    def function(name, op="math.exp %x : T", kind=""):
+        body = f"func.func {kind} @{name}(%x: T) -> T {{\n%y = {op}\nreturn %y : T\n}}\n"
+        return body.replace("T", "tensor<?xf32>")
+
+    callers = (function(name, "call @inner(%x) : (T) -> T") for name in ("f1", "f2"))
+    rest = (function(f"f{n}") for n in range(3, 17))
+    program = "".join([function("f0"), *callers, *rest, function("inner", kind="private")])
+    page = opened(program, "#size.x_dim0=-1")
+    page.select_option("#function", "@inner")
+    assert text(page, "#verdict > code") == "@f1" and page.is_visible("#caveat")
+    page.select_option("#function", "@f16")
+    assert "summary --function f16" in text(page, "#summary")
+    assert texts(page, "#verdict") == [] and page.is_hidden("#caveat")
+    page.go_back()
+    assert text(page, "#verdict > code") == "@f1"
 
 
 def test_sizes_are_worked_out_as_python_does(opened):
@@ -489,6 +571,22 @@ def test_text_from_the_file_stays_text(opened):
     page.fill("#search", "<img")
     assert page.locator("img").count() == 0
     assert all(markup in text(page, part) for part in ("#summary", "#drawing", "#rows", "#details"))
+
+
+def test_names_in_an_onnx_model_and_in_the_address_stay_text(opened):
+    markup = "</script><img src=x onerror=alert(1)>"
+    model = onnx_text(f"""g (float[n, __proto__] x) => (float[] y) {{
+        ["/{markup}/a"] "{markup}" = Relu(x)  ["/{markup}/b"] y = Neg("{markup}")
+    }}""")
+    page = opened(model, f"#value=1&slot={markup}&size.n={markup}&size.__proto__=3")
+    assert text(page, ".subject") == f"f32[n, 3]{markup}"
+    assert page.input_value("[data-symbol=n]") == markup and page.locator("img").count() == 0
+
+
+def test_the_columns_of_the_list_line_up(opened):
+    page = opened(ATTENTION, "#view=list")
+    lefts = page.locator(".row .shape").evaluate_all("(all) => all.map((each) => each.offsetLeft)")
+    assert len(lefts) > 5 and len(set(lefts)) == 1
 
 
 def test_a_file_without_functions_says_so(opened):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, Remark, printable
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.places import mlir_of, ops_of
@@ -13,7 +14,6 @@ from shapeinfer.diagnostics.roots import Root
 from shapeinfer.diagnostics.wording import sides
 from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Op, Value
-from shapeinfer.report.formats import bound_text
 from shapeinfer.report.gaps import Gaps
 from shapeinfer.report.page.expressions import tree_of
 from shapeinfer.report.page.nodes import Node
@@ -34,7 +34,7 @@ class _Page:
         self._entries = summarised_entries(analysis)
         later = (each for entry in self._entries.values() for each in entry.findings)
         pinned = (each for each in later if each.kind == "pinned-size" and each not in findings)
-        self._findings = [*findings, *pinned]
+        self._findings = with_unloadable([*findings, *pinned], unloadable(analysis))
         self._macs = {op: n for e in self._entries.values() for op, n in e.costs.by_op.items()}
         solution = analysis.solution
         self._conflicts = {each.op: each for each in solution.errors if each.kind == "conflict"}
@@ -73,12 +73,17 @@ class _Page:
             "nodes": nodes,
             "values": values,
             "summaries": summaries,
+            "entries": [
+                self._node_of[each.op]
+                for each in self._outline.functions
+                if each in self._analysis.solution.entries
+            ],
             "findings": list(map(overview.finding, self._findings)),
             "roots": list(map(self._root, self._roots.numbers)),
             "ways": self._ways.table,
             "kinds": list(self._kinds.numbers),
             "types": list(spelling.types.numbers),
-            "bounds": [bound_text(*each) for each in names.bounds().items()],
+            "bounds": overview.bounds(names.bounds()),
             "definitions": [[f"{n} = {x}", tree_of(x)] for n, x in names.definitions.items()],
             "sizes": [[printable(text), tree_of(text)] for text in spelling.sizes.numbers],
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from shapeinfer.diagnostics import Analysis, Finding, Remark, printable
@@ -55,6 +55,8 @@ class Overview:
                 self.remark(each) | {"condition": size(each.condition)}
                 for each in summarised.accepts
             ],
+            "enforced": summarised.is_enforced,
+            "bounds": self.bounds(report["bounds"]),
             "unchecked": list(map(self.remark, summarised.unchecked)),
             "provided": list(
                 map(size, dict.fromkeys([*self._given(function), *report["provided"]]))
@@ -68,9 +70,19 @@ class Overview:
             ],
         }
 
+    def bounds(self, bounds: Mapping[str, Mapping[str, object]]) -> list[Data]:
+        """Of the sizes that are known only at run time."""
+        size = self._spelling.size
+        return [
+            {"name": name} | {end: size(x) for end, x in ends.items() if x is not None}
+            for name, ends in bounds.items()
+        ]
+
     def _cost(self, report: Data, key: str) -> Data:
         if report[key] is not None:
-            return {"size": self._spelling.size(report[key])}
+            term = (report["example"] or {}).get("peak_term") if key == "peak_bytes" else None
+            is_part = isinstance(term, str) and term != report[key]
+            return {"size": self._spelling.size(report[key]), "term": term if is_part else None}
         cause = report["unknown"][key]
         return {"why": printable(cause["message"])}
 

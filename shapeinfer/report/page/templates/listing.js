@@ -2,6 +2,7 @@
 
 const ROW_HEIGHT = 24, SPARE_ROWS = 20;
 const listBox = byId("listing");
+listBox.classList.toggle("numbered", nodes.some((node) => node.line));
 
 const listing = {
   query: "",

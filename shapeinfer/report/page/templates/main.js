@@ -6,14 +6,14 @@ function render() {
   const chosen = selection(), view = currentView(), focused = document.activeElement;
   const panel = focused.closest("#summary, #details");
   const root = chosen.node ? functionOf(chosen.node) : entryAt(functions, "function") ?? nodes[summaries[0]?.node];
-  const summary = summaries.find((each) => each.node === root?.id) ?? summaries[0];
+  const summary = summaryOf(root);
   readSizes(summary);
   document.body.dataset.view = view;
   for (const tab of byId("views").children) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
   if (search.value !== (address().get("search") ?? "")) search.value = address().get("search") ?? "";
   for (const name of ["all", "marked"]) byId(name).checked = address().has(name);
   functionChoice.selectedIndex = functions.indexOf(root);
-  summaryPanel.update(summary);
+  summaryPanel.update(summary, root);
   showDetails(chosen);
   listing.filter(chosen);
   if (listBox.checkVisibility()) listing.update(chosen);

@@ -81,6 +81,19 @@ function censusOf(node) {
   return node.census;
 }
 
+// The function, and all those that it calls.
+function reachedFrom(owner) {
+  const reached = (owner.reached ??= new Set([owner]));
+  for (const each of reached) for (const callee of censusOf(each).calls) reached.add(callee);
+  return reached;
+}
+
+// Its own; or, if only the program calls it, that of an entry which does.
+function summaryOf(owner) {
+  const own = summaries.find(({ node }) => node === owner?.id);
+  return own ?? (data.entries.includes(owner?.id) ? undefined : summaries.find(({ node }) => reachedFrom(nodes[node]).has(owner)));
+}
+
 // The values that this one is made of, through regions and calls too.
 function sourcesOf({ node, handed }) {
   if (node.role !== "input") return [...handed, ...node.operands];

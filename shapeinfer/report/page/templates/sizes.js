@@ -1,6 +1,6 @@
 // Works out sizes and conditions as Python would: on integers of any length, rounding down.
 
-const LARGEST_SIZE = 2n ** 63n - 1n;
+const LARGEST_SIZE = 2n ** 63n - 1n, MOST_ELEMENTS = 2n ** 48n;
 const definitions = new Map(data.definitions.map(([line, tree]) => [line.split(" ")[0], { line, tree }]));
 const symbols = [...new Set(summaries.flatMap((summary) => summary.symbols.map(([name]) => name)))];
 
@@ -53,6 +53,27 @@ class Point {
     const result = operator === "And" || operator === "Or" ? operands.at(-1) : OPERATORS[operator]?.(...operands);
     return result === undefined ? undefined : BigInt(result);
   }
+
+  // The least and the greatest value, whatever the sizes are that are known only at run time.
+  range(tree, bounds) {
+    const exact = this.evaluate(tree);
+    if (exact !== undefined || !tree) return exact === undefined ? undefined : [exact, exact];
+    if (definitions.has(tree)) return this.range(definitions.get(tree).tree, bounds);
+    if (typeof tree === "string") {
+      const { min, max } = bounds.find(({ name }) => name === tree) ?? {}, others = bounds.filter(({ name }) => name !== tree);
+      const ends = [min, max].map((size, end) => this.range(data.sizes[size]?.[1] ?? null, others)?.[end]);
+      return ends.includes(undefined) ? undefined : ends;
+    }
+    const [operator, ...rest] = tree, ranges = rest.slice(operator === "If" ? 1 : 0).map((each) => this.range(each, bounds));
+    if (ranges.includes(undefined)) return undefined;
+    const [a, b] = ranges, hull = (numbers) => [OPERATORS.min(...numbers), OPERATORS.max(...numbers)];
+    if (operator === "If") return hull(ranges.flat());
+    if (operator === "USub") return [-a[1], -a[0]];
+    if (operator === "min" || operator === "max") return [0, 1].map((end) => OPERATORS[operator](...ranges.map((each) => each[end])));
+    if (operator === "Mod" && b[0] > 0n) return [0n, b[1] - 1n];
+    const peaksAtCorners = ["Add", "Sub", "Mult"].includes(operator) || (operator === "FloorDiv" && b[0] > 0n);
+    return peaksAtCorners ? hull(a.flatMap((x) => b.map((y) => OPERATORS[operator](x, y)))) : undefined;
+  }
 }
 
 const typedFor = (symbol) => address().get(`size.${symbol}`) ?? "";
@@ -67,7 +88,7 @@ const numbered = (pairs) => pairs.map(([name, text]) => [name, parsedSize(text)]
 let tried = new Point([]), typical = tried;
 
 function readSizes(summary) {
-  const typed = numbered(symbols.map((symbol) => [symbol, typedFor(symbol)]));
+  const typed = numbered((summary?.symbols ?? []).map(([symbol]) => [symbol, typedFor(symbol)]));
   tried = new Point(typed);
   typical = new Point([...numbered(summary?.symbols ?? []), ...typed]);
 }
@@ -75,11 +96,20 @@ function readSizes(summary) {
 const formulaOf = (size) => data.sizes[size][0];
 const isBroken = (condition) => tried.of(condition) === 0n;
 
+// Shapes hold only while each tensor fits an address space, with an empty axis counted as 1.
+function isTooLarge({ node }) {
+  const owner = nodes[node];
+  owner.types ??= new Set([...reachedFrom(owner)].flatMap((each) => [...walk(each)]).flatMap((each) => each.results).map(({ type }) => type));
+  return [...owner.types].some((type) => {
+    const sizes = data.types[type].filter((piece) => Array.isArray(piece) && piece[0].startsWith("dim")).map(([, size]) => tried.of(size) || 1n);
+    return sizes.reduce((a, b) => a * b, 1n) > MOST_ELEMENTS;
+  });
+}
+
 // The part of all multiply-adds that a group has. A shared function has those of all its calls, so its callers have none.
 function shareOf(group, summary) {
   const { macs, calls } = censusOf(group), { size } = summary?.costs.macs ?? {};
-  const callees = new Set(calls);
-  for (const callee of callees) for (const next of censusOf(callee).calls) callees.add(next);
-  if (size === undefined || [...callees].some((callee) => censusOf(callee).macs.size) || !macs.size || functionOf(group).id !== summary.node) return undefined;
+  const callees = [...new Set(calls)].flatMap((each) => [...reachedFrom(each)]);
+  if (size === undefined || callees.some((callee) => censusOf(callee).macs.size) || !macs.size || functionOf(group).id !== summary.node) return undefined;
   return [...macs].reduce((sum, [each, count]) => sum + count * Number(typical.of(each)), 0) / Number(typical.of(size));
 }

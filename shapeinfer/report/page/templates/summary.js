@@ -13,14 +13,23 @@ function withUnit(number, unit) {
 
 const cannotRun = (summary) => summary.accepts.some((each) => formulaOf(each.condition) === "False");
 
+const isUnloadable = findings.some(({ kind }) => kind === "unloadable");
+
 function verdictOf(summary) {
-  const verdict = (mark, title, ...rest) => element(`.${mark}`, element("strong", title), rest);
-  if (cannotRun(summary)) return verdict("conflict", "Cannot run", "The program has a conflict.");
+  const subject = functions.length > 1 && element("code", titleOf(nodes[summary.node]));
+  const verdict = (mark, title, ...rest) => element(`.${mark}`, subject, element("strong", title), rest);
   const { accepts, unchecked, provided, symbols: own } = summary;
-  const title = accepts.length ? "Runs at the accepted sizes" : own.length ? `Runs at any ${provided.length ? "ordinary " : ""}size` : "Runs";
-  if (!unchecked.length) return verdict("good", title);
+  if (isUnloadable) return verdict("conflict", "Cannot be loaded", "A node does not fit the model's opset.");
+  if (cannotRun(summary)) {
+    const { node, message } = accepts.find((each) => formulaOf(each.condition) === "False");
+    return verdict("conflict", "Cannot run", nodes[node]?.conflict ? "The program has a conflict." : ["No sizes meet all that its ops need.", remarkOf({ node, message })]);
+  }
+  const title = accepts.length ? "Runs at the accepted sizes" : own.length ? "Runs at any size" : "Runs";
+  const proviso = provided.length > 0 && element("p", "Provided that ", element("code", formula(formulaOf(provided[0]))),
+    provided.length > 1 && `, and ${provided.length - 1} more below`, ".");
+  if (!unchecked.length) return verdict("good", title, proviso);
   const verb = unchecked.length === 1 ? "is" : "are";
-  return verdict("partly", "No conflict found", `${title}, as far as is known: ${counted(unchecked.length, "op")} ${verb} unchecked.`);
+  return verdict("partly", "No conflict found", `${title}, as far as is known: ${counted(unchecked.length, "op")} ${verb} unchecked.`, proviso);
 }
 
 // What is to be said of the sizes that are typed, as a mark and a text.
@@ -31,12 +40,15 @@ function outcomeOf(summary) {
   const conditions = summary.accepts.map((each) => each.condition);
   const [broken, outside] = [conditions, summary.provided].map((each) => each.find(isBroken));
   const beyond = outside === undefined ? "" : `break \`${formulaOf(outside)}\`, on which this page rests`;
-  if (broken !== undefined && !beyond) return ["conflict", `These sizes do not run: they break \`${formulaOf(broken)}\`.`];
+  const fate = summary.enforced ? "do not run" : "fail, or give wrong elements";
+  if (broken !== undefined && !beyond) return ["conflict", `These sizes ${fate}: they break \`${formulaOf(broken)}\`.`];
   if (broken !== undefined) return ["conflict", `These sizes break \`${formulaOf(broken)}\`. They also ${beyond}.`];
   if (beyond) return ["warning", `These sizes ${beyond}. They may run, but the shapes and costs shown may be false.`];
-  const isDecided = [...conditions, ...summary.provided].every((each) => tried.of(each) !== undefined);
-  if (texts.length < summary.symbols.length || !isDecided) return ["partly", "No condition is broken so far."];
-  return ["good", summary.unchecked.length ? "These sizes meet every condition that is checked." : "These sizes run."];
+  if (isTooLarge(summary)) return ["warning", "These sizes make a tensor of more than 2⁴⁸ elements, for which the shapes and costs shown may be false."];
+  if (texts.length < summary.symbols.length) return ["partly", "No condition is broken so far."];
+  const open = [...conditions, ...summary.provided].find((each) => tried.of(each) === undefined);
+  if (open !== undefined) return ["warning", `These sizes may not run: \`${formulaOf(open)}\` cannot be worked out for them.`];
+  return ["good", summary.unchecked.length || isUnloadable ? "These sizes meet every condition that is checked." : "These sizes run."];
 }
 
 function conditionRow(condition, ...rest) {
@@ -47,11 +59,14 @@ function conditionRow(condition, ...rest) {
 
 function costRows(summary) {
   return Object.entries(COSTS).map(([key, [label, unit]]) => {
-    const { size, why } = summary.costs[key];
+    const { size, term, why } = summary.costs[key];
     if (why) return [element(".pair", label, element("b", "unknown")), element("p.faint", prose(why))];
     const number = typical.of(size), text = formulaOf(size), shown = () => element("code.faint", formula(text));
-    const amount = having(element("b", number === undefined ? "varies" : withUnit(number, unit)), { id: key, title: number?.toLocaleString("en") ?? "" });
-    return [element(".pair", label, amount), /\D/.test(text) && (text.length > SHORT_FORMULA ? disclosure("formula", shown) : element("p", shown()))];
+    const most = number ?? typical.range(data.sizes[size][1], summary.bounds)?.[1];
+    const said = most === undefined ? "varies" : [number === undefined && "at most ", withUnit(most, unit)];
+    const amount = having(element("b", said), { id: key, title: most?.toLocaleString("en") ?? "" });
+    const opening = term && term.length <= SHORT_FORMULA ? element("code", formula(`max(${term}, …)`)) : "formula";
+    return [element(".pair", label, amount), /\D/.test(text) && (text.length > SHORT_FORMULA ? disclosure(opening, shown) : element("p", shown()))];
   });
 }
 
@@ -68,7 +83,21 @@ function heaviestRows(summary) {
 function costSection(summary) {
   const varies = Object.values(summary.costs).some(({ size }) => size !== undefined && /\D/.test(formulaOf(size)));
   const at = summary.symbols.filter(([name]) => typical.numbers.has(name)).map(([name]) => `${name} = ${typical.numbers.get(name)}`);
-  return section(["Cost", varies && at.length > 0 && element("small", " at ", formula(at.join(", ")))], costRows(summary), heaviestRows(summary));
+  // The example's sizes, which fill the empty fields, may not go with those that are typed.
+  const conditions = [...summary.accepts.map((each) => each.condition), ...summary.provided];
+  const clash = varies ? conditions.find((each) => typical.of(each) === 0n && !isBroken(each)) : undefined;
+  return section(["Cost", varies && at.length > 0 && element("small", " at ", formula(at.join(", ")))],
+    clash !== undefined && having(element("p.faint", prose(`Together these sizes break \`${formulaOf(clash)}\`, so type the others too.`)), { id: "clash" }),
+    costRows(summary), heaviestRows(summary));
+}
+
+const boundRow = ({ name, min, max }) => element("code.bound",
+  formula([min, name, max].filter((each) => each !== undefined).map((each) => (each === name ? name : sizeText(each))).join(" <= ")));
+
+function withoutSummary(owner) {
+  if (!owner) return section("Nothing to show", "The file has no function with a body.");
+  return section(`No summary of ${titleOf(owner)}`,
+    element("p", `This page sums up ${counted(summaries.length, "function")} of the file. For this one, run `, element("code", `shapeinfer summary --function ${owner.title}`), "."));
 }
 
 function uncheckedSection({ unchecked }) {
@@ -99,8 +128,12 @@ function trySection(summary) {
 
 const summaryPanel = {
   // The fields are made once, so that typing goes on undisturbed. What is around them follows the sizes.
-  update(summary) {
-    if (!summary) return filled(byId("summary"), [section("Nothing to show", "The file has no function with a body."), findings.map(findingRow)]);
+  update(summary, owner) {
+    if (!summary) {
+      this.summary = null;
+      byId("caveat").hidden = true;
+      return filled(byId("summary"), [withoutSummary(owner), findings.length > 0 && section("Problems", some(findings, findingRow, 4, "ul.spaced"))]);
+    }
     if (summary !== this.summary) {
       Object.assign(this, { summary, key: null, above: element("div"), below: element("div") });
       filled(byId("summary"), [this.above, !cannotRun(summary) && trySection(summary), this.below]);
@@ -115,7 +148,7 @@ const summaryPanel = {
     const [mark = "", text = ""] = outcomeOf(summary);
     if (byId("outcome")) filled(byId("outcome"), [prose(text)]).className = mark;
     const isAlarming = mark === "conflict" || mark === "warning";
-    having(filled(byId("caveat"), [prose(text), mark === "conflict" && " The shapes and costs shown hold only in runs that succeed."]), { hidden: !isAlarming, className: mark });
+    having(filled(byId("caveat"), [prose(text), mark === "conflict" && " The shapes and costs shown need not hold for them."]), { hidden: !isAlarming, className: mark });
   },
 
   fill(summary) {
@@ -132,14 +165,14 @@ const summaryPanel = {
     filled(this.above, [
       having(verdictOf(summary), { id: "verdict" }),
       findings.length > 0 && section("Problems", some(findings, findingRow, 4, "ul.spaced")),
-      section(["Inputs", functions.length > 1 && element("small", ` of ${titleOf(owner)}`)], some(inputsOf(owner).toSorted((a, b) => isWeight(a) - isWeight(b)), valueRow, 5)),
+      section("Inputs", some(inputsOf(owner).toSorted((a, b) => isWeight(a) - isWeight(b)), valueRow, 5)),
       section("Outputs", some([...summary.outputs.entries()], ([at, type]) => output(type, at), 4)),
     ]);
     filled(this.below, [
       !fails && summary.accepts.length > 0 && section("Accepted sizes", some(brokenFirst(summary.accepts, (each) => each.condition), accepted, 6, "ul.spaced")),
       !fails && costSection(summary),
       uncheckedSection(summary),
-      data.bounds.length > 0 && section("Sizes known only at run time", some(data.bounds, (text) => element("code", formula(text)))),
+      data.bounds.length > 0 && section("Sizes known only at run time", some(data.bounds, boundRow)),
       summary.provided.length + summary.assumptions.length > 0 && section("Provided that",
         some(brokenFirst(summary.provided, (each) => each), conditionRow, 5), some(summary.assumptions, (text) => element("p.faint", prose(text)), 2, "ul.spaced")),
       definitions.size > 0 && section("Long sizes", some([...definitions.values()], ({ line }) => element("code", formula(line)))),
