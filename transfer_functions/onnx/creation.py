@@ -90,7 +90,6 @@ def one_hot(
 ) -> Tensor:
     axis = cx.normalize_axis(axis, indices.rank + 1)
     classes = int(depth) if isinstance(depth, float) else size_in(cx, depth)
-    cx.require_at_least(batch, 1, "the batch")
     cx.require_at_least(classes, 1, "the depth")
     if values.shape is None:
         cx.may_fail(UNRANKED)
@@ -121,6 +120,7 @@ def random_like(cx: Context, input: Tensor, *, dtype: int | None = None) -> Tens
 @ONNX.rule("onnx.Multinomial", effects=True)
 def multinomial(cx: Context, input: Tensor, *, dtype: int = INT32, sample_size: int = 1) -> Tensor:
     batch, classes = shape_at_rank(cx, input, 2, "the input")
+    cx.require_at_least(batch, 1, "the batch")
     cx.require_at_least(classes, 1, "the number of classes")
     return Tensor([batch, sample_size], dtype_of_code(cx, dtype))
 
