@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from shapeinfer import limits
-from shapeinfer.ir import Op
+from shapeinfer.ir import Op, UnreadAttributes
 from shapeinfer.registry import Entry, Registry
 from shapeinfer.solver import Solution
 from shapeinfer.solver.solution import Step
@@ -36,7 +36,8 @@ class Prospects:
             return {}
         attrs, results = op.attrs, op.results
         parts = *step.operands, *map(self._known, results), *attrs.values()
-        key = op.name, op.version, step.checks, len(results), type(attrs), *attrs, *map(id, parts)
+        own = attrs.operands if type(attrs) is UnreadAttributes else None
+        key = op.name, op.version, step.checks, len(results), own, *attrs, *map(id, parts)
         if found := self._found.get(key):
             return found[0]
         if len(self._found) >= limits.REMEMBERED_CALLS:

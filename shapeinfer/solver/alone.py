@@ -31,14 +31,16 @@ def run_alone(
     solver = Solver(Module(Block()), options, Solution())
     inner = (value for each in op.walk() if each is not op for value in each.operands)
     solver.env.update((value, known(value)) for value in inner)
-    records = solver.records = []
+    solver.records = []
     try:
         results = [solver.read(result) for result in solver.apply(op, rule, operands)]
     except Conflict as conflict:
         return conflict
     except Exception:  # the operands are invented, so that a failure says nothing of the program
         return None
-    return Rerun(results, solver.solution, any(each.is_personal for each in records))
+    records = solver.records  # None if they are not all that has come of the op
+    is_personal = records is None or any(each.is_personal for each in records)
+    return Rerun(results, solver.solution, is_personal)
 
 
 def solve_call(

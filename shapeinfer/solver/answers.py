@@ -127,6 +127,7 @@ def key_of(
         key += map(id, attrs.values())
     for result in op.results:
         key += id(result.type), result.trust
+    objects: dict[Ref, int] = {}  # numbered, since one list twice is not two equal lists
     for each in operands:
         if isinstance(each, Tensor):
             data = each.data
@@ -137,7 +138,7 @@ def key_of(
                 each.cause,
                 data and (_is_left_out(data) or data),
             )
-        elif (part := _part(each, 2)) is not None:
+        elif (part := _part(each, 2, objects)) is not None:
             key.append(part)
         else:
             return None
@@ -150,7 +151,7 @@ def _is_left_out(data: Data) -> bool:
     return not data.dtype.is_integer or len(data.shape) > 1 or sum(data.shape) > FEW_ITEMS
 
 
-def _part(value: Abstract, depth: int) -> Key | None:
+def _part(value: Abstract, depth: int, objects: dict[Ref, int]) -> Key | None:
     if isinstance(value, Scalar):
         number = value.value  # 0.0 is not -0.0
         exact = repr(number) if isinstance(number, float | complex) else number
@@ -160,11 +161,11 @@ def _part(value: Abstract, depth: int) -> Key | None:
     if isinstance(value, Tensor):
         return value.shape, value.dtype, value.bounds, value.cause, value.data
     if isinstance(value, Ref):
-        inner = None if value.escaped else _part(value.contents, depth)
-        return inner and (Ref, inner)
+        inner = None if value.escaped else _part(value.contents, depth, objects)
+        return inner and (Ref, objects.setdefault(value, len(objects)), inner)
     if isinstance(value, Items | Tuple) and value.items is not None:
         if depth and len(value.items) <= FEW_ITEMS:
-            parts = [_part(item, depth - 1) for item in value.items]
+            parts = [_part(item, depth - 1, objects) for item in value.items]
             return None if None in parts else (type(value), *parts)
     return None
 

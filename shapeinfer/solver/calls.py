@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from shapeinfer import limits
-from shapeinfer.domain import Abstract, Tuple, Unknown
+from shapeinfer.domain import Abstract, Items, Maybe, Tuple, Unknown
 from shapeinfer.domain.heap import refs_in, tensors_in
 from shapeinfer.domain.mapping import Renaming, has_own_bounds, map_sizes, unbounded
 from shapeinfer.ir import Cause, Function, Op, Value
@@ -93,23 +93,26 @@ def call(
         return [*Recursion(solver, op, function, args).solve(), *unseen]
     if is_deep := outer or len(solver.stack) > _BOUNDED_DEPTH:
         args = list(map(unbounded, args))
-    key = (function, *_situation(solver), *args, *also) if _are_immutable(args) else None
+    scope, key = solver.scope, None
+    if _are_immutable(args):
+        key = function, *_situation(solver), *args, *also, *map(_blame, args)
     if key in solver.call_memo:
-        results, checks = solver.call_memo[key]
-        solver.checks |= checks
-        return results
-    before = solver.scope.stamp, clock.now, solver.heap.writes
+        results, checks, epoch = solver.call_memo[key]
+        if scope.has_witnesses(epoch):
+            solver.checks |= checks
+            return results
+    before, witnesses = (scope.stamp, clock.now, solver.heap.writes), (scope.epoch, scope.inquiries)
     outer_checks, solver.checks = solver.checks, False
     with _paid_for(solver), solver.unrecorded(reporting=True, trial=False):
         results = run_function(solver, function, args, also=also)
-    after = solver.scope.stamp, clock.now, solver.heap.writes
+    after = scope.stamp, clock.now, solver.heap.writes
     if is_deep:
         results = [unbounded(each) if has_own_bounds(each) else each for each in results]
     is_shareable = _are_immutable(results) and not any(map(has_own_bounds, results))
     if key and before == after and is_shareable:
         rests_on_guess = any(active.answer_recursion for active in solver.stack)
         if limits.REMEMBERED_CALLS and not rests_on_guess:
-            solver.call_memo[key] = results, solver.checks
+            solver.call_memo[key] = results, solver.checks, scope.heard_since(*witnesses)
     solver.checks |= outer_checks
     return results
 
@@ -123,6 +126,18 @@ def _situation(solver: SolverState) -> tuple[object, ...]:
         solver.reporting,
         solver.failures is None,
     )
+
+
+def _blame(value: Abstract) -> object:
+    """Why it is not known, which the results inherit. Each run of an op makes its causes anew."""
+    if isinstance(value, Items) and value.element:
+        return _blame(value.element)
+    if isinstance(value, Items | Tuple):
+        return tuple(map(_blame, value.items or ()))
+    if isinstance(value, Maybe):
+        return _blame(value.value)
+    cause = value.cause
+    return cause and (cause.kind, cause.op, cause.value, cause.root.op, cause.root.value)
 
 
 def _needs_fixpoint(solver: SolverState, outer: list[Activation]) -> bool:

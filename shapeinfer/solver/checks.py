@@ -257,7 +257,7 @@ class Checks:
 
     def multiply_adds_unknown(self, why: str) -> None:
         """The op multiplies, but its rule cannot say how often. `why` is a sentence."""
-        self._record.products.append(Cause("unknown-operand", self._op, why))
+        self._record.products.append(Cause("unknown-operand", self.op, why))
 
     # What cannot be known
 

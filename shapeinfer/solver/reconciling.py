@@ -16,6 +16,16 @@ from shapeinfer.solver.state import SolverState
 from shapeinfer.symbolic import Dim, Fact
 
 
+class _TypeChecks(Checks):
+    """What these require names the value, and so is no answer for another op."""
+
+    __slots__ = ()
+
+    def __exit__(self, *error: object) -> None:
+        self._record.is_personal = bool(self._record.requirements)
+        super().__exit__(*error)
+
+
 def as_declared(
     solver: SolverState, op: ir.Op, value: Abstract, type: ir.Type, trust: Trust, what: str
 ) -> Abstract:
@@ -71,7 +81,7 @@ def _bounded(
 ) -> Abstract:
     met = as_declared(solver, op, value, replace(type, encoding=None), trust, what)
     if isinstance(type.encoding, ir.Bounds) and isinstance(met, Tensor) and trust == "promise":
-        with Checks(solver, op) as cx:
+        with _TypeChecks(solver, op) as cx:
             for axis, (size, most) in enumerate(zip(met.shape or (), type.encoding.highest)):
                 if most is not None and most >= 0:
                     cx.require_at_most(size, most, f"dim {axis} of {what}")
@@ -108,7 +118,7 @@ def _tensor(
     def promised(inferred: Dim, declared: Dim) -> Dim | None:
         sides[:] = inferred, declared
         try:
-            with Checks(solver, op) as cx:
+            with _TypeChecks(solver, op) as cx:
                 return cx.require_equal(inferred, declared, f"the type of {what}")
         except Conflict:
             return None

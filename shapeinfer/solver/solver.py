@@ -95,8 +95,8 @@ class Solver(SolverState):
 
     def _standing(self, op: Op) -> Step | None:
         """The op's last step, if it is settled under the present facts."""
-        stamp, step = self.settled.get(op, (-1, None))
-        if stamp != self.scope.stamp:
+        stamp, epoch, step = self.settled.get(op, (-1, None, None))
+        if stamp != self.scope.stamp or not self.scope.has_witnesses(epoch):
             return None
         if self.recording:
             self.solution.values.update((result, self.env[result]) for result in op.results)
@@ -104,7 +104,7 @@ class Solver(SolverState):
 
     def _run_op(self, op: Op, rule: Rule | None, raw: list[Abstract]) -> Step:
         scope, time, work = self.scope, clock.now, len(self.work)
-        stamp = scope.stamp
+        stamp, witnesses = scope.stamp, (scope.epoch, scope.inquiries)
         key = key_of(op, raw, stamp, self.function) if rule and not rule.writes else None
         if key and (known := self._answers.find(key, raw, scope.epoch)):
             step = self._replay(op, raw, known)
@@ -127,7 +127,7 @@ class Solver(SolverState):
             made = [self.env[result] for result in op.results]
             if repeatable and unchanged and not any(any(refs_in(each)) for each in (*raw, *made)):
                 if may_share(raw, made, is_pure=True):
-                    self.settled[op] = stamp, step
+                    self.settled[op] = stamp, scope.heard_since(*witnesses), step
         return step
 
     def _call_rule(
@@ -154,6 +154,7 @@ class Solver(SolverState):
         for record in known.records:
             self.commit_record(op, record)
         self.checks |= known.checks
+        self.scope.inquiries += known.is_of_epoch
         step = known.step or Step(list(map(self.read, raw)), known.checks)
         for target, value in zip(op.results, known.results):
             if known.epoch != self.scope.epoch:

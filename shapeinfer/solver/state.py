@@ -69,9 +69,10 @@ class SolverState(Reader, ABC):
         self.jumps: Jumps = {}
         self.work: list[Work] = []  # of the code at hand
         self.changing_loops: set[Op] = set()
-        self.call_memo: dict[Any, tuple[list[Abstract], bool]] = {}  # with whether it may fail
-        # Ops whose results still stand, each with the facts under which it ran.
-        self.settled: dict[Op, tuple[int, Step]] = {}
+        # The results of calls, with whether each may fail, and the witnesses that it rests on.
+        self.call_memo: dict[Any, tuple[list[Abstract], bool, int | None]] = {}
+        # Ops whose results still stand, each with the facts and witnesses under which it ran.
+        self.settled: dict[Op, tuple[int, int | None, Step]] = {}
         self._mutable_tensors: list[tuple[Value, Ref]] = []
         self._reported: set[tuple[str, Op | None]] = set()
 

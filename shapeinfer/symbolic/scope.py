@@ -91,6 +91,17 @@ class Scope:
             self._witnesses[key], self.epoch = None, self._after(self.epoch, key)
             self._unindexed.append(key)
 
+    def heard_since(self, epoch: int, inquiries: int) -> int | None:
+        """The epoch that an answer rests on, given both as they were before it. None for any."""
+        return epoch if self.inquiries > inquiries else None
+
+    def has_witnesses(self, epoch: int | None) -> bool:
+        """Whether an answer that rests on this epoch may be given again, which hears them too."""
+        if epoch is None:
+            return True
+        self.inquiries += 1
+        return epoch == self.epoch
+
     @cached_property
     def _index(self) -> ceilings.WitnessIndex:
         return ceilings.WitnessIndex()

@@ -195,8 +195,10 @@ class Reader(Parser):
         key, names = repeats.split(line)
         operands = [self._values[name] for name in names if name in self._values]
         types = [operand.type for operand in operands]
+        is_used_early = line[2] in self._early  # so its type may be one that a user has stated
         self._op(block, self.pos)
-        if len(operands) == len(names):
+        is_plain = len(operands) == len(names) and len(set(operands)) == len(set(names))
+        if is_plain and not is_used_early:
             if pattern := repeats.Pattern.of(block.ops[-1], line, operands, types):
                 self._patterns[key] = pattern
             if len(self._patterns) > repeats.PATTERNS:
