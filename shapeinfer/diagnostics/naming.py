@@ -156,6 +156,8 @@ class SizeNames:
                 return f"bool {str(bool(number)).lower()}"
             if value.kind in ("int", "bool") and dims.is_symbolic(number):
                 number = None if number is Items.varies() else self.size(number)
+            elif any(symbol.name is None for symbol in dims.symbols_in(number)):
+                number = None  # a float that is made of sizes which may have no name
             return value.kind if number is None else f"{value.kind} {number}"
         if isinstance(value, Items) and value.element:
             return f"list of {self.text(value.length)} {self.value(value.element)}"

@@ -69,7 +69,11 @@ def cancel(top: Size, bottom: Size) -> tuple[Dim, Dim]:
 def factors(size: Size) -> tuple[int, list[Dim]]:
     """A constant and the factors, with repeats. Those of a small size are irreducible."""
     parts = atoms_of(size)[::-1]
-    if max(map(len, size.terms)) == 1:  # which spares most programs the import of all sympy
+    # A product, or a linear sum: these spare most programs the import of all sympy.
+    if len(size.terms) == 1:
+        [(term, constant)] = size.terms.items()
+        return constant, list(term)
+    if max(map(len, size.terms)) == 1:
         constant = gcd(*size.terms.values()) * (1 if size.terms[parts[0],] > 0 else -1)
         return constant, [from_terms({term: n // constant for term, n in size.terms.items()})]
     if not _afford([size], parts, MOST_TO_FACTOR):

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from shapeinfer.dialects import ir
 from shapeinfer.rules import Abstract, Context, Dim, DType, Op, Scalar, Tensor, Value, dims, dtypes
+from shapeinfer.syntax import Parser
 from transfer_functions.common.elements import alike
 
 T = TypeVar("T")
@@ -83,3 +84,13 @@ def filled(result: Tensor, element: Abstract) -> Tensor:
     made = result if value is None else result.mapped(lambda: value)
     made = made.settled() if dims.is_symbolic(value) else made
     return alike(made, value) if made.dtype and made.dtype.is_integer else made
+
+
+def read_group(parser: Parser, keyword: str) -> list[Value]:
+    """`ins(%a, %b : A, B)`, if it comes."""
+    if not parser.accept(keyword):
+        return []
+    parser.expect("(")
+    values = parser.typed_operands()
+    parser.expect(")")
+    return values

@@ -13,9 +13,15 @@ from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import chosen_dtype
 
 
-@TORCH.rule(*aten("clone _lazy_clone _pin_memory prims.clone prims.copy_strided prims.device_put"))
+@TORCH.rule(*aten("clone _lazy_clone _pin_memory prims.clone prims.device_put"))
 def clone(cx: Context, self: Tensor) -> Tensor:
     return self
+
+
+@TORCH.rule("prims.copy_strided")
+def copy_strided(cx: Context, a: Tensor) -> Tensor:
+    cx.may_fail("its strides may give two elements one place")
+    return a
 
 
 @TORCH.rule(

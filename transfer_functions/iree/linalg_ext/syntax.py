@@ -10,6 +10,7 @@ from shapeinfer.syntax import TERMINATOR, Parser, Parts, Syntax, formats, pieces
 from transfer_functions.iree import LINALG_EXT
 from transfer_functions.iree.forms import read_properties
 from transfer_functions.iree.linalg_ext.axes import AXES, MAPPINGS
+from transfer_functions.mlir.op_parts import read_group
 
 _OPTION = token(r"(?!(?:ins|outs|loc)\b)[a-z_]\w*+(?![\w.])")
 _VALUE_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|//.*|(%[\w$.#-]+)')  # but not in a string or a comment
@@ -55,21 +56,12 @@ def _read_options(parser: Parser, op: Op, values: list[Value]) -> str:
                 _read_entry(parser, values)
 
 
-def _read_group(parser: Parser, keyword: str) -> list[Value]:
-    if not parser.accept(keyword):
-        return []
-    parser.expect("(")
-    values = parser.typed_operands()
-    parser.expect(")")
-    return values
-
-
 def _read(parser: Parser, op: Op) -> Sequence[ir.Type]:
     others: list[Value] = []
     head = _read_options(parser, op, others)
-    inputs, outputs = _read_group(parser, "ins"), _read_group(parser, "outs")
+    inputs, outputs = read_group(parser, "ins"), read_group(parser, "outs")
     start = parser.pos
-    others += _read_group(parser, "index_base")
+    others += read_group(parser, "index_base")
     op.source.extra = Written(head, len(inputs), len(outputs), parser.text[start : parser.pos])
     op.operands = [*inputs, *outputs, *others]
     if parser.peek("{"):

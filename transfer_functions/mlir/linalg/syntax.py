@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapeinfer.dialects import ir
-from shapeinfer.rules import Op, Value
+from shapeinfer.rules import Op
 from shapeinfer.syntax import (
     TERMINATOR,
     Parser,
@@ -20,7 +20,7 @@ from shapeinfer.syntax import (
     token,
 )
 from transfer_functions.mlir import LINALG
-from transfer_functions.mlir.op_parts import SEGMENTS
+from transfer_functions.mlir.op_parts import SEGMENTS, read_group
 
 _PAYLOAD = token(r"\{\s*+[a-z]\w*+\.[\w.]++(?=\s*[{}])")  # `{ arith.addf }`
 _REGION = token(r"(?=\{\s*+(?://[^\n]*+\s*+)*+(?:[\^%\"]|\w++\.\w++\s*+(?![=,.])))")
@@ -46,15 +46,6 @@ class Written(NamedTuple):
 
     head: str = ""
     middle: str = ""
-
-
-def _read_group(parser: Parser, keyword: str) -> list[Value]:
-    if not parser.accept(keyword):
-        return []
-    parser.expect("(")
-    values = parser.typed_operands()
-    parser.expect(")")
-    return values
 
 
 def _read_head(parser: Parser, op: Op) -> None:
@@ -85,7 +76,7 @@ def _read_structured(parser: Parser, op: Op) -> Sequence[ir.Type]:
     start = parser.pos
     _read_head(parser, op)
     head = parser.text[start : parser.pos]
-    inputs, outputs = _read_group(parser, "ins"), _read_group(parser, "outs")
+    inputs, outputs = read_group(parser, "ins"), read_group(parser, "outs")
     op.operands, op.attrs[SEGMENTS] = [*inputs, *outputs], [len(inputs), len(outputs)]
     start = parser.pos
     _read_middle(parser, op)

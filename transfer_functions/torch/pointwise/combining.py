@@ -1,6 +1,7 @@
 """What all elementwise ops do with their operands: broadcast them, and cast them to one dtype."""
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import TypeAlias
 
 from shapeinfer.rules import Context, DType, Scalar, Shape, Tensor, dtypes
@@ -27,7 +28,11 @@ def kind_of(operand: Operand) -> str | None:
 
 
 def common_shape(cx: Context, *operands: Operand) -> Shape | None:
-    return broadcast_shapes(cx, *[each.shape for each in operands if isinstance(each, Tensor)])
+    shapes = [each.shape for each in operands if isinstance(each, Tensor)]
+    if cx.op_name.startswith("torch.prims.") and None not in shapes:  # they stretch only scalars
+        shared = partial(cx.require_same_shape, what="the operands")
+        return reduce(shared, [shape for shape in shapes if shape] or [()])
+    return broadcast_shapes(cx, *shapes)
 
 
 def common_dtype(dtype_rule: DTypeRule, *operands: Operand) -> DType | None:
