@@ -221,6 +221,14 @@ def test_no_function_is_shown_with_the_summary_of_another(opened):
     assert text(page, "#verdict > code") == "@f1"
 
 
+def test_the_summary_of_the_only_entry_stays_beside_a_function_that_it_does_not_call(opened):
+    page = opened("""
+        func.func private @reducer(%a: f32) -> f32 { return %a : f32 }
+        func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }""")
+    page.select_option("#function", "@reducer")
+    assert text(page, "#verdict > code") == "@main"
+
+
 def test_sizes_are_worked_out_as_python_does(opened):
     formulas = [
         "a//b", "a % b", "-a//3*b - 1", "min(a, b, 2) + max(a, 0)", "a if a != 1 else b",

@@ -88,10 +88,11 @@ function reachedFrom(owner) {
   return reached;
 }
 
-// Its own; or, if only the program calls it, that of an entry which does.
+// Its own; or, if only the program calls it, that of an entry which does. A reducer is named, and not called.
 function summaryOf(owner) {
   const own = summaries.find(({ node }) => node === owner?.id);
-  return own ?? (data.entries.includes(owner?.id) ? undefined : summaries.find(({ node }) => reachedFrom(nodes[node]).has(owner)));
+  if (own || data.entries.includes(owner?.id)) return own;
+  return summaries.find(({ node }) => data.entries.length === 1 || reachedFrom(nodes[node]).has(owner));
 }
 
 // The values that this one is made of, through regions and calls too.
