@@ -102,8 +102,14 @@ class Case:
         chosen = self.draw(st.permutations(range(rank)))[: self.int(least, rank)]
         return [axis - rank * self.flag() for axis in chosen]
 
-    def check(self, *operands, version=None, results=1, exact=True, reference=False, **attrs):
-        """An attribute that is None is left out."""
+    def check(
+        self, *operands, version=None, results=1, exact=True, reference=False, valid=None, **attrs
+    ):
+        """An attribute that is None is left out.
+
+        onnx's `reference` is no judge of what is valid: it refuses some empty operands, and takes
+        some that the specification forbids. `valid` rules those out.
+        """
         version = version or (OPSET if self.name.startswith("onnx.") else 1)
         fragile = not self.name.startswith("onnx.") or self.op in FRAGILE
         attrs = {key: value for key, value in attrs.items() if value is not None}
@@ -111,6 +117,8 @@ class Case:
         def run(*given, **_):
             if fragile and any(x is not None and not x.size for x in given):
                 raise ValueError("onnxruntime does not check these ops for empty operands")
+            if valid and not valid(*given):
+                raise ValueError("the specification forbids these operands")
             model = _model(self.name, version, given, results, attrs)
             feeds = {f"x{at}": np.asarray(x) for at, x in enumerate(given) if x is not None}
             try:
@@ -129,7 +137,7 @@ class Case:
             run,
             *operands,
             exact=exact,
-            complete=not fragile,
+            complete=not (fragile or reference),
             results=types,
             version=version,
             **told,

@@ -207,7 +207,13 @@ def test_loss(case):
     batch, classes, *rest = case.shape(2, 4, least=1)
     operands = floats(batch, classes, *rest), np.zeros((batch, *rest), "int64")
     results = 2 if case.op.startswith("Softmax") else 1
-    case.check(*operands, reduction=case.pick("none", "sum", None), results=results, reference=True)
+    case.check(
+        *operands,
+        reduction=case.pick("none", "sum", None),
+        results=results,
+        reference=True,
+        valid=lambda scores, labels: labels.shape == (scores.shape[0], *scores.shape[2:]),
+    )
 
 
 @fuzzed("RNN GRU LSTM", effort=2)

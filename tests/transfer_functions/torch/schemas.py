@@ -73,7 +73,7 @@ def rule_for(name):
 def declared_in(*modules):
     """The ops that PyTorch has, and whose rules are in these modules or packages."""
     prefixes = tuple(f"transfer_functions.torch.{module}" for module in modules)
-    named = (name for name in registry().names() if name in all_schemas())
+    named = (name for name in registry().names() if name in all_schemas() and rule_for(name))
     return [name for name in named if rule_for(name).function.__module__.startswith(prefixes)]
 
 
