@@ -39,6 +39,8 @@ class Judge:
 
     def _number(self, claimed: Any, real: Any, what: str) -> None:
         if isinstance(claimed, Ratio):
+            if any(self._is_outside(*need) for need in claimed.needs):
+                return  # a ratio stands for its float only where it has what it needs
             top, bottom = self._known(claimed.top), self._known(claimed.bottom)
             if not (isinstance(top, int) and isinstance(bottom, int) and bottom):
                 return
@@ -50,6 +52,10 @@ class Judge:
         elif Items.varies() not in claimed.symbols:
             holds = self._scope.learn(Fact("==", self._known(claimed) - int(real)))
             assert holds, f"{what} is {real}, not {claimed}"
+
+    def _is_outside(self, size: Dim, low: int, high: int) -> bool:
+        known = self._known(size)
+        return isinstance(known, int) and not low <= known <= high
 
     def _known(self, dim: Dim) -> Dim:
         try:

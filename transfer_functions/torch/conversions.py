@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, DType, Tensor, dtypes
+from shapeinfer.rules import Abstract, Context, DType, Ranked, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.common.elements import cast
@@ -11,6 +11,7 @@ from transfer_functions.torch.arguments import Code, aten
 from transfer_functions.torch.pointwise.combining import Operand, as_tensor
 from transfer_functions.torch.pointwise.ternary import require_single
 from transfer_functions.torch.promotion import chosen_dtype
+from transfer_functions.torch.requirements import require_numel
 
 
 @TORCH.rule(*aten("clone _lazy_clone _pin_memory prims.clone prims.device_put"))
@@ -97,6 +98,8 @@ def copy(cx: Context, self: Tensor, src: Operand) -> Tensor:
 
 @TORCH.rule("prims.copy_to", writes="a")
 def copy_to(cx: Context, a: Tensor, b: Tensor) -> Tensor:
+    if isinstance(a, Ranked):
+        require_numel(cx, b, a.numel, "b")
     return copy(cx, a, b).without_data()
 
 

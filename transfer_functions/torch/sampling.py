@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, Ranked, Tensor, dims, dtypes
 from transfer_functions.common.broadcasting import require_broadcastable
 from transfer_functions.torch import TORCH
 from transfer_functions.torch.arguments import Sizes, aten, shape_from
 from transfer_functions.torch.creation import dtype_among
 from transfer_functions.torch.pointwise.combining import Operand, common_shape
 from transfer_functions.torch.promotion import default_float
+from transfer_functions.torch.requirements import has_elements
 
 # The names of an op's overloads, by how many arguments stand between the size and the dtype.
 Overloads = dict[int, str]
@@ -97,7 +98,7 @@ def redrawn(cx: Context, self: Tensor) -> Tensor:
 
 @TORCH.rule("aten.bernoulli.Tensor", effects=True)
 def bernoulli(cx: Context, self: Tensor, p: Tensor) -> Tensor:
-    if self.shape is None or all(cx.equal(size, 0) is False for size in self.shape):
+    if has_elements(cx, self):
         require_broadcastable(cx, p.shape, self.shape, "`p`")
     return self.without_data()
 
@@ -116,4 +117,8 @@ def multinomial(cx: Context, self: Ranked, num_samples: Dim, replacement: Dim = 
     cx.require_at_least(num_samples, 1, "the number of samples")
     if replacement == 0:
         cx.require_at_most(num_samples, self.shape[-1], "the number of samples without replacement")
+    no_rows = (dims.equals(size, 0) for size in self.shape[:-1])
+    some_class = dims.at_least(self.shape[-1], 1)
+    cx.require_one_of(some_class, *no_rows, what="a row of probabilities must not be empty")
+    cx.may_fail_on_contents()
     return Tensor((*self.shape[:-1], num_samples), dtypes.INT64)

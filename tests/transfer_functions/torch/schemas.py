@@ -97,6 +97,8 @@ def reference(name):
                 positional.append(value)
         if name in UNDEFINED and UNDEFINED[name](*args):
             raise ValueError("PyTorch's behaviour is undefined")
+        if name == "aten.multinomial" and args[0].numel() and not args[0].any(-1).all():
+            raise NotImplementedError("a row of zeros is refused whatever its size")
         with warnings.catch_warnings(action="ignore"):
             return function(*positional, **keywords)
 

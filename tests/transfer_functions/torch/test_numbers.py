@@ -107,6 +107,12 @@ def test_an_unknown_axis_keeps_the_rank():
     ragged=(("tensor", [[1], [2, 3]], None), "nested lists"),
     item_of_many=(("item", "f32[2]"), "one number"),
     division_by_zero=(("floordiv.int", N, 0), "must not be 0"),
+    nothing_to_draw=(("multinomial", "f32[2, 0]", 1, True, None), "must not be empty"),
+    chances_of_others=(("bernoulli.Tensor", "f32[n, 1]", "f32[2]", None), "cannot be broadcast"),
+    other_noise=(("rrelu_with_noise", "f32[2]", "f32[1]", 0.1, 0.3, True, None), "`noise`"),
+    gamma_of_no_dims=(("mvlgamma", "f32[2]", 0), "at least 1"),
+    negative_derivative=(("polygamma", -1, "f32[2]"), "at least 0"),
+    primitive_copy=(("prims.copy_to", "f32[7]", "f32[1]"), "number of elements"),
 )
 def test_conflict(call, expected):
     with pytest.raises(ConflictError, match=expected):

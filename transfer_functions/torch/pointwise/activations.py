@@ -9,7 +9,7 @@ from transfer_functions.torch.arguments import Code, aten, checked_axis
 from transfer_functions.torch.pointwise.combining import evaluated
 from transfer_functions.torch.pointwise.unary import declare
 from transfer_functions.torch.promotion import chosen_dtype
-from transfer_functions.torch.requirements import has_elements
+from transfer_functions.torch.requirements import has_elements, require_shape
 
 declare({
     """
@@ -98,4 +98,8 @@ def rrelu(cx: Context, self: Tensor) -> Tensor:
 
 @TORCH.rule("aten.rrelu_with_noise", writes="noise", effects=True)
 def rrelu_with_noise(cx: Context, self: Tensor, noise: Tensor) -> Tensor:
+    if self.shape is None:
+        cx.may_fail(UNRANKED)
+    else:
+        require_shape(cx, noise, self.shape, "noise")
     return self.without_data()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapeinfer.rules import Abstract, Context, Scalar, Tensor, dtypes
+from shapeinfer.rules import Abstract, Context, Dim, Scalar, Tensor, dtypes
 from transfer_functions.common import elements as el
 from transfer_functions.common import ratios
 from transfer_functions.common.elements import Kernel
@@ -55,9 +55,9 @@ GIVES_FLOAT: Table = {
         for f in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
     """
-    erf erfc erfinv logit lgamma digamma mvlgamma i0
+    erf erfc erfinv logit lgamma digamma i0
     special_erf special_erfc special_erfcx special_erfinv special_logit special_entr
-    special_gammaln special_digamma special_psi special_multigammaln
+    special_gammaln special_digamma special_psi
     special_ndtr special_ndtri special_log_ndtr special_airy_ai
     special_i0 special_i0e special_i1 special_i1e special_spherical_bessel_j0
     special_bessel_j0 special_bessel_j1 special_bessel_y0 special_bessel_y1
@@ -116,8 +116,15 @@ def square(cx: Context, self: Tensor) -> Tensor:
     return pointwise(cx, el.POW, [self, Scalar("int", 2)])
 
 
+@TORCH.rule("aten.mvlgamma", "aten.special_multigammaln")
+def mvlgamma(cx: Context, self: Tensor, p: Dim) -> Tensor:
+    cx.require_at_least(p, 1, "`p`")
+    return self.with_dtype(to_float(self.dtype))
+
+
 @TORCH.rule("aten.polygamma", "aten.special_polygamma")
-def polygamma(cx: Context, n: Scalar, self: Tensor) -> Tensor:
+def polygamma(cx: Context, n: Dim, self: Tensor) -> Tensor:
+    cx.require_at_least(n, 0, "`n`")
     return self.with_dtype(to_float(self.dtype))
 
 
