@@ -232,15 +232,16 @@ def native_multi_head_attention(
 
 
 @TORCH.rule("onnx.rotary_embedding")
-def like_source(cx: Context, src: Tensor) -> Tensor:
+def rotary_embedding(cx: Context, x: Tensor) -> Tensor:
     cx.may_fail(OTHER_OPERANDS)
-    return src.with_shape(src.shape)
+    return x.with_shape(x.shape)
 
 
 @TORCH.rule("aten._transformer_encoder_layer_fwd")
 def encoder_layer(cx: Context, src: Tensor) -> Tensor:
+    cx.may_fail(OTHER_OPERANDS)
     cx.multiply_adds_unknown(NOT_COUNTED)
-    return like_source(cx, src)
+    return src.with_shape(src.shape)
 
 
 @TORCH.rule("aten._transform_bias_rescale_qkv", dtype_from="qkv")
