@@ -37,7 +37,7 @@ def parse_input(name: str, text: str) -> ir.TensorType:
     """`f32[batch, ?]`, `[batch, 128]` or `f32`; or `(1, 3)`, `1,3` or `1x3`, as other tools say."""
     try:
         word, sizes = _parts(text.strip())
-        dtype = dtypes.find(word)
+        dtype = dtypes.find(word) if word else None
         if word and dtype is None:
             raise ValueError(f"`{word}` is not a dtype such as `f32` or `int64`")
         if sizes is not None and "" in sizes:

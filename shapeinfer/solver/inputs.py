@@ -49,6 +49,12 @@ def _names_in(sizes: Sequence[int | str | None] | None) -> set[str]:
     return {name for text in texts for name in re.findall(r"\w+", text)}
 
 
+def _as_written(type: ir.TensorType) -> str:
+    """With its names, though they may stand for numbers by now."""
+    sizes = ", ".join("?" if size is None else str(size) for size in type.shape or ())
+    return f"{type.dtype.short if type.dtype else '?'}[{sizes}]"
+
+
 class Inputs:
     """Names the sizes of one function's arguments.
 
@@ -143,7 +149,8 @@ class Inputs:
             stated = Tensor(shape, statement.dtype)
             met = meet(tensor, stated, self._equate)
             if met is None:
-                message = f"the argument `{arg.name}` is `{stated}`, but is given as `{tensor}`"
+                written = _as_written(statement) if _names_in(statement.shape) else stated
+                message = f"the argument `{arg.name}` is `{written}`, but is given as `{tensor}`"
                 message += self._where(_names_in(statement.shape))
                 self.solver.conflict(self.function.op, Conflict(message))
                 return stated
@@ -211,6 +218,8 @@ class Inputs:
         stated = next((size for size in said if size is not None), None)
         label = self.function.labels.get(arg, {}).get(axis)
         if label is None:
+            if isinstance(stated, str) and stated not in self.symbols and stated.isidentifier():
+                self._name_given_number(stated, arg, axis)
             return self._stated(arg, axis, stated)
         if stated is not None:
             self._replaced.setdefault(label, []).append(size := self._stated(arg, axis, stated))
@@ -227,14 +236,25 @@ class Inputs:
         except SizeSyntaxError:
             return self._named(size, arg)
 
+    def _name_given_number(self, name: str, arg: ir.Value, axis: int) -> None:
+        """The file's name for a size that the user has fixed needs no symbol, and so no sympy."""
+        given = self._given[arg].shape if arg in self._given else None
+        if given and axis < len(given) and (text := str(given[axis])).isdecimal():
+            least, most = self._range_of(name, 0)
+            if least <= int(text) <= most:
+                self.symbols[name] = int(text)
+
+    def _range_of(self, name: str, low: float) -> tuple[float, float]:
+        least, most = self.function.symbol_ranges.get(name, (None, None))
+        least = None if name in self._yielding else least
+        high = inf if most is None or most >= dims.INT64_MAX - 1 else most
+        return max(low, least or low), high
+
     def _named(self, name: str, arg: ir.Value, low: float = 0) -> Dim:
         if name not in self.symbols:
-            least, most = self.function.symbol_ranges.get(name, (None, None))
-            least = None if name in self._yielding else least
             shown = name if is_symbol_name(name) else self._free_name(name)
             origin = ir.Cause("input", self.function.op, f"a size of `{arg.name}`", arg)
-            high = inf if most is None or most >= dims.INT64_MAX - 1 else most
-            self.symbols[name] = dims.symbol(shown, max(low, least or low), high, origin)
+            self.symbols[name] = dims.symbol(shown, *self._range_of(name, low), origin)
             self.symbols.setdefault(shown, self.symbols[name])
         return self.symbols[name]
 

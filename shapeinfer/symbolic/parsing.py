@@ -15,6 +15,7 @@ from shapeinfer.symbolic.dims import Dim
 
 LONGEST = 2000
 _ALLOWED = "it may hold only integers, names, + - * // %, min, max and comparisons"
+_NUMBER = re.compile("[1-9][0-9]{0,20}")
 # Python warns of odd escapes in strings and of `1if`, and only the whole process can silence that.
 _QUOTE = re.compile("['\"]")
 _NUMBER_BEFORE_KEYWORD = re.compile(r"\b(\d[\w.]*?)(?=and|else|for|i[fns]|not|or)")
@@ -47,6 +48,8 @@ def parse_size(text: str, symbol: Callable[[str], Dim]) -> Dim:
     """`symbol` gives the size that a name stands for. A condition comes back as a flag."""
     if len(text) > LONGEST:
         raise SizeSyntaxError(f"it is longer than {LONGEST} characters")
+    if _NUMBER.fullmatch(text):  # as most are, and a model may have thousands of inputs
+        return int(text)
     if _QUOTE.search(text):
         raise SizeSyntaxError(_ALLOWED)
     try:

@@ -52,7 +52,7 @@ class Binder:
         [old] = op.results
         size: Any = getattr(self.rewriter.known(old), "value", None)
         least, most = op.attrs.get("min_val"), op.attrs.get("max_val")
-        is_given = size in self.rewriter.input_sizes.values()
+        is_given = dims.is_symbolic(size) and size in self.rewriter.input_sizes.values()
         if not (is_given and isinstance(least, int) and isinstance(most, int)):
             return op
         attrs = op.attrs | self._range(size, least, most)

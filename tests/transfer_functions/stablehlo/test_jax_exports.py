@@ -114,3 +114,12 @@ def test_inferring_an_export_does_not_import_numpy(tmp_path):
     done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert "shapeinfer" in done.stdout.split()
     assert "numpy" not in done.stdout.split()
+
+
+def test_numbers_for_the_sizes_that_an_export_names_need_no_sympy(tmp_path):
+    (path := tmp_path / "model.mlir").write_text(exported(jnp.cumsum).mlir_module())
+    script = """import sys, shapeinfer as s
+assert "?" not in str(s.refine(s.load(sys.argv[1]), inputs={"arg0": [3, 5]}))
+assert "sympy" not in sys.modules"""
+    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -73,6 +73,7 @@ TWO = BOUND.replace(f"(%x: {T})", f"(%x: {T}, %z: {T})").replace(
         (BOUND, {"x": "[100,8]"}, "`s0` is from 2 to 64"),
         (TWO, {"z": "[200,8]"}, "`s0` is from 2 to 64"),
         (TWO, {"x": "[4,8]", "z": "[9,8]"}, "`s0` is already 4"),
+        (TWO, {"x": "[4,8]", "z": "[9,8]"}, "`%z` is `?[(2 * s0), 8]`"),
         (
             BOUND.replace("= 2, max_val = 64", f"= 8, max_val = {2**63 - 1}"),
             {"x": "[4,8]"},
@@ -83,6 +84,14 @@ TWO = BOUND.replace(f"(%x: {T})", f"(%x: {T}, %z: {T})").replace(
 def test_an_input_that_a_symbol_rules_out_is_told_why(text, inputs, said):
     found = shapeinfer.infer(shapeinfer.parse(text), inputs=inputs).diagnostics
     assert said in next(each.message for each in found if each.kind == "conflict")
+
+
+def test_a_symbol_that_is_given_a_number_has_it_everywhere():
+    program = shapeinfer.parse(TWO)
+    facts = shapeinfer.infer(program, inputs={"x": "[4,8]"}, assume=["s0 >= 3"])
+    assert facts["%z"].shape == (8, 8)
+    with pytest.raises(shapeinfer.InputError, match="cannot hold, where `s0` is already 4"):
+        shapeinfer.infer(program, inputs={"x": "[4,8]"}, assume=["s0 >= 5"])
 
 
 def test_so_is_an_assumption():
