@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -84,7 +85,8 @@ def measure(command: list[str], timeout: float) -> Cost | None:
     """Of a whole process. None if it fails, or runs out of time or memory."""
 
     def cap_memory() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+        with suppress(ValueError):  # the shell has set a lower one
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
     with TemporaryDirectory() as folder:  # onnxruntime's tool leaves a file where it fails
         started = time.perf_counter()
