@@ -58,9 +58,11 @@ def _arrive(arrivals: Arrivals, block: Block | None, edge: Edge) -> None:
 
 
 def _length_in_common(a: Sequence[Fact], b: Sequence[Fact]) -> int:
-    """Of their beginnings. Paths are long and this runs for each block, so itertools loops."""
-    places_that_differ = compress(count(), map(ne, a, b))
-    return next(places_that_differ, min(len(a), len(b)))
+    """Of their beginnings. Long paths mostly part at their ends, and whole lists compare fast."""
+    shortest = min(len(a), len(b))
+    start = shortest - 1 if shortest and a[: shortest - 1] == b[: shortest - 1] else 0
+    places_that_differ = compress(count(start), map(ne, a[start:], b[start:]))
+    return next(places_that_differ, shortest)
 
 
 class Path:
