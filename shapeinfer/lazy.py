@@ -39,12 +39,23 @@ deferrable: set[str] = set()
 def import_part(name: str) -> ModuleType:
     """A module, without the rest of its package: sympy's core costs a quarter of the whole."""
     top = name.partition(".")[0]
-    if top in deferrable and top not in sys.modules and (spec := find_spec(top)) and spec.loader:
-        package = sys.modules[top] = module_from_spec(spec)
-        with suppress(ImportError):  # a part that needs the whole gets it below
+    if top not in deferrable:
+        return import_in_order(name)
+    if (package := _not_yet_run(top)) and (loader := package.__loader__):
+        with suppress(ImportError, AttributeError):  # a part that needs the whole gets it below
             import_module(name)
-        LazyLoader(spec.loader).exec_module(package)
-    return import_module(name) if top in deferrable else import_in_order(name)
+        LazyLoader(loader).exec_module(package)
+    return import_module(name)
+
+
+def _not_yet_run(name: str) -> Any:
+    """The package, as a plain module that its parts can touch. None if its `__init__` has run."""
+    if name not in sys.modules and (spec := find_spec(name)):
+        return sys.modules.setdefault(name, module_from_spec(spec))
+    if (package := sys.modules.get(name)) is None or type(package) is ModuleType:
+        return None
+    package.__class__ = ModuleType  # as `LazyLoader` does at the first touch
+    return package
 
 
 if TYPE_CHECKING:

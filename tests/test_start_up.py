@@ -56,6 +56,21 @@ assert isinstance(n, sympy.core.Expr) and str(factor((n * n + n).doit())) == "n*
 """)
 
 
+def test_a_second_part_of_a_package_leaves_the_rest_put_off(tmp_path):
+    (package := tmp_path / "heavy").mkdir()
+    (package / "__init__.py").write_text("import sys; sys.ran = True; from heavy.one import x")
+    (package / "one.py").write_text("x = 1")
+    (package / "two.py").write_text("import heavy; y = 2")
+    (package / "three.py").write_text("import heavy; z = heavy.x + 2")
+    passes(f"""import sys
+from shapeinfer import lazy
+sys.path.append({str(tmp_path)!r})
+lazy.deferrable.add("heavy")
+assert lazy.import_part("heavy.one").x == 1 and lazy.import_part("heavy.two").y == 2
+assert not hasattr(sys, "ran")
+assert lazy.import_part("heavy.three").z == 3 and sys.ran""")
+
+
 def test_a_file_of_rules_has_all_of_sympy(tmp_path):
     rules = tmp_path / "rules.py"
     rules.write_text("""from shapeinfer.rules import rule

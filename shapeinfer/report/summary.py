@@ -12,6 +12,7 @@ from shapeinfer.analyses import amounts
 from shapeinfer.analyses.accepted import Accepted
 from shapeinfer.analyses.cost import Amount, costs_of, heaviest
 from shapeinfer.analyses.findings import findings_of
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.analyses.typical import typical_sizes
 from shapeinfer.diagnostics import Analysis, Finding, Remark, denied
 from shapeinfer.domain import Abstract, Tensor
@@ -64,6 +65,7 @@ class Summarised:
     @cached_property
     def findings(self) -> list[Finding]:
         found = findings_of(self._analysis, pinned=[self._accepted])
+        found = with_unloadable(found, unloadable(self._analysis))
         return denied(found, self._analysis.options.deny)
 
     def summary(self) -> Summary:

@@ -1,4 +1,4 @@
-"""`check` refuses what a runtime would not load."""
+"""`check` and `summary` refuse what a runtime would not load."""
 
 import onnx
 import pytest
@@ -6,10 +6,14 @@ import pytest
 import shapeinfer
 
 
-def check(opset, nodes):
+def model(opset, nodes):
     text = f"""<ir_version: 8, opset_import: ["": {opset}]>
         g (float[2, 3] x, int64[1] i, bool[3] b, double[3] d) => (float[] y) {{ {nodes} }}"""
-    return shapeinfer.check(shapeinfer.load(onnx.parser.parse_model(text)))
+    return shapeinfer.load(onnx.parser.parse_model(text))
+
+
+def check(opset, nodes):
+    return shapeinfer.check(model(opset, nodes))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +43,12 @@ def test_a_node_that_does_not_fit_its_opset(opset, node, said, fits):
 )
 def test_one_fault_is_one_error(nodes):
     assert [each.severity for each in check(13, nodes)].count("error") == 1
+
+
+def test_a_summary_does_not_pass_over_it():
+    [error] = shapeinfer.summary(model(13, "y = Gelu(x)")).diagnostics
+    assert (error.severity, error.kind, error.node) == ("error", "unloadable", "y")
+    assert shapeinfer.summary(model(20, "y = Gelu(x)")).diagnostics == []
 
 
 def test_what_onnxruntime_adds_to_an_opset_is_let_through():

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from onnx import defs
-
 from shapeinfer.frontends.onnx.codes import CODES
 from shapeinfer.frontends.onnx.protos import pb
 from shapeinfer.frontends.onnx.reader import CALL, CONSTANT
 from shapeinfer.frontends.onnx.types import text
 from shapeinfer.ir import DType, Op, Value
 from shapeinfer.ir.problems import Refusal
+from shapeinfer.lazy import import_part
+
+defs = import_part("onnx.defs")
 
 # What onnxruntime has in the default domain at opsets in which the standard does not.
 _EXTRAS = {
