@@ -22,7 +22,7 @@ def clone(cx: Context, self: Tensor) -> Tensor:
 @TORCH.rule("prims.copy_strided")
 def copy_strided(cx: Context, a: Tensor) -> Tensor:
     cx.may_fail("its strides may give two elements one place")
-    return a
+    return a.without_data()  # and then one overwrites the other
 
 
 @TORCH.rule(

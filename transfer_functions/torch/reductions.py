@@ -195,7 +195,13 @@ def sum_to_size(cx: Context, self: Tensor, size: Sizes) -> Tensor:
 
 @TORCH.rule("aten._grad_sum_to_size", may_return="self")
 def grad_sum_to_size(cx: Context, self: Tensor, size: Sizes | None) -> Tensor:
-    return self if size is None else sum_to_size(cx, self, size)
+    """PyTorch does not compare the ranks, and gives any shape if `size` has the greater."""
+    if size is None:
+        return self
+    if self.rank is None or not isinstance(size, Sequence) or len(size) > self.rank:
+        cx.may_fail("`size` may have more dims than `self`")
+        return Tensor()
+    return sum_to_size(cx, self, size)
 
 
 # Truth

@@ -123,6 +123,8 @@ def _slope(cx: Context, self: Tensor, axis: int | None, step: Operand) -> Tensor
         else:  # PyTorch does not compare the lengths, and broadcasts the inner points
             inner = broadcast_size(cx, shape[axis] - 2, step.shape[0] - 2, "the inner points")
             shape = with_size(shape, axis, inner + 2)
+    if isinstance(step, Tensor) and step.rank != 0:  # the weights are quotients of its elements
+        step = step.with_dtype(to_float(step.dtype))
     return Tensor(shape, common_dtype(to_float, self.with_shape([1]), step))
 
 

@@ -36,6 +36,8 @@ UNDEFINED = {
     "aten.remainder.int": lambda a, b: b == 0,
     "aten.__round_to_zero_floordiv.int": lambda a, b: b == 0,
     "aten.range.out": lambda start, end, step, out: abs(step) < 1,
+    "aten.range.step": lambda start, end, step, *_: 0 < abs(step) < 1,
+    "aten._grad_sum_to_size": lambda self, size: len(size or ()) > self.dim(),
     "aten.max.unary_out": lambda self, out: self.numel() == 0,
     "aten.min.unary_out": lambda self, out: self.numel() == 0,
     "aten._masked_softmax": lambda self, mask, *_: (

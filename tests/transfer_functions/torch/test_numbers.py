@@ -72,10 +72,21 @@ def test_type(call, expected):
     unknown_dtype_code=(("zeros", [2, 3], N), "?[2, 3]"),
     unknown_axis_among_equals=(("sum.dim_IntList", "f32[3, 3]", [N], False), "f32[3]"),
     maybe_nothing_to_sum=(("sum_to_size", "u8[n]", [1]), "?[1]"),
+    summed_to_more_dims=(("_grad_sum_to_size", "f32[3]", [1, 1]), "?[*]"),
     in_place_keeps_the_type=(("add_.Tensor", "f16[n]", "?[*]", 1), "f16[n]"),
 )
 def test_partial_answer(call, expected):
     assert run(*call).without_data() == tensor(expected)
+
+
+def test_strides_that_overlap_lose_elements():
+    copy = run("prims.copy_strided", tensor("i64[3, 2]", range(6)), [1, 2])
+    assert copy == tensor("i64[3, 2]") and copy.elements is None
+
+
+def test_integer_coordinates_make_a_gradient_of_the_default_float():
+    slopes = run("gradient.tensorarrayint", "bf16[3]", [tensor("i64[3]")], None, 1)
+    assert list(slopes.items) == [tensor("f32[3]")]
 
 
 def test_an_empty_scan_takes_any_axis():

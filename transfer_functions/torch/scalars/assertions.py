@@ -43,6 +43,8 @@ def assert_metadata(
     if size is not None and a.shape is not None:
         cx.require_same_shape(a.shape, tuple(size), "the tensor and the asserted shape")
     asserted = chosen_dtype(cx, dtype, None)
+    if dtype is not None and asserted is None:
+        cx.may_fail("the dtype that it asserts is not known")
     cx.require_same_dtype(a.dtype, asserted, what="the tensor and the assertion")
 
 
