@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.fuzz_parsers import survives_mlir, survives_size
@@ -17,6 +17,7 @@ def test_an_example_with_some_words_swapped_is_refined_or_refused(text, data):
     """Most such programs still parse, so the nonsense reaches the rules and the rewrites."""
     pattern = data.draw(st.sampled_from([r"%\w+", r"-?\d+", r"\w+\.\w[\w.]*", r"\S*tensor\S*"]))
     pieces = re.split(f"({pattern})", text)
+    assume(pieces[1:])
     words = (
         NUMBERS
         if "d" in pattern

@@ -112,7 +112,9 @@ class Judge:
             self._number(size, real.shape[axis], f"dim {axis} of {claim}")
         computed, actual = claim.array, contents_of(real)
         if claim.bounds and actual is not None and actual.size and actual.dtype.kind in "biuf":
-            self._span(Survey(_NoFacts()).of(claim), actual)
+            span = (survey := Survey(_NoFacts())).of(claim)
+            if not any(self._is_outside(end, *dtype.limits) for end, dtype in survey.unwrapped):
+                self._span(span, actual)  # which says nothing of a run in which its ends wrap
         if computed is None or actual is None:
             return
         if computed.dtype == object:

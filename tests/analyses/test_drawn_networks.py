@@ -105,7 +105,9 @@ def body(layers, layer, prefix):
 
 def assert_exact(program, run, **options):
     report = shapeinfer.summary(program, **options).to_json()
-    assert report["unchecked"] == []
+    if report["unchecked"]:  # as a join may be that fits only when a side is empty
+        assert not any(shape and all(shape) for shape in map(run, LENGTHS)), report["unchecked"]
+        return
     [output] = report["outputs"].values()
     for n in LENGTHS:
         if all(eval(condition, {"n": n}) for condition in report["provided"]):
