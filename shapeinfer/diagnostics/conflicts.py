@@ -44,7 +44,7 @@ def conflict_finding(analysis: Analysis, conflict: Diagnostic) -> Finding:
     cause = _merged(traces)
     worded = replace(
         conflict,
-        message=_with_names(message, analysis, op),
+        message=with_names(message, analysis, op),
         notes=[*conflict.notes, *operands_note(analysis, op)],
         help=conflict.help or (help if cause or false or op.isolated else None),
     )
@@ -165,8 +165,9 @@ def _holder(analysis: Analysis, source: Source) -> str:
     return f"{inside}`{value.name}`"
 
 
-def _with_names(message: str, analysis: Analysis, op: Op) -> str:
+def with_names(message: str, analysis: Analysis, op: Op | None) -> str:
     """The engine numbers symbols as it makes them. Call them what the reports do."""
-    symbols = (s for each in in_operands(analysis, op) for s in dims.symbols_in(each.content))
+    sources = in_operands(analysis, op) if op else ()
+    symbols = (s for each in sources for s in dims.symbols_in(each.content))
     names = {str(symbol): analysis.names.text(symbol) for symbol in symbols if symbol.name is None}
     return re.sub(r"(?<![%`\w])u\d+\b", lambda found: names.get(found[0], found[0]), message)

@@ -15,8 +15,9 @@ from shapeinfer.analyses.findings import findings_of
 from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.analyses.typical import typical_sizes
 from shapeinfer.diagnostics import Analysis, Finding, Remark, denied
+from shapeinfer.diagnostics.conflicts import with_names
 from shapeinfer.domain import Abstract, Tensor
-from shapeinfer.ir import Function
+from shapeinfer.ir import Cause, Function
 from shapeinfer.report.constraints import Constraint, assumptions_of, conditions_of
 from shapeinfer.report.facts import ValueInfo, info_of
 from shapeinfer.report.formats import entry_of
@@ -96,9 +97,7 @@ class Summarised:
             "assumptions": assumptions_of(analysis, conditions_of(analysis)),
             **{key: self._text(self._cost[key]) for key in COSTS},
             "unknown": {
-                key: analysis.remark(cause.root.op, cause.root.message).to_json()
-                for key, cause in causes.items()
-                if cause
+                key: self._why(cause.root).to_json() for key, cause in causes.items() if cause
             },
             "heaviest": list(self._heaviest()),
             "example": self._example(),
@@ -106,6 +105,9 @@ class Summarised:
             "definitions": names.definitions_for(str([inputs, outputs])),
             "diagnostics": [each.to_json() for each in self.findings],
         }
+
+    def _why(self, cause: Cause) -> Remark:
+        return self._analysis.remark(cause.op, with_names(cause.message, self._analysis, cause.op))
 
     # Signature
 
@@ -134,7 +136,9 @@ class Summarised:
             solved = self._accepted.solved.conditions if self._accepted.solved else []
             stated = [(each.text, each.source.op, each.source.what) for each in solved]
         else:
-            stated = [("False", each.op, each.message) for each in self._accepted.errors[:1]]
+            first = self._accepted.errors[0]
+            message = with_names(first.message, self._accepted.analysis, first.op)
+            stated = [("False", first.op, message)]
         remarks = ((text, self._analysis.remark(op, what.rstrip(","))) for text, op, what in stated)
         return [Constraint(**vars(at), condition=text, conditional=False) for text, at in remarks]
 

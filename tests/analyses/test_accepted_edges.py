@@ -4,6 +4,7 @@ import pytest
 
 import shapeinfer
 from tests.analyses.test_accepted import UNET, accepts, load, of_kind, torch_summary
+from tests.frontends.onnx.models import model
 from tests.sketch import sketch
 
 DOT = "(%x: T<[?],f32>, %table: T<[8],f32>) {\n%dot = aten.dot %x, %table -> T\nreturn\n}\n"
@@ -149,3 +150,13 @@ def test_the_sizes_at_which_an_op_is_safe_are_valid_python():
     [remark] = shapeinfer.summary(load(text)).unchecked
     safe = remark.message.removeprefix("it is safe if ").split(";")[0]
     assert [m for m in range(7) if eval(safe, {"n": 9, "m": m})] == [5, 6]
+
+
+def test_a_size_that_no_input_gives_has_one_name_in_all_that_is_said():
+    text = """g (float[n, m] x, float[3, 2] w) => (float[] y) {
+        i = NonZero(x) f = Cast<to = 1>(i) both = Concat<axis = 1>(f, f) y = MatMul(both, w) }"""
+    program = shapeinfer.load(model(text))
+    reports = [shapeinfer.summary(program).to_json() for _ in range(2)]
+    assert reports[0] == reports[1]
+    said = [reports[0]["accepts"][0], reports[0]["unknown"]["macs"], reports[0]["diagnostics"][0]]
+    assert all("2*u0 " in each["message"] for each in said)

@@ -8,6 +8,7 @@ from typing import Any
 
 from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, Remark, printable
+from shapeinfer.diagnostics.conflicts import with_names
 from shapeinfer.diagnostics.kinds import MISSING
 from shapeinfer.diagnostics.places import mlir_of, ops_of
 from shapeinfer.diagnostics.roots import Root
@@ -118,7 +119,8 @@ class _Page:
 
     def _place(self, op: Op) -> Data:
         conflict = self._conflicts.get(op)
-        data: Data = {"conflict": conflict and printable(conflict.message)}
+        said = conflict and printable(with_names(conflict.message, self._analysis, op))
+        data: Data = {"conflict": said}
         if text := mlir_of(self._analysis.program):
             end = text.source.find("\n", op.start)
             line = text.source[op.start : end if end >= 0 else None]
