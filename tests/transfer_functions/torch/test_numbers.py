@@ -73,6 +73,7 @@ def test_type(call, expected):
     unknown_axis_among_equals=(("sum.dim_IntList", "f32[3, 3]", [N], False), "f32[3]"),
     maybe_nothing_to_sum=(("sum_to_size", "u8[n]", [1]), "?[1]"),
     summed_to_more_dims=(("_grad_sum_to_size", "f32[3]", [1, 1]), "?[*]"),
+    powers_of_no_integers=(("linalg__powsum", "i8[0]", 4.0), "?[]"),
     in_place_keeps_the_type=(("add_.Tensor", "f16[n]", "?[*]", 1), "f16[n]"),
 )
 def test_partial_answer(call, expected):

@@ -43,7 +43,9 @@ def norm(
     if not (ord == NONE or is_positive):
         cx.may_fail("some of its orders need an element to reduce")
     shape = reduction(cx, self, dim, keepdim).shape
-    return Tensor(shape, to_real(chosen_dtype(cx, dtype, self.dtype)))
+    given = chosen_dtype(cx, dtype, self.dtype)
+    # Most refuse integers, but a sum of the powers of none of them is widened.
+    return Tensor(shape, to_real(given) if given and (given.is_float or given.is_complex) else None)
 
 
 @TORCH.rule("aten.norm.ScalarOpt_dtype")
