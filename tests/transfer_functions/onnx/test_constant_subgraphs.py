@@ -74,6 +74,11 @@ def test_each_op_folds(step):
     assert op_types(result) == ["Add"]
 
 
+def test_a_mean_of_two_folds_before_a_comparison_that_ties():
+    steps = ["$ = Mean(u, u)", "$a = Less(A, u)  $ = Where($a, A, eight)"]
+    assert op_types(assert_close(chain(steps, Random(0)))) == ["Add"]
+
+
 @given(seed=st.integers(0, 2**32))
 def test_chains_give_the_same(seed):
     random = Random(seed)

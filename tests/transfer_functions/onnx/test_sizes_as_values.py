@@ -1,5 +1,7 @@
 """Sizes that travel through tensors: exporters' idioms, and random arithmetic on a shape."""
 
+from contextlib import suppress
+
 import numpy as np
 import onnx
 import pytest
@@ -29,10 +31,19 @@ def model_of(body, outputs=("y",)):
     return model
 
 
+def value_of(size, report, sizes):
+    """A long size is given by a name, which the report defines."""
+    for name, definition in report["definitions"].items():
+        with suppress(ZeroDivisionError, NameError):  # it belongs to another size
+            sizes[name] = eval(definition, sizes)
+    return eval(str(size), sizes)
+
+
 def claims_that_hold(model, sizes):
     """The shapes that are claimed of the outputs, once each is held against runs at these sizes."""
     facts = shapeinfer.infer(shapeinfer.load(model))
-    values = facts.to_json()["functions"]["main"]["values"]
+    report = facts.to_json()
+    values = report["functions"]["main"]["values"]
     claims = [values[output.name]["shape"] for output in model.graph.output]
     for n, m in sizes:
         try:
@@ -44,7 +55,7 @@ def claims_that_hold(model, sizes):
             assert len(claim) == result.ndim
             for size, real in zip(claim, result.shape):
                 if size is not None and "u" not in str(size):
-                    assert eval(str(size), {"N": n, "M": m}) == real, f"{size} at {n}, {m}"
+                    assert value_of(size, report, {"N": n, "M": m}) == real, f"{size} at {n}, {m}"
         yield claims
 
 

@@ -46,6 +46,8 @@ def _variants(op: Op, operands: Sequence[Any], array: Any) -> Variants:
 
 def _is_exact(op: Op, source: Any, array: Any) -> Any:
     """The elements on which all implementations agree."""
+    if op.name in ("onnx.Mean", "onnx.Sum") and len(op.operands) <= 2:
+        return np.ones(array.shape, bool)  # one addition has one order, and halving is exact
     if op.name == "onnx.Log" and source is not None:
         fraction, exponent = np.frexp(source)
         twos = (exponent - 1).astype(array.dtype) * array.dtype.type(np.log(2))
