@@ -11,12 +11,15 @@ from shapeinfer.ir import Function, Module, Op, SymbolRef, Type, Value
 from shapeinfer.lazy import nx
 from shapeinfer.registry import Registry
 
+_MAY_REFER = (SymbolRef, list, dict)
+
 
 def _references(attribute: Any) -> Iterator[str]:
     if isinstance(attribute, SymbolRef):
         yield attribute.name
-    elif isinstance(attribute, list | dict):
-        for inner in attribute.values() if isinstance(attribute, dict) else attribute:
+        return
+    for inner in attribute.values() if isinstance(attribute, dict) else attribute:
+        if isinstance(inner, _MAY_REFER):
             yield from _references(inner)
 
 
@@ -44,13 +47,11 @@ class CallGraph:
                         self.mentioned.add(callee)
                         self._passed_around.add(callee)
                 for key, attribute in op.attrs.items():
-                    if type(attribute) is int:
-                        continue
                     if type(attribute) is str:
                         rule = registry.rule(op)
                         if rule and rule.calls == key:
                             self._by_name.add((attribute, _first_type(op.operands)))
-                    for name in _references(attribute):
+                    for name in _references(attribute) if isinstance(attribute, _MAY_REFER) else ():
                         if callee := module.functions.get(name):
                             rule = registry.rule(op)
                             self._add(caller, op, callee, bool(rule and rule.calls == key))
