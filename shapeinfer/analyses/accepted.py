@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapeinfer.analyses.amounts import substituted
 from shapeinfer.diagnostics import Analysis
@@ -36,6 +36,12 @@ def _symbols_of(analysis: Analysis, function: Function) -> list[Symbol]:
         sizes += getattr(known, "shape", None) or [getattr(known, "value", None)]
     symbolic = ((Fact("==", size),) for size in sizes if dims.symbols_in(size))
     return [symbol for symbol in unknowns_in(symbolic) if symbol.name]
+
+
+class Declared(NamedTuple):
+    size: Dim
+    low: int | None
+    high: int | None
 
 
 class Accepted:
@@ -88,6 +94,26 @@ class Accepted:
     def given(self) -> list[Fact]:
         """What the file and the user say of the inputs."""
         return self._solution.given.get(self.function, [])
+
+    def size_named(self, name: str) -> Dim:
+        """In the terms of the inputs' shapes, where the file and the user name one size twice."""
+        scope = Scope()
+        for fact in self.given:
+            scope.learn(fact)
+        return scope.simplify(self._solution.symbols[self.function][name])
+
+    @cached_property
+    def declared(self) -> dict[str, Declared]:
+        """The ranges that the file promises for the sizes of its inputs, by its names for them."""
+        symbols, found = self._solution.symbols.get(self.function, {}), {}
+        for name in self.function.symbol_ranges:
+            symbol: Any = symbols.get(name, 0)
+            if dims.is_symbolic(symbol) and dims.is_symbolic(size := self.size_named(name)):
+                low = symbol.low if symbol.low > 0 else None
+                high = symbol.high if symbol.high < dims.INT64_MAX else None
+                if (low, high) != (None, None):
+                    found[name] = Declared(size, low, high)
+        return found
 
     @cached_property
     def provided(self) -> list[Condition]:

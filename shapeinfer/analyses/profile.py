@@ -12,7 +12,7 @@ from shapeinfer.diagnostics import Analysis, Finding, finding_of, reported
 from shapeinfer.diagnostics.phrases import counted, listed
 from shapeinfer.ir import Diagnostic, Function, InputError, Op, Program
 from shapeinfer.solver import Belief, Options
-from shapeinfer.symbolic import Fact
+from shapeinfer.symbolic import Fact, dims
 from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, conjunction, is_met
 from shapeinfer.symbolic.parsing import names_in
 from shapeinfer.symbolic.restating import restated_clause
@@ -28,15 +28,17 @@ def judged(analysis: Analysis, profile: str) -> Iterator[Finding]:
     entries = [f for _, f in program.functions() if f in solution.entries and f in solution.symbols]
     known = [name for each in entries for name in solution.symbols[each]]
     named = {name for text in (profile, *options.assume) for name in names_in(text, known)}
+    wanted = set(names_in(profile, known))
     free: list[str] = []
+    doubted: set[str] = set()
     for function in entries:
-        own = solution.symbols[function]
+        own, accepted = solution.symbols[function], Accepted(analysis, function)
         bound = {own[name] for name in named & own.keys()}
-        axes = Accepted(analysis, function).axes
-        free += [str(each) for each in axes if each not in bound and each.high >= 1]
+        free += [str(each) for each in accepted.axes if each not in bound and each.high >= 1]
+        doubted.update(_declared_ranges_of(wanted & own.keys(), accepted))
+    options = replace(options, doubted_ranges=doubted)
     within = replace(options, assume=[*options.assume, profile, *(f"{n} >= 1" for n in free)])
     ordinary = _solved(program, within, _BELIEFS | Belief.FILLED_INPUTS)
-    wanted = set(names_in(profile, known))
     for function in [f for f in entries if solution.symbols[f].keys() >= wanted] or entries:
         found = _Profile(profile, ordinary, function, options, free).finding()
         if found and found.severity == "warning":  # the profile may well start at 0
@@ -44,6 +46,12 @@ def judged(analysis: Analysis, profile: str) -> Iterator[Finding]:
             second = _Profile(profile, exact, function, options, free).finding()
             found = found if second and second.severity == "warning" else second
         yield from filter(None, [found])
+
+
+def _declared_ranges_of(names: set[str], accepted: Accepted) -> list[str]:
+    """To believe these would cut the profile down to them, and prove too little."""
+    symbols = {symbol for name in names for symbol in dims.symbols_in(accepted.size_named(name))}
+    return [n for n, each in accepted.declared.items() if symbols & dims.symbols_in(each.size)]
 
 
 def _solved(program: Program, options: Options, beliefs: Belief) -> Analysis:
@@ -68,7 +76,7 @@ class _Profile:
         try:
             if (failing := self._failing_example()) is not None:
                 return self._refuted(failing)
-            doubts = [*self._beyond_provided(), *accepted.unchecked.items()]
+            doubts = [*self._cut_down(), *self._beyond_provided(), *accepted.unchecked.items()]
         except UndecidedError:
             doubts = [(accepted.function.op, "the conditions are too hard to decide")]
         return self._open(doubts) if doubts else None
@@ -118,6 +126,14 @@ class _Profile:
             errors = analysis.solution.errors_of(self._accepted.function)
             return next(iter(reported(analysis, errors[:1])), None)
         return None
+
+    def _cut_down(self) -> Iterator[tuple[Op, str]]:
+        """The solver never meets the sizes that the arguments' declared types rule out."""
+        function, solution = self._accepted.function, self._analysis.solution
+        for name in names_in(self._text, solution.symbols[function]):
+            if name in solution.tied[function]:
+                why = f"the declared types rule out some values of `{name}`"
+                yield function.op, f"{why}; use the file's own sizes in the profile"
 
     def _beyond_provided(self) -> Iterator[tuple[Op, str]]:
         """Sizes that the profile leaves free are not taken to be huge."""

@@ -20,7 +20,7 @@ from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Cause, Function
 from shapeinfer.report.constraints import Constraint, assumptions_of, conditions_of
 from shapeinfer.report.facts import ValueInfo, info_of
-from shapeinfer.report.formats import entry_of
+from shapeinfer.report.formats import bound_text, entry_of
 from shapeinfer.report.summary_text import lines_of
 from shapeinfer.symbolic import Dim, dims
 from shapeinfer.symbolic.clauses import at_point
@@ -158,7 +158,12 @@ class Summarised:
         conditions = conditions_of(self._analysis, function=self._function)
         filled = (f"{symbol} >= 1" for symbol in (self._solved.filled if self._solved else ()))
         safe = map(self._names.clause, self._accepted.safe if self._can_run else ())
-        return list(dict.fromkeys([*safe, *(each.condition for each in conditions), *filled]))
+        declared = (
+            bound_text(str(self._names.spelled_out(size)), {"min": low, "max": high})
+            for size, low, high in self._accepted.declared.values()
+        )
+        stated = (each.condition for each in conditions)
+        return list(dict.fromkeys([*safe, *declared, *stated, *filled]))
 
     # Costs
 

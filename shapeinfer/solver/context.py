@@ -28,6 +28,7 @@ from shapeinfer.registry import Rule
 from shapeinfer.registry.binding import UNMET, converter
 from shapeinfer.solver import blocks, branches, calls, loops, peeling
 from shapeinfer.solver.checks import Checks
+from shapeinfer.solver.inputs import EXPORTED_LEAST
 from shapeinfer.solver.signals import Unreachable
 from shapeinfer.solver.solution import Record
 from shapeinfer.solver.state import SolverState
@@ -107,11 +108,20 @@ class Context(Checks):
         function = self._solver.function
         known = self._solver.solution.symbols.get(function, {}) if function else {}
         if name in known and len(self._solver.stack) == 1:
+            if name in self._solver.options.doubted_ranges:
+                self._require_range(name, known[name], low, high)
             return self.simplify(known[name])
         made = self.unknown_int() if low < -dims.INT64_MAX // 2 else self.data_dependent(low)
         if high < dims.INT64_MAX - 1:
             self._solver.scope.learn(Fact(">=", high - made))
         return made
+
+    def _require_range(self, name: str, size: Dim, low: int, high: int) -> None:
+        declared = f"`{name}` is declared to be"
+        if low != EXPORTED_LEAST:
+            self.require(dims.at_least(size, low), f"{declared} at least {low}")
+        if high < dims.INT64_MAX - 1:
+            self.require(dims.at_least(high, size), f"{declared} at most {high}")
 
     # Mutable objects. A parameter hinted `Abstract` is the object itself, not what it holds now.
 

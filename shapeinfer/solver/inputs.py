@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice, product
 from math import inf
@@ -49,6 +50,10 @@ def _names_in(sizes: Sequence[int | str | None] | None) -> set[str]:
     return {name for text in texts for name in re.findall(r"\w+", text)}
 
 
+def _is_symbol(size: Dim) -> bool:
+    return size in dims.symbols_in(size)
+
+
 def _as_written(type: ir.TensorType) -> str:
     """With its names, though they may stand for numbers by now."""
     sizes = ", ".join("?" if size is None else str(size) for size in type.shape or ())
@@ -80,6 +85,7 @@ class Inputs:
         self._labelled: dict[str, list[Dim]] = {}  # the sizes of the axes that bear each label
         self._replaced: dict[str, list[Dim]] = {}  # and of those that bore it
         self._is_resized = False
+        self._bound: list[Dim] = []  # the sizes that the file equates with a number or a formula
         self._yielding = self._exported_sizes_given()
 
     def _may_be_tensor(self, arg: ir.Value) -> bool:
@@ -118,6 +124,14 @@ class Inputs:
                     ir.Diagnostic("warning", "stale-type", message, self.function.op)
                 )
         return args
+
+    def tied_names(self) -> set[str]:
+        """The user's names for sizes that the declared types do not leave free."""
+        simplify = self.solver.scope.simplify
+        sizes = {n: simplify(self.symbols[n]) for n in self._users_names & self.symbols.keys()}
+        uses = Counter(sizes.values())
+        uses.update(s for size in self._bound for s in dims.symbols_in(simplify(size)))
+        return {name for name, size in sizes.items() if uses[size] > 1 or not _is_symbol(size)}
 
     def _with_any_contents(self, arg: Abstract) -> Abstract:
         return arg.with_bounds(CONTENTS) if self._is_entry and isinstance(arg, Tensor) else arg
@@ -210,6 +224,8 @@ class Inputs:
         return sizes[-1]
 
     def _equate(self, a: Dim, b: Dim) -> Dim | None:
+        if a != b and not _is_symbol(b):
+            self._bound += [a, b]
         return self.solver.scope.simplify(a) if self.solver.scope.learn(Fact("==", a - b)) else None
 
     def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:
@@ -245,6 +261,8 @@ class Inputs:
                 self.symbols[name] = int(text)
 
     def _range_of(self, name: str, low: float) -> tuple[float, float]:
+        if name in self.solver.options.doubted_ranges:
+            return low, inf
         least, most = self.function.symbol_ranges.get(name, (None, None))
         least = None if name in self._yielding else least
         high = inf if most is None or most >= dims.INT64_MAX - 1 else most

@@ -26,6 +26,8 @@ class Options:
     # The functions that `inputs` and `assume` speak of, if an earlier solution has settled that.
     entries: Set[Function] | None = None
     beliefs: Belief = Belief.NONE
+    # The file's names for sizes whose declared range is to be required, and not believed.
+    doubted_ranges: Set[str] = frozenset()
 
     def after(self, solution: Solution) -> Options:
         """For the program once it is rewritten, which may cost it calls and the names of sizes."""
@@ -100,6 +102,7 @@ class Solution:
     unstable: dict[Value, Cause] = field(default_factory=dict)
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
     given: dict[Function, list[Fact]] = field(default_factory=dict)  # what holds of those inputs
+    tied: dict[Function, set[str]] = field(default_factory=dict)  # see `Inputs.tied_names`
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)
