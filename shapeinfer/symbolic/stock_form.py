@@ -88,20 +88,33 @@ def _converted(dim: Dim, leaf_for: Callable[[Size], Any]) -> Any:
     """`leaf_for` gives the sympy symbol for a part, or None for a part that is to be opened."""
 
     @cache
-    def convert(part: Dim) -> Any:
+    def convert(part: Dim, may_be_unused: bool) -> Any:
         if not isinstance(part, Size):
             return sympy.Integer(part)
         if (leaf := leaf_for(part)) is not None:
             return leaf
-        if isinstance(part, Select) and isinstance(flag := part.operands[0], Test):
-            tested, yes, no = map(convert, (*flag.operands, *part.operands[1:]))
-            return _choice(tested, _RELATIONS[type(flag)], 0, yes, no, _is_small(part))
+        if isinstance(part, Select):
+            return choice(part, may_be_unused)
         if isinstance(part, Atom):
-            return stock_atom(part, *map(convert, part.operands))
-        terms = (sympy.Mul(factor, *map(convert, term)) for term, factor in part.terms.items())
+            operands = [convert(each, may_be_unused) for each in part.operands]
+            if may_be_unused and isinstance(part, FloorDiv | Mod) and not operands[1].is_number:
+                operands[1] += sympy.KroneckerDelta(operands[1], 0, evaluate=False)
+            return stock_atom(part, *operands)
+        terms = (
+            sympy.Mul(factor, *(convert(each, may_be_unused) for each in term))
+            for term, factor in part.terms.items()
+        )
         return sympy.Add(*terms)
 
-    return convert(dim)
+    def choice(part: Select, may_be_unused: bool) -> Any:
+        flag, *sides = part.operands
+        relation = _RELATIONS.get(type(flag), "!=")
+        tested = convert(flag.operands[0] if isinstance(flag, Test) else flag, may_be_unused)
+        # Such a choice works out both sides, and the one that is not taken must not divide by 0.
+        yes, no = (convert(side, may_be_unused or tested.has(sympy.Piecewise)) for side in sides)
+        return _choice(tested, relation, 0, yes, no, _is_small(part))
+
+    return convert(dim, False)
 
 
 def _is_small(part: Atom) -> bool:

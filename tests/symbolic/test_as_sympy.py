@@ -171,3 +171,12 @@ def test_subs_and_latex():
 
 def test_a_rule_may_return_a_stock_expression_as_a_number():
     assert Abstract.from_python(sympy.factor(n * n + n)).value is n * n + n
+
+
+@pytest.mark.parametrize("side", ["n//m", "n % m", "max(n//m, 2)", "(n//m if u > 1 else 5)"])
+def test_a_side_that_is_not_taken_may_divide_by_zero(side):
+    text = f"{side} if (u if n > 2 else m) > 0 else 7"
+    stock = parse_size(text, SYMBOLS.__getitem__).doit()
+    for point in [{"m": 0, "n": 1, "u": 3}, *POINTS]:
+        values = {SYMBOLS[name]: value for name, value in point.items()}
+        assert stock.subs(values) == eval(text, {}, point)
