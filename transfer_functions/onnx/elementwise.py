@@ -8,10 +8,11 @@ from shapeinfer.rules import Context, DType, Tensor, dims, dtypes
 from transfer_functions.common import elements, ratios
 from transfer_functions.common.broadcasting import broadcast_shapes, require_broadcastable
 from transfer_functions.common.constants import numbers_in
-from transfer_functions.common.elements import Kernel, cast, filled, mapped, through_doubles
+from transfer_functions.common.elements import Kernel, filled, through_doubles
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx import ONNX
 from transfer_functions.onnx.codes import dtype_of_code
+from transfer_functions.onnx.halves import cast, mapped
 from transfer_functions.onnx.node_inputs import microsoft, one_dtype, onnx
 
 SIZE_DTYPES = (dtypes.INT32, dtypes.INT64)

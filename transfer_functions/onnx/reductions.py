@@ -130,7 +130,9 @@ def cumulative(kernel: Kernel) -> Callable[..., Tensor]:
             cx.may_fail(UNKNOWN_ARGUMENT)
             return x.without_data()
         axis = cx.normalize_axis(axis, len(x.shape))
-        return x.without_data() if exclusive or reverse else scanned(cx, kernel, x, axis)
+        if exclusive or reverse or x.dtype is dtypes.FLOAT16:  # which may be kept as float32
+            return x.without_data()
+        return scanned(cx, kernel, x, axis)
 
     return infer
 

@@ -24,7 +24,7 @@ from transfer_functions.onnx.folds.evaluating import (
     ROUNDED,
     evaluated,
 )
-from transfer_functions.onnx.folds.rounding import depends_on_the_runtime
+from transfer_functions.onnx.folds.rounding import depends_on_the_runtime, may_differ
 from transfer_functions.onnx.folds.swelling import (
     bits_in_the_model,
     count_of,
@@ -128,7 +128,7 @@ def _has_type(array: Any, tensor: Tensor) -> bool:
 
 
 def _rounding_matters(cx: FoldContext, arrays: Sequence[Any]) -> bool:
-    if cx.op.name in EXACT and cx.op.name not in ("onnx.Cast", "onnx.CastLike"):
+    if not may_differ(cx.op, arrays[0]):
         return False
     if len(arrays) > 1:
         return any(array.dtype.kind in "fc" for array in arrays)

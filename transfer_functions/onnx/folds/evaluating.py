@@ -29,12 +29,18 @@ ROUNDED = frozenset(onnx("""
     ReduceLogSumExp Celu Elu Gelu HardSigmoid HardSwish LeakyRelu Mish PRelu Selu Softsign Conv
     GlobalAveragePool InstanceNormalization RMSNormalization AffineGrid
 """))  # fmt: skip
+# Of these, the ones that add up their operands' elements, or products of them.
+SUMS = frozenset(onnx("""
+    CumSum Einsum Gemm MatMul Mean Sum ReduceL1 ReduceL2 ReduceMean ReduceSum ReduceSumSquare
+    ReduceLogSum Conv GlobalAveragePool InstanceNormalization LayerNormalization RMSNormalization
+"""))  # fmt: skip
 # Either zero may be the larger one to these.
 CHOICES = frozenset(onnx("Clip Max Min ReduceMax ReduceMin Relu"))
 GRIDS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")  # of a Resize
 # For these, our rules know every case in which runtimes agree. The reference would guess the rest.
 ONLY_BY_RULE = frozenset(onnx("Range ConstantOfShape OneHot"))
 MOST_COPIED = 2**23  # elements
+LARGEST_TERM = 1e15  # float32 holds a sum of products of such numbers
 LARGEST_EXPONENT = 300  # a double holds `exp` of the difference of two such numbers
 
 
@@ -63,6 +69,8 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
         return _is_resized_alike(op, arrays)
     if op.name in ROUNDED and not all(each.size for each in arrays):
         return False  # the mean of nothing is 0 or NaN
+    if op.name in SUMS and any(map(_may_overflow, arrays)):
+        return False  # on a runtime, and not in the doubles that we compute with
     if op.name == "onnx.NonZero" and not first.ndim:
         return False  # onnxruntime takes a scalar for a list
     if op.name in CHOICES and any(map(_has_negative_zero, arrays)):
@@ -83,6 +91,12 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
         axis = op.attrs.get("axis", 0) if op.name == "onnx.GatherElements" else slice(None)
         return bool(((arrays[1] >= 0) & (arrays[1] < np.max(first.shape[axis]))).all())
     return not any(each.dtype.kind == "f" and np.isnan(each).any() for each in arrays)
+
+
+def _may_overflow(array: Any) -> bool:
+    return array.dtype == "float32" and bool(
+        (np.abs(array[np.isfinite(array)]) > LARGEST_TERM).any()
+    )
 
 
 def _has_negative_zero(array: Any) -> bool:

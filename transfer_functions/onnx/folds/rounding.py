@@ -1,7 +1,8 @@
 """Whether what runtimes do differently on a constant could change more than last bits.
 
 A rounded float is tried a little lower and higher. An infinity that is cast to an integer is tried
-as each kind of machine has it. The constants that follow are computed for every such variant. The
+as each kind of machine has it. A half counts as rounded even after an `Add` or a `Cast`, since a
+runtime may keep it as float32. The constants that follow are computed for every such variant. The
 op may be folded unless the variants come to differ by a whole step, and that reaches live values.
 """
 
@@ -15,9 +16,12 @@ from shapeinfer.rules import NONE, Op, Value
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx.folds.evaluating import EXACT, ROUNDED, evaluated, is_out_of_range
+from transfer_functions.onnx.halves import widened
 from transfer_functions.onnx.node_inputs import onnx
 
 STEPS = frozenset(onnx("Ceil Floor Mod Round Sign"))  # as are all ops that give no floats
+CASTS = frozenset(onnx("Cast CastLike"))
+ARITHMETIC = frozenset(onnx("Add Div Mod Mul Sqrt Sub"))
 LAST_BITS = 4  # by how many units in the last place two runtimes may differ
 SEARCHED = 256  # ops after the one in question
 DEPTH = 16  # of the constants beside them that are computed for the purpose
@@ -25,22 +29,41 @@ DEPTH = 16  # of the constants beside them that are computed for the purpose
 Variants = Sequence[Any]  # three arrays, of which the first is ours
 
 
+def may_differ(op: Op, array: Any) -> bool:
+    is_half = array.dtype == "float16"
+    return op.name not in EXACT or op.name in CASTS or (is_half and op.name in ARITHMETIC)
+
+
 def depends_on_the_runtime(rewriter: Rewriter, op: Op, operands: Sequence[Any], array: Any) -> bool:
     with np.errstate(all="ignore"):
-        variants = _variants(op, operands, array)
+        unrounded = _unrounded(op, operands, array)
+        if unrounded is not array and (np.isinf(array) & np.isfinite(unrounded)).any():
+            return True
+        variants = _variants(op, operands[0], array, unrounded)
     return not _agree(variants) and _Trial(rewriter, op.results[0], variants).shows()
 
 
-def _variants(op: Op, operands: Sequence[Any], array: Any) -> Variants:
-    source = operands[0]
-    if op.name in ("onnx.Cast", "onnx.CastLike") and source is not None:
+def _unrounded(op: Op, operands: Sequence[Any], array: Any) -> Any:
+    """The result on a runtime that keeps halves as float32."""
+    if array.dtype != "float16" or operands[0] is None:
+        return array
+    if op.name in CASTS:
+        return operands[0]
+    if any(each is None and value.name for each, value in zip(operands, op.operands)):
+        return array  # so the op's rule has found it, which knows only what needs no rounding
+    return (evaluated(op, list(map(widened, operands))) or [array])[0]
+
+
+def _variants(op: Op, source: Any, array: Any, unrounded: Any) -> Variants:
+    if op.name in CASTS and source is not None:
         if (wild := is_out_of_range(source, array.dtype)).any():
             limits = np.iinfo(array.dtype)
             ends = (array.dtype.type(each) for each in (limits.min, limits.max, 0))
             return [np.where(wild, each, array) for each in ends]
-    if op.name in EXACT or array.dtype.kind != "f":
+    if array.dtype.kind != "f" or (op.name in EXACT and unrounded is array):
         return [array] * 3
-    error = np.nan_to_num(LAST_BITS * np.spacing(np.abs(array))) * ~_is_exact(op, source, array)
+    is_exact = (array == unrounded) & (op.name in EXACT or _is_exact(op, source, array))
+    error = np.nan_to_num(LAST_BITS * np.spacing(np.abs(array))) * ~is_exact
     return [array, (array - error).astype(array.dtype), (array + error).astype(array.dtype)]
 
 
