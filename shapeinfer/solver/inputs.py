@@ -235,7 +235,7 @@ class Inputs:
         label = self.function.labels.get(arg, {}).get(axis)
         if label is None:
             if isinstance(stated, str) and stated not in self.symbols and stated.isidentifier():
-                self._name_given_number(stated, arg, axis)
+                self._name_given_number(stated, arg, axis, len(statements[0].shape or ()))
             return self._stated(arg, axis, stated)
         if stated is not None:
             self._replaced.setdefault(label, []).append(size := self._stated(arg, axis, stated))
@@ -252,10 +252,10 @@ class Inputs:
         except SizeSyntaxError:
             return self._named(size, arg)
 
-    def _name_given_number(self, name: str, arg: ir.Value, axis: int) -> None:
+    def _name_given_number(self, name: str, arg: ir.Value, axis: int, rank: int) -> None:
         """The file's name for a size that the user has fixed needs no symbol, and so no sympy."""
         given = self._given[arg].shape if arg in self._given else None
-        if given and axis < len(given) and (text := str(given[axis])).isdecimal():
+        if given and len(given) == rank and (text := str(given[axis])).isdecimal():
             least, most = self._range_of(name, 0)
             if least <= int(text) <= most:
                 self.symbols[name] = int(text)

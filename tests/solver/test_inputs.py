@@ -108,3 +108,9 @@ def test_an_assumption_outlives_the_size_that_it_fixes():
     program = shapeinfer.parse(sketch(ADD))
     found = shapeinfer.check(program, assume=["x_dim0 == 3"])
     assert [each.kind for each in found if each.severity == "error"] == ["untyped-argument"]
+
+
+def test_a_number_in_a_shape_of_the_wrong_rank_fixes_no_name():
+    program = shapeinfer.parse(sketch(EXPORTED))
+    found = shapeinfer.check(program, inputs={"x": "[4]"}, assume=["seq >= 5"])
+    assert "but is given as `?[4]`" in found[0].message

@@ -124,6 +124,7 @@ def test_an_unknown_axis_keeps_the_rank():
     other_noise=(("rrelu_with_noise", "f32[2]", "f32[1]", 0.1, 0.3, True, None), "`noise`"),
     gamma_of_no_dims=(("mvlgamma", "f32[2]", 0), "at least 1"),
     negative_derivative=(("polygamma", -1, "f32[2]"), "at least 0"),
+    negative_derivative_in_place=(("polygamma_", "f32[2]", -1), "at least 0"),
     primitive_copy=(("prims.copy_to", "f32[7]", "f32[1]"), "number of elements"),
 )
 def test_conflict(call, expected):

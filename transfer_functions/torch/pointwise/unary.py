@@ -129,8 +129,9 @@ def polygamma(cx: Context, n: Dim, self: Tensor) -> Tensor:
 
 
 @TORCH.rule("aten.polygamma_", writes="self")
-def polygamma_in_place(cx: Context, self: Abstract) -> Abstract:
+def polygamma_in_place(cx: Context, self: Abstract, n: Dim) -> Abstract:
     """Unlike other in-place forms, it has its operands in another order than its op."""
+    cx.require_at_least(n, 0, "`n`")
     return self.without_data() if isinstance(self, Tensor) else self
 
 
