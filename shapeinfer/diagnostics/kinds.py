@@ -25,7 +25,7 @@ KINDS = {
     "unreachable": "Code that no run reaches keeps types that break the contract",
     "limit": "A bound on the work was reached",
     "contract": "The contract refuses or warns of an op or a type that refining cannot change",
-    "unloadable": "A runtime would not load this ONNX node: it does not fit the model's opset",
+    "unloadable": "A runtime may refuse this ONNX node: it does not fit the model's opset",
     "unrefined": "The program breaks the contract as it is written, but refining mends that",
     "fixed-batch": "It is not proved that each sample of a batch would give what it gives alone",
     "stale-type": "A type that is only a hint is false, and is replaced",

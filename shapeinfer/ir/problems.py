@@ -51,7 +51,7 @@ class Diagnostic:
 
 
 class Refusal(NamedTuple):
-    """Why no runtime would load an op."""
+    """Why a runtime may refuse to load an op."""
 
     op: Op
     message: str

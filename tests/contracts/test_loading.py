@@ -46,7 +46,9 @@ def test_one_fault_is_one_error(nodes):
 
 
 def test_a_summary_does_not_pass_over_it():
-    [error] = shapeinfer.summary(model(13, "y = Gelu(x)")).diagnostics
+    summary = shapeinfer.summary(model(13, "y = Gelu(x)"))
+    [error], [unchecked] = summary.diagnostics, summary.unchecked
+    assert unchecked.node == "y" and "is not part of it" in unchecked.message
     assert (error.severity, error.kind, error.node) == ("error", "unloadable", "y")
     assert shapeinfer.summary(model(20, "y = Gelu(x)")).diagnostics == []
 

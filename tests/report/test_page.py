@@ -151,7 +151,7 @@ def test_a_model_that_no_runtime_loads_is_not_said_to_run(opened):
     model = onnx.load_from_string(onnx_text("g (float[n] x) => (float[] y) { y = Gelu(x) }"))
     model.opset_import[0].version = 13
     page = opened(model.SerializeToString())
-    assert text(page, "#verdict strong") == "Cannot be loaded"
+    assert text(page, "#verdict strong") == "Not valid ONNX"
     assert texts(page, ".node.conflict .label") == ["Gelu"]
     try_sizes(page, n=1)
     assert "run" not in text(page, "#outcome")

@@ -19,7 +19,7 @@ function verdictOf(summary) {
   const subject = functions.length > 1 && element("code", titleOf(nodes[summary.node]));
   const verdict = (mark, title, ...rest) => element(`.${mark}`, subject, element("strong", title), rest);
   const { accepts, unchecked, provided, symbols: own } = summary;
-  if (isUnloadable) return verdict("conflict", "Cannot be loaded", "A node does not fit the model's opset.");
+  if (isUnloadable) return verdict("conflict", "Not valid ONNX", "A node does not fit the model's opset, so a runtime may refuse to load it.");
   if (cannotRun(summary)) {
     const { node, message } = accepts.find((each) => formulaOf(each.condition) === "False");
     return verdict("conflict", "Cannot run", nodes[node]?.conflict ? "The program has a conflict." : ["No sizes meet all that its ops need.", remarkOf({ node, message })]);
