@@ -10,7 +10,7 @@ from shapeinfer.diagnostics.phrases import counted, quoted
 from shapeinfer.frontends.onnx import editing
 from shapeinfer.frontends.onnx.program import OnnxProgram
 from shapeinfer.frontends.onnx.randomness import random_values
-from shapeinfer.ir import Diagnostic, InputError, Program
+from shapeinfer.ir import Diagnostic, InputError, Program, dtypes
 from shapeinfer.solver import Options
 from shapeinfer.solver.input_types import parse_input
 from shapeinfer.specialising import Request, specialised
@@ -28,6 +28,7 @@ class _Run(NamedTuple):
     feeds: Feeds
     results: dict[str, Any]
     random: dict[str, bool]  # the outputs that differ by chance; whether their shape does not
+    in_halves: bool  # whether the model computes in float16
 
 
 class Verifier:
@@ -69,12 +70,12 @@ class Verifier:
                 except RunError as error:
                     failures.append(f"it fails on made-up inputs, {described(samples[0])}: {error}")
                     continue
-                random = _random_outputs(analysis)
-                if second and _fault(second, [_Run(samples[0] | common, alone[0], random)]):
+                traits = _random_outputs(analysis), _computes_in_halves(analysis)
+                if second and _fault(second, [_Run(samples[0] | common, alone[0], *traits)]):
                     failures.append(f"at {described(samples[0])} it gives no two results alike")
                     break
                 results = {name: joined([each[name] for each in alone]) for name in alone[0]}
-                runs.append(_Run(feeds | common, results, random))
+                runs.append(_Run(feeds | common, results, *traits))
                 break
             if runs and seed + 1 >= RUNS:
                 break
@@ -132,9 +133,16 @@ def _differences(session: Session, runs: list[_Run]) -> Iterator[str]:
             elif name in run.random:
                 fault = difference_of_types(before, results[name]) if run.random[name] else None
             else:
-                fault = difference(before, results[name])
+                fault = difference(before, results[name], in_halves=run.in_halves)
             if fault:
                 yield f"at {described(run.feeds)}, the output `{name}` {fault} before refining"
+
+
+def _computes_in_halves(analysis: Analysis) -> bool:
+    """To store weights or to take inputs as halves loses nothing."""
+    values = analysis.solution.values.items()
+    computed = (known for value, known in values if value.op and value.op.operands)
+    return any(getattr(known, "dtype", None) is dtypes.FLOAT16 for known in computed)
 
 
 def _random_outputs(analysis: Analysis) -> dict[str, bool]:

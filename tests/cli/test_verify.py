@@ -132,3 +132,13 @@ def test_the_summary_counts_nodes_and_bytes(refine, tmp_path):
     before, after = ((tmp_path / name).stat().st_size for name in ("in.onnx", "out.onnx"))
     nodes = len(onnx.load(tmp_path / "out.onnx").graph.node)
     assert said.endswith(f"; nodes 3 -> {nodes}, bytes {before} -> {after}\n")
+
+
+@pytest.mark.parametrize(
+    ("to", "status"), [(onnx.TensorProto.FLOAT16, 0), (onnx.TensorProto.DOUBLE, 1)]
+)
+def test_a_float_output_is_as_exact_as_what_it_was_computed_in(verify, tmp_path, to, status):
+    (rules := tmp_path / "rules.py").write_text(WRONG_FOLD.replace("Neg", "Mul"))
+    text = f"""g (float[n] x) => (float[] y) <float c = {{1.001}}> {{
+        a = Cast<to = {to}>(x)  b = Cast<to = {to}>(c)  d = Mul(a, b)  y = Cast<to = 1>(d) }}"""
+    assert verify(text, "--rules", rules).status == status
