@@ -36,31 +36,33 @@ def left_of(nodes, step):
     return left_after_refining(proto)
 
 
-@pytest.mark.parametrize("step", ["Floor", "Ceil"])
+@pytest.mark.parametrize("step", ["Floor", "Ceil", "Cos"])
 @pytest.mark.parametrize(
     "nodes",
     [
         "s = Add(a, b)",
         "s = Sum(a, b)",
+        "s = Mul(big, third)",
+        "z = Add(a, b)  s = Sub(z, a)",
         "s = Mul(a, third)",
         "s = Pow(a, seven)",
         "s = Cast<to=10>(single)",
         "s = Cast<to=10>(odd)",
         "s = CastLike(single, a)",
-        "s = Mean(big, big)",
         "z = Add(big, big)  s = Mul(z, quarter)",
         "z = Sqrt(a)  s = Mul(z, z)",
         "z = CumSum(pair, axis)  s = ReduceMin(z)",
     ],
 )
-def test_a_rounding_that_shows_is_left_to_the_runtime(nodes, step):
-    assert left_of(nodes, step)[-1] == "Add"
+def test_a_rounding_is_left_to_the_runtime(nodes, step):
+    assert step in left_of(nodes, step)
 
 
 @pytest.mark.parametrize(
-    "nodes", ["s = Mul(a, quarter)", "s = Add(third, quarter)", "s = Cast<to=10>(seven)"]
+    "nodes",
+    ["s = Mul(a, quarter)", "s = Sqrt(quarter)", "s = Mean(big, big)", "s = Cast<to=10>(seven)"],
 )
-def test_one_that_does_not_show_is_folded(nodes):
+def test_what_needs_no_rounding_is_folded(nodes):
     assert left_of(nodes, "Floor") == ["Add"]
 
 

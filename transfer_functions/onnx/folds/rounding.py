@@ -1,9 +1,11 @@
 """Whether what runtimes do differently on a constant could change more than last bits.
 
 A rounded float is tried a little lower and higher. An infinity that is cast to an integer is tried
-as each kind of machine has it. A half counts as rounded even after an `Add` or a `Cast`, since a
-runtime may keep it as float32. The constants that follow are computed for every such variant. The
+as each kind of machine has it. The constants that follow are computed for every such variant. The
 op may be folded unless the variants come to differ by a whole step, and that reaches live values.
+
+A half that needs rounding is never folded. A runtime may keep it as float32, and the difference is
+more than last bits once it is multiplied by a position, say, and its cosine taken.
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ from shapeinfer.rules import NONE, Op, Value
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.libraries import np
 from transfer_functions.onnx.folds.evaluating import EXACT, ROUNDED, evaluated, is_out_of_range
-from transfer_functions.onnx.halves import widened
+from transfer_functions.onnx.halves import if_held, widened
 from transfer_functions.onnx.node_inputs import onnx
 
 STEPS = frozenset(onnx("Ceil Floor Mod Round Sign"))  # as are all ops that give no floats
@@ -36,16 +38,15 @@ def may_differ(op: Op, array: Any) -> bool:
 
 def depends_on_the_runtime(rewriter: Rewriter, op: Op, operands: Sequence[Any], array: Any) -> bool:
     with np.errstate(all="ignore"):
-        unrounded = _unrounded(op, operands, array)
-        if unrounded is not array and (np.isinf(array) & np.isfinite(unrounded)).any():
+        if array.dtype == "float16" and if_held(_unrounded(op, operands, array)) is None:
             return True
-        variants = _variants(op, operands[0], array, unrounded)
+        variants = _variants(op, operands[0], array)
     return not _agree(variants) and _Trial(rewriter, op.results[0], variants).shows()
 
 
 def _unrounded(op: Op, operands: Sequence[Any], array: Any) -> Any:
     """The result on a runtime that keeps halves as float32."""
-    if array.dtype != "float16" or operands[0] is None:
+    if operands[0] is None:
         return array
     if op.name in CASTS:
         return operands[0]
@@ -54,16 +55,15 @@ def _unrounded(op: Op, operands: Sequence[Any], array: Any) -> Any:
     return (evaluated(op, list(map(widened, operands))) or [array])[0]
 
 
-def _variants(op: Op, source: Any, array: Any, unrounded: Any) -> Variants:
+def _variants(op: Op, source: Any, array: Any) -> Variants:
     if op.name in CASTS and source is not None:
         if (wild := is_out_of_range(source, array.dtype)).any():
             limits = np.iinfo(array.dtype)
             ends = (array.dtype.type(each) for each in (limits.min, limits.max, 0))
             return [np.where(wild, each, array) for each in ends]
-    if array.dtype.kind != "f" or (op.name in EXACT and unrounded is array):
+    if op.name in EXACT or array.dtype.kind != "f":
         return [array] * 3
-    is_exact = (array == unrounded) & (op.name in EXACT or _is_exact(op, source, array))
-    error = np.nan_to_num(LAST_BITS * np.spacing(np.abs(array))) * ~is_exact
+    error = np.nan_to_num(LAST_BITS * np.spacing(np.abs(array))) * ~_is_exact(op, source, array)
     return [array, (array - error).astype(array.dtype), (array + error).astype(array.dtype)]
 
 
