@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from shapeinfer.diagnostics import Analysis, ConflictError, Finding, finding_of
 from shapeinfer.diagnostics.phrases import counted, quoted
 from shapeinfer.frontends.onnx import editing
+from shapeinfer.frontends.onnx.influence import half_precise_values, random_values
 from shapeinfer.frontends.onnx.program import OnnxProgram
-from shapeinfer.frontends.onnx.randomness import random_values
-from shapeinfer.ir import Diagnostic, InputError, Program, dtypes
+from shapeinfer.ir import Diagnostic, InputError, Program
 from shapeinfer.solver import Options
 from shapeinfer.solver.input_types import parse_input
 from shapeinfer.specialising import Request, specialised
@@ -28,7 +28,7 @@ class _Run(NamedTuple):
     feeds: Feeds
     results: dict[str, Any]
     random: dict[str, bool]  # the outputs that differ by chance; whether their shape does not
-    in_halves: bool  # whether the model computes in float16
+    in_halves: set[str]  # those that are computed in float16
 
 
 class Verifier:
@@ -70,7 +70,7 @@ class Verifier:
                 except RunError as error:
                     failures.append(f"it fails on made-up inputs, {described(samples[0])}: {error}")
                     continue
-                traits = _random_outputs(analysis), _computes_in_halves(analysis)
+                traits = _random_outputs(analysis), _computed_in_halves(analysis)
                 if second and _fault(second, [_Run(samples[0] | common, alone[0], *traits)]):
                     failures.append(f"at {described(samples[0])} it gives no two results alike")
                     break
@@ -133,16 +133,16 @@ def _differences(session: Session, runs: list[_Run]) -> Iterator[str]:
             elif name in run.random:
                 fault = difference_of_types(before, results[name]) if run.random[name] else None
             else:
-                fault = difference(before, results[name], in_halves=run.in_halves)
+                fault = difference(before, results[name], in_halves=name in run.in_halves)
             if fault:
                 yield f"at {described(run.feeds)}, the output `{name}` {fault} before refining"
 
 
-def _computes_in_halves(analysis: Analysis) -> bool:
-    """To store weights or to take inputs as halves loses nothing."""
-    values = analysis.solution.values.items()
-    computed = (known for value, known in values if value.op and value.op.operands)
-    return any(getattr(known, "dtype", None) is dtypes.FLOAT16 for known in computed)
+def _computed_in_halves(analysis: Analysis) -> set[str]:
+    def dtype_of(value: Any) -> Any:
+        return getattr(analysis.known(value), "dtype", None)
+
+    return {each.name for each in half_precise_values(analysis.program.modules[0], dtype_of)}
 
 
 def _random_outputs(analysis: Analysis) -> dict[str, bool]:

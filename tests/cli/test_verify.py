@@ -142,3 +142,10 @@ def test_a_float_output_is_as_exact_as_what_it_was_computed_in(verify, tmp_path,
     text = f"""g (float[n] x) => (float[] y) <float c = {{1.001}}> {{
         a = Cast<to = {to}>(x)  b = Cast<to = {to}>(c)  d = Mul(a, b)  y = Cast<to = 1>(d) }}"""
     assert verify(text, "--rules", rules).status == status
+
+
+def test_halves_that_are_only_moved_excuse_nothing(verify, tmp_path):
+    (rules := tmp_path / "rules.py").write_text(WRONG_FOLD.replace("Neg", "Mul"))
+    text = """g (float16[n] x) => (float[] y, float16[] z) <float c = {1.001}> {
+        t = Transpose(x)  a = Cast<to = 1>(t)  y = Mul(a, c)  z = Add(x, x) }"""
+    assert verify(text, "--rules", rules).status == 1
