@@ -95,12 +95,25 @@ class Accepted:
         """What the file and the user say of the inputs."""
         return self._solution.given.get(self.function, [])
 
-    def size_named(self, name: str) -> Dim:
-        """In the terms of the inputs' shapes, where the file and the user name one size twice."""
+    @property
+    def ties(self) -> list[Fact]:
+        """What the user's types and the declared ones ask together, and no shape shows."""
+        found, axes = [], set(self.axes)
+        for relation, size in self._solution.ties.get(self.function, []):
+            forms = filter(dims.is_symbolic, (size, self._given_scope.simplify(size)))
+            found += [Fact(relation, each) for each in forms if dims.symbols_in(each) <= axes][:1]
+        return found
+
+    @cached_property
+    def _given_scope(self) -> Scope:
         scope = Scope()
         for fact in self.given:
             scope.learn(fact)
-        return scope.simplify(self._solution.symbols[self.function][name])
+        return scope
+
+    def size_named(self, name: str) -> Dim:
+        """In the terms of the inputs' shapes, where the file and the user name one size twice."""
+        return self._given_scope.simplify(self._solution.symbols[self.function][name])
 
     @cached_property
     def declared(self) -> dict[str, Declared]:

@@ -12,6 +12,7 @@ from shapeinfer.diagnostics import Analysis, Finding, finding_of, reported
 from shapeinfer.diagnostics.phrases import counted, listed
 from shapeinfer.ir import Diagnostic, Function, InputError, Op, Program
 from shapeinfer.solver import Belief, Options
+from shapeinfer.solver.inputs import EXPORTED_LEAST
 from shapeinfer.symbolic import Fact, dims
 from shapeinfer.symbolic.clauses import Clause, Point, UndecidedError, conjunction, is_met
 from shapeinfer.symbolic.parsing import names_in
@@ -76,7 +77,8 @@ class _Profile:
         try:
             if (failing := self._failing_example()) is not None:
                 return self._refuted(failing)
-            doubts = [*self._cut_down(), *self._beyond_provided(), *accepted.unchecked.items()]
+            doubts = [*self._cut_down(), *self._below_the_export(), *self._beyond_provided()]
+            doubts += accepted.unchecked.items()
         except UndecidedError:
             doubts = [(accepted.function.op, "the conditions are too hard to decide")]
         return self._open(doubts) if doubts else None
@@ -128,12 +130,26 @@ class _Profile:
         return None
 
     def _cut_down(self) -> Iterator[tuple[Op, str]]:
-        """The solver never meets the sizes that the arguments' declared types rule out."""
+        """The solver never meets the sizes that the arguments' types rule out."""
         function, solution = self._accepted.function, self._analysis.solution
         for name in names_in(self._text, solution.symbols[function]):
             if name in solution.tied[function]:
-                why = f"the declared types rule out some values of `{name}`"
-                yield function.op, f"{why}; use the file's own sizes in the profile"
+                yield (
+                    function.op,
+                    f"`--input` and the declared types rule out some values of `{name}`",
+                )
+
+    def _below_the_export(self) -> Iterator[tuple[Op, str]]:
+        """Such sizes may well run, so `--input` too only warns of them."""
+        accepted, solved = self._accepted, self._accepted.solved
+        doubted = (
+            self._options.doubted_ranges & self._analysis.solution.symbols[accepted.function].keys()
+        )
+        for name, (least, _) in accepted.function.symbol_ranges.items():
+            if solved and least == EXPORTED_LEAST and name in doubted:
+                enough = Fact(">=", accepted.size_named(name) - least)
+                if not solved.prover.implies(solved.given, [(enough,)]):
+                    yield accepted.function.op, f"it was exported for `{name} >= {least}`"
 
     def _beyond_provided(self) -> Iterator[tuple[Op, str]]:
         """Sizes that the profile leaves free are not taken to be huge."""

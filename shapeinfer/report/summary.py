@@ -170,7 +170,8 @@ class Summarised:
             for size, low, high in self._accepted.declared.values()
         )
         stated = (each.condition for each in conditions)
-        return list(dict.fromkeys([*safe, *declared, *stated, *filled]))
+        ties = map(self._names.fact, self._accepted.ties)
+        return list(dict.fromkeys([*safe, *declared, *ties, *stated, *filled]))
 
     # Costs
 

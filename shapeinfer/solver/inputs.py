@@ -85,7 +85,7 @@ class Inputs:
         self._labelled: dict[str, list[Dim]] = {}  # the sizes of the axes that bear each label
         self._replaced: dict[str, list[Dim]] = {}  # and of those that bore it
         self._is_resized = False
-        self._bound: list[Dim] = []  # the sizes that the file equates with a number or a formula
+        self._equated: list[tuple[Dim, Dim]] = []  # a size that is given, and the declared one
         self._yielding = self._exported_sizes_given()
 
     def _may_be_tensor(self, arg: ir.Value) -> bool:
@@ -126,12 +126,22 @@ class Inputs:
         return args
 
     def tied_names(self) -> set[str]:
-        """The user's names for sizes that the declared types do not leave free."""
-        simplify = self.solver.scope.simplify
-        sizes = {n: simplify(self.symbols[n]) for n in self._users_names & self.symbols.keys()}
-        uses = Counter(sizes.values())
-        uses.update(s for size in self._bound for s in dims.symbols_in(simplify(size)))
-        return {name for name, size in sizes.items() if uses[size] > 1 or not _is_symbol(size)}
+        """Those that the user's types and the declared ones together do not leave free."""
+        if not self._given:
+            return set()
+        simplify, users = self.solver.scope.simplify, self._users_names & self.symbols.keys()
+        sizes = {name: simplify(size) for name, size in self.symbols.items()}
+        tied = {name for name in users if not _is_symbol(sizes[name])}
+        tied.update(name for name, size in sizes.items() if isinstance(size, int))
+        replaced = ((name, axes) for name, axes in self._replaced.items() if name not in sizes)
+        tied.update(name for name, axes in replaced if not all(map(_is_symbol, axes)))
+        # A size is tied by a formula on the other side of its equation, or by a second name.
+        for side, names in enumerate((users, self.function.symbol_ranges.keys() & sizes.keys())):
+            pairs = (pair for pair in self._equated if not _is_symbol(pair[1 - side]))
+            held = {symbol for pair in pairs for symbol in dims.symbols_in(pair[side])}
+            uses = Counter([*(sizes[name] for name in names), *map(simplify, held)])
+            tied.update(name for name in names if uses[sizes[name]] > 1)
+        return tied
 
     def _with_any_contents(self, arg: Abstract) -> Abstract:
         return arg.with_bounds(CONTENTS) if self._is_entry and isinstance(arg, Tensor) else arg
@@ -224,8 +234,8 @@ class Inputs:
         return sizes[-1]
 
     def _equate(self, a: Dim, b: Dim) -> Dim | None:
-        if a != b and not _is_symbol(b):
-            self._bound += [a, b]
+        if a != b:
+            self._equated.append((a, b))
         return self.solver.scope.simplify(a) if self.solver.scope.learn(Fact("==", a - b)) else None
 
     def _size(self, arg: ir.Value, axis: int, statements: Sequence[ir.TensorType]) -> Dim:

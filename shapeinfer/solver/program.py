@@ -93,6 +93,7 @@ class _Run:
         args = inputs.arguments()
         if is_entry:
             self.solution.tied[function] = inputs.tied_names()
+            self.solution.ties[function] = list(solver.scope.facts)
             self.assumed.update(text for text in self.options.assume if inputs.assume(text))
             self.names += inputs.symbols
             solver.hinted_sizes = inputs.hinted_sizes()

@@ -102,6 +102,7 @@ class Solution:
     unstable: dict[Value, Cause] = field(default_factory=dict)
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
     given: dict[Function, list[Fact]] = field(default_factory=dict)  # what holds of those inputs
+    ties: dict[Function, list[Fact]] = field(default_factory=dict)  # that, before any `assume`
     tied: dict[Function, set[str]] = field(default_factory=dict)  # see `Inputs.tied_names`
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known

@@ -160,3 +160,15 @@ def test_a_size_that_no_input_gives_has_one_name_in_all_that_is_said():
     assert reports[0] == reports[1]
     said = [reports[0]["accepts"][0], reports[0]["unknown"]["macs"], reports[0]["diagnostics"][0]]
     assert all("2*u0 " in each["message"] for each in said)
+
+
+def test_a_profile_of_a_name_that_no_axis_bears_any_more_is_not_proved():
+    program = shapeinfer.load(model("g (float[d] x) => (float[] y) { y = Relu(x) }"))
+    [doubt] = of_kind(shapeinfer.check(program, profile="d >= 4", inputs={"x": "[8]"}), "profile")
+    assert doubt.severity == "warning"
+
+
+def test_an_lstm_needs_a_sample():
+    text = """g (float[steps, batch, 3] x, float[1, 8, 3] w, float[1, 8, 2] r) => (float[] y) {
+        y = LSTM<hidden_size = 2>(x, w, r) }"""
+    assert accepts(shapeinfer.summary(shapeinfer.load(model(text)))) == ["batch >= 1"]

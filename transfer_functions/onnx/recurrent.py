@@ -35,6 +35,8 @@ def recurrent(
     directions, batch = state[1::-1] if layout else state[:2]
     if cx.op_name == "onnx.GRU":  # onnxruntime aborts on an empty one
         require_filled(cx, (size_at(cx, x, 0), size_at(cx, x, 1)), "a size of the input")
+    elif cx.op_name == "onnx.LSTM":  # and on this one if it has no samples
+        require_filled(cx, (batch,), "the batch")
     rows = _GATES.get(cx.op_name, 4) * hidden
     for name, given, wanted in (
         ("W", w, (directions, rows, size_at(cx, w, 2))),
