@@ -106,10 +106,7 @@ class Accepted:
 
     @cached_property
     def _given_scope(self) -> Scope:
-        scope = Scope()
-        for fact in self.given:
-            scope.learn(fact)
-        return scope
+        return Scope(self.given)
 
     def size_named(self, name: str) -> Dim:
         """In the terms of the inputs' shapes, where the file and the user name one size twice."""

@@ -6,26 +6,15 @@ from dataclasses import replace
 
 from shapeinfer.diagnostics import Analysis, Finding
 from shapeinfer.diagnostics.remarks import arises_again
-from shapeinfer.domain import Tensor
-from shapeinfer.ir import Diagnostic, DType, Value
-from shapeinfer.ir.problems import Refusal
+from shapeinfer.ir import Diagnostic
 
 _EFFECTS = ("conflict", "unknown-operand", "internal-error")  # of a node that its rule cannot read
 
 
-def refusals_of(analysis: Analysis) -> list[Refusal]:
-    values = analysis.solutions.proved.values
-
-    def dtype_of(value: Value) -> DType | None:
-        return known.dtype if isinstance(known := values.get(value), Tensor) else None
-
-    return list(analysis.program.refusals(dtype_of))
-
-
-def unloadable(analysis: Analysis, refusals: list[Refusal]) -> dict[Finding, bool]:
+def unloadable(analysis: Analysis) -> dict[Finding, bool]:
     """Each error, and whether it is the root of all else that is wrong with its op."""
     found = {}
-    for op, message, help, is_root in refusals:
+    for op, message, help, is_root in analysis.refusals:
         error = Diagnostic("error", "unloadable", message, op, help=help)
         found[analysis.finding(error)] = is_root
     return found

@@ -22,12 +22,8 @@ def pinned_sizes(accepted: Accepted) -> Iterator[Finding]:
     solved = accepted.solved if accepted.needs and not accepted.errors else None
     if solved is None or not solved.is_possible:
         return
-    declared, provided = Scope(), Scope()
-    for fact in accepted.given:
-        declared.learn(fact)
-        provided.learn(fact)
-    for condition in accepted.provided:
-        provided.learn(condition.fact)
+    declared = Scope(accepted.given)
+    provided = Scope([*accepted.given, *(each.fact for each in accepted.provided)])
     for symbol in accepted.axes:
         low, high = solved.ranges.get(symbol, (0, 0))
         least, most = declared.bounds(symbol)

@@ -133,7 +133,7 @@ class _Profile:
         """The solver never meets the sizes that the arguments' types rule out."""
         function, solution = self._accepted.function, self._analysis.solution
         for name in names_in(self._text, solution.symbols[function]):
-            if name in solution.tied[function]:
+            if name in solution.tied_names[function]:
                 yield (
                     function.op,
                     f"`--input` and the declared types rule out some values of `{name}`",

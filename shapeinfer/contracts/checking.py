@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shapeinfer.analyses.findings import accepted_by_entries, findings_of
-from shapeinfer.analyses.loading import refusals_of, unloadable, with_unloadable
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.analysing import analyse
 from shapeinfer.contracts.blame import Blame
 from shapeinfer.contracts.cautions import cautions
@@ -29,7 +29,7 @@ def check_in_place(
     """The program is refined on the way, if it needs that."""
     contracts = [contract] if contract else Contract.defaults(program, options.registry)
     analysis = analyse(program, options, Belief.HINTS)
-    refused = unloadable(analysis, refusals_of(analysis))
+    refused = unloadable(analysis)
     said = findings_of(analysis, pinned=accepted_by_entries(analysis))
     judgements: list[Finding] = []
     if profile is not None and not status_of(said):

@@ -18,12 +18,14 @@ from shapeinfer.domain.most_general import any_of_type
 from shapeinfer.ir import (
     Cause,
     Diagnostic,
+    DType,
     Function,
     Op,
     SymbolRef,
     Use,
     Value,
 )
+from shapeinfer.ir.problems import Refusal
 from shapeinfer.solver import Solution, Solutions
 from shapeinfer.symbolic.parsing import respelled
 
@@ -181,6 +183,16 @@ class Analysis:
         own = self.in_own_names
         notes, help = tuple(map(own, finding.notes)), finding.help and own(finding.help)
         return replace(finding, message=own(finding.message), notes=notes, help=help)
+
+    @cached_property
+    def refusals(self) -> list[Refusal]:
+        """The ops that do not fit the program's format, with the dtypes that are proved."""
+        values = self.solutions.proved.values
+
+        def dtype_of(value: Value) -> DType | None:
+            return known.dtype if isinstance(known := values.get(value), Tensor) else None
+
+        return list(self.program.refusals(dtype_of))
 
     def remark(self, op: Op | None, message: str, value: Value | None = None) -> Remark:
         return self._places.remark(op, self.in_own_names(message), value)

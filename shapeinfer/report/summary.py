@@ -12,13 +12,12 @@ from shapeinfer.analyses import amounts
 from shapeinfer.analyses.accepted import Accepted
 from shapeinfer.analyses.cost import Amount, costs_of, heaviest
 from shapeinfer.analyses.findings import findings_of
-from shapeinfer.analyses.loading import refusals_of, unloadable, with_unloadable
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.analyses.typical import typical_sizes
 from shapeinfer.diagnostics import Analysis, Finding, Remark, denied
 from shapeinfer.diagnostics.conflicts import with_names
 from shapeinfer.domain import Abstract, Tensor
 from shapeinfer.ir import Cause, Function
-from shapeinfer.ir.problems import Refusal
 from shapeinfer.report.constraints import Constraint, assumptions_of, conditions_of
 from shapeinfer.report.facts import ValueInfo, info_of
 from shapeinfer.report.formats import bound_text, entry_of
@@ -65,13 +64,9 @@ class Summarised:
         self.costs = costs_of(analysis, self._accepted)
 
     @cached_property
-    def _refusals(self) -> list[Refusal]:
-        return refusals_of(self._analysis)
-
-    @cached_property
     def findings(self) -> list[Finding]:
         found = findings_of(self._analysis, pinned=[self._accepted])
-        found = with_unloadable(found, unloadable(self._analysis, self._refusals))
+        found = with_unloadable(found, unloadable(self._analysis))
         return denied(found, self._analysis.options.deny)
 
     def summary(self) -> Summary:
@@ -156,7 +151,7 @@ class Summarised:
     @cached_property
     def unchecked(self) -> list[Remark]:
         """A node that does not fit its opset is among them, since some runtimes do load it."""
-        misfits = {each.op: each.message for each in self._refusals}
+        misfits = {each.op: each.message for each in self._analysis.refusals}
         reasons = misfits | self._accepted.unchecked if self._can_run else {}
         return [self._analysis.remark(op, why) for op, why in reasons.items()]
 

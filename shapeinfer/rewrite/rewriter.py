@@ -125,12 +125,7 @@ class Rewriter:
     def bounds(self, size: Dim) -> tuple[float, float]:
         """As `dims.bounds`, but with what has been assumed of the function's inputs."""
         facts = self.solution.given.get(self.function)
-        if not facts:
-            return dims.bounds(size)
-        scope = Scope()
-        for fact in facts:
-            scope.learn(fact)
-        return scope.bounds(size)
+        return Scope(facts).bounds(size) if facts else dims.bounds(size)
 
     def label(self, size: Dim) -> str:
         """An input's size that `to_state` has given, as the file or the user spells it."""

@@ -129,19 +129,25 @@ class Inputs:
         """Those that the user's types and the declared ones together do not leave free."""
         if not self._given:
             return set()
-        simplify, users = self.solver.scope.simplify, self._users_names & self.symbols.keys()
-        sizes = {name: simplify(size) for name, size in self.symbols.items()}
-        tied = {name for name in users if not _is_symbol(sizes[name])}
-        tied.update(name for name, size in sizes.items() if isinstance(size, int))
-        replaced = ((name, axes) for name, axes in self._replaced.items() if name not in sizes)
-        tied.update(name for name, axes in replaced if not all(map(_is_symbol, axes)))
-        # A size is tied by a formula on the other side of its equation, or by a second name.
-        for side, names in enumerate((users, self.function.symbol_ranges.keys() & sizes.keys())):
-            pairs = (pair for pair in self._equated if not _is_symbol(pair[1 - side]))
-            held = {symbol for pair in pairs for symbol in dims.symbols_in(pair[side])}
-            uses = Counter([*(sizes[name] for name in names), *map(simplify, held)])
-            tied.update(name for name in names if uses[sizes[name]] > 1)
-        return tied
+        users = self._users_names & self.symbols.keys()
+        declared = self.function.symbol_ranges.keys() & self.symbols.keys()
+        sizes = {name: self.solver.scope.simplify(size) for name, size in self.symbols.items()}
+        replaced = {name: axes for name, axes in self._replaced.items() if name not in sizes}
+        return {
+            *(name for name, size in sizes.items() if isinstance(size, int)),
+            *(name for name in users if not _is_symbol(sizes[name])),
+            *(name for name, axes in replaced.items() if not all(map(_is_symbol, axes))),
+            *self._tied_among(users, [a for a, b in self._equated if not _is_symbol(b)]),
+            *self._tied_among(declared, [b for a, b in self._equated if not _is_symbol(a)]),
+        }
+
+    def _tied_among(self, names: set[str], held: list[Dim]) -> list[str]:
+        """Those that share a size, or are part of one that is `held` to a number or a formula."""
+        simplify = self.solver.scope.simplify
+        sizes = {name: simplify(self.symbols[name]) for name in names}
+        parts = {symbol for size in held for symbol in dims.symbols_in(size)}
+        uses = Counter([*sizes.values(), *map(simplify, parts)])
+        return [name for name, size in sizes.items() if uses[size] > 1]
 
     def _with_any_contents(self, arg: Abstract) -> Abstract:
         return arg.with_bounds(CONTENTS) if self._is_entry and isinstance(arg, Tensor) else arg

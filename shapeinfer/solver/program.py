@@ -92,7 +92,7 @@ class _Run:
         inputs = Inputs(solver, function, is_entry=is_entry)
         args = inputs.arguments()
         if is_entry:
-            self.solution.tied[function] = inputs.tied_names()
+            self.solution.tied_names[function] = inputs.tied_names()
             self.solution.ties[function] = list(solver.scope.facts)
             self.assumed.update(text for text in self.options.assume if inputs.assume(text))
             self.names += inputs.symbols

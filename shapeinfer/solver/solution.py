@@ -103,7 +103,7 @@ class Solution:
     symbols: dict[Function, dict[str, Dim]] = field(default_factory=dict)  # of inputs, by name
     given: dict[Function, list[Fact]] = field(default_factory=dict)  # what holds of those inputs
     ties: dict[Function, list[Fact]] = field(default_factory=dict)  # that, before any `assume`
-    tied: dict[Function, set[str]] = field(default_factory=dict)  # see `Inputs.tied_names`
+    tied_names: dict[Function, set[str]] = field(default_factory=dict)  # of sizes that are not free
     entries: set[Function] = field(default_factory=set)  # only the user calls them
     internal: set[Function] = field(default_factory=set)  # all their callers are known
     constraints: list[Constraint] = field(default_factory=list)

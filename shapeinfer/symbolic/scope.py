@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ else:
 class Scope:
     """Facts are added as ops require them, and taken back when a `trial` ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self.facts: list[Fact] = []
         self.stamp = 0  # the same number whenever the same facts hold
         self.epoch = 0  # and whenever the same witnesses exist
@@ -30,6 +30,8 @@ class Scope:
         self._implications: dict[tuple[int, Fact, Fact], bool] = {}
         self._witnesses: dict[ceilings.Witness, None] = {}  # what exists at this point
         self._unindexed: list[ceilings.Witness] = []
+        for fact in facts:
+            self.learn(fact)
 
     @cached_property
     def _known(self) -> knowledge.Knowledge:

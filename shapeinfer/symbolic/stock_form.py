@@ -111,7 +111,8 @@ def _converted(dim: Dim, leaf_for: Callable[[Size], Any]) -> Any:
         relation = _RELATIONS.get(type(flag), "!=")
         tested = convert(flag.operands[0] if isinstance(flag, Test) else flag, may_be_unused)
         # Such a choice works out both sides, and the one that is not taken must not divide by 0.
-        yes, no = (convert(side, may_be_unused or tested.has(sympy.Piecewise)) for side in sides)
+        may_be_unused = may_be_unused or tested.has(sympy.Piecewise)
+        yes, no = (convert(side, may_be_unused) for side in sides)
         return _choice(tested, relation, 0, yes, no, _is_small(part))
 
     return convert(dim, False)

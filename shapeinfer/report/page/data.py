@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from shapeinfer.analyses.loading import refusals_of, unloadable, with_unloadable
+from shapeinfer.analyses.loading import unloadable, with_unloadable
 from shapeinfer.diagnostics import Analysis, Finding, Remark, printable
 from shapeinfer.diagnostics.conflicts import with_names
 from shapeinfer.diagnostics.kinds import MISSING
@@ -35,9 +35,7 @@ class _Page:
         self._entries = summarised_entries(analysis)
         later = (each for entry in self._entries.values() for each in entry.findings)
         pinned = (each for each in later if each.kind == "pinned-size" and each not in findings)
-        self._findings = with_unloadable(
-            [*findings, *pinned], unloadable(analysis, refusals_of(analysis))
-        )
+        self._findings = with_unloadable([*findings, *pinned], unloadable(analysis))
         self._macs = {op: n for e in self._entries.values() for op, n in e.costs.by_op.items()}
         solution = analysis.solution
         self._conflicts = {each.op: each for each in solution.errors if each.kind == "conflict"}

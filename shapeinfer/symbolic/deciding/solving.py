@@ -294,11 +294,7 @@ class Solved:
 
 
 def _scope_of(clauses: Iterable[Clause]) -> Scope:
-    scope = Scope()
-    for clause in clauses:
-        if len(clause) == 1:
-            scope.learn(clause[0])
-    return scope
+    return Scope(clause[0] for clause in clauses if len(clause) == 1)
 
 
 def _simplified(needs: Iterable[Need], scope: Scope, *, learn: bool) -> Iterator[Need]:

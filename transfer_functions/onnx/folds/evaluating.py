@@ -34,6 +34,7 @@ SUMS = frozenset(onnx("""
     CumSum Einsum Gemm MatMul Mean Sum ReduceL1 ReduceL2 ReduceMean ReduceSum ReduceSumSquare
     ReduceLogSum Conv GlobalAveragePool InstanceNormalization LayerNormalization RMSNormalization
 """))  # fmt: skip
+CASTS = frozenset(onnx("Cast CastLike"))
 # Either zero may be the larger one to these.
 CHOICES = frozenset(onnx("Clip Max Min ReduceMax ReduceMin Relu"))
 GRIDS = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric")  # of a Resize
@@ -81,7 +82,7 @@ def _runtimes_agree(op: Op, arrays: Sequence[Any]) -> bool:
         return first.dtype.kind == "f" and (not op.name.endswith("Softmax") or op.version >= 13)
     if op.name in ("onnx.Div", "onnx.Mod"):
         return first.dtype.kind == "f" or bool((first >= 0).all() and (arrays[1] > 0).all())
-    if op.name in ("onnx.Cast", "onnx.CastLike"):
+    if op.name in CASTS:
         return _is_cast_alike(op, arrays)
     if op.name in ("onnx.ScatterND", "onnx.ScatterElements"):
         return op.attrs.get("reduction", "none") == "none" and _has_distinct_targets(op, arrays)

@@ -17,12 +17,17 @@ from shapeinfer.dialects import Rewriter
 from shapeinfer.rules import NONE, Op, Value
 from transfer_functions.common.constants import numbers_in
 from transfer_functions.common.libraries import np
-from transfer_functions.onnx.folds.evaluating import EXACT, ROUNDED, evaluated, is_out_of_range
+from transfer_functions.onnx.folds.evaluating import (
+    CASTS,
+    EXACT,
+    ROUNDED,
+    evaluated,
+    is_out_of_range,
+)
 from transfer_functions.onnx.halves import if_held, widened
 from transfer_functions.onnx.node_inputs import onnx
 
 STEPS = frozenset(onnx("Ceil Floor Mod Round Sign"))  # as are all ops that give no floats
-CASTS = frozenset(onnx("Cast CastLike"))
 ARITHMETIC = frozenset(onnx("Add Div Mod Mul Sqrt Sub"))
 LAST_BITS = 4  # by how many units in the last place two runtimes may differ
 SEARCHED = 256  # ops after the one in question

@@ -10,6 +10,7 @@ from shapeinfer.dialects import ir
 from shapeinfer.rules import FoldContext, Tensor, Value, dims
 from transfer_functions.common.constants import LONGEST_LIST, most_in_text
 from transfer_functions.onnx.folds.building import can_hold
+from transfer_functions.onnx.folds.evaluating import CASTS
 from transfer_functions.onnx.node_inputs import in_mlir
 
 BUDGETS = 64  # how many constants of the largest size one refinement may add
@@ -32,7 +33,7 @@ def is_storable(cx: FoldContext, result: Tensor) -> bool:
         return cx.op.name == "onnx.NonZero" and count_of(cx.operands[0]) <= cx.budget // 8
     count = prod(shape)
     if count <= _most(cx):
-        widens = cx.op.name in ("onnx.Cast", "onnx.CastLike") and _widens_a_weight(cx, dtype)
+        widens = cx.op.name in CASTS and _widens_a_weight(cx, dtype)
         return not widens and _has_room(cx, count)
     if in_mlir(cx.rewriter):
         return False
